@@ -1,0 +1,27 @@
+"""Classifiers that people can read, served with the reason for every answer.
+
+The names here, `whyso.api.create_app`, the commands and the routes are the interface. The rest is private.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from whyso.errors import MissingExtra, WhysoError
+
+if TYPE_CHECKING:
+    from whyso.runtime.model import load
+    from whyso.training.estimator import Classifier
+
+__all__ = ["Classifier", "WhysoError", "load"]
+
+# Imported on first use, so that a server or a quick command never pays for the training libraries.
+_HOMES = {"Classifier": "whyso.training.estimator", "load": "whyso.runtime.model"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'whyso' has no attribute {name!r}")
+    try:
+        return getattr(import_module(_HOMES[name]), name)
+    except ModuleNotFoundError as error:
+        raise MissingExtra.named("train", f"whyso.{name}") from error

@@ -1,0 +1,69 @@
+"""Every refusal that whyso makes. The message is one sentence that names the cause."""
+
+import difflib
+from collections.abc import Iterable, Sequence
+from typing import Any, ClassVar
+
+
+class WhysoError(Exception):
+    """A problem that the user can mend, as opposed to a bug."""
+
+    code: ClassVar[str] = "error"
+
+    def __init__(self, message: str, details: Sequence[dict[str, Any]] = ()) -> None:
+        super().__init__(message)
+        self.details = list(details)
+
+
+class InvalidInput(WhysoError, ValueError):
+    code = "invalid_input"
+
+
+class InvalidRecords(InvalidInput):
+    code = "invalid_records"
+
+
+class InvalidModel(InvalidInput):
+    code = "invalid_model"
+
+
+class TooLarge(InvalidInput):
+    code = "too_large"
+
+
+class NotFound(WhysoError, LookupError):
+    code = "not_found"
+
+
+class Conflict(WhysoError):
+    code = "conflict"
+
+
+class Unavailable(WhysoError):
+    code = "unavailable"
+
+
+class MissingExtra(WhysoError, ImportError):
+    code = "missing_extra"
+
+    @classmethod
+    def named(cls, extra: str, purpose: str) -> "MissingExtra":
+        return cls(f"{purpose} needs the extra '{extra}': in whyso's folder, run pip install '.[{extra}]'.")
+
+
+def shown(value: object, width: int = 60) -> str:
+    """A user's value, fit to stand in a one-line message."""
+    text = repr(value)
+    return text if len(text) <= width else text[: width - 3] + "..."
+
+
+def listed(values: Sequence[object], most: int = 20) -> str:
+    text = ", ".join(map(shown, values[:most]))
+    return text if len(values) <= most else f"{text} and {len(values) - most:,} more"
+
+
+def suggestion(name: str, known: Iterable[str]) -> str:
+    """A clause that offers the nearest known name, if any is near."""
+    by_folded = {candidate.strip().casefold(): candidate for candidate in known}
+    nearest = difflib.get_close_matches(name.strip().casefold()[:100], by_folded, n=1, cutoff=0.5)
+    return f" (did you mean {shown(by_folded[nearest[0]])}?)" if nearest else ""

@@ -1,0 +1,1 @@
+"""Fitted models. Each is immutable, and one evaluation gives both its answer and the evidence."""

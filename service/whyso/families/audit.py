@@ -1,0 +1,34 @@
+"""The checks with which a family refuses fields that it could not answer from."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from whyso.errors import InvalidModel
+from whyso.schema.types import Floats
+
+
+def require(holds: object, complaint: str) -> None:
+    if not holds:
+        raise InvalidModel(f"The model is not sound: {complaint}.")
+
+
+def require_array(name: str, array: NDArray[Any], dtype: type, *shape: int | None) -> None:
+    """Checks type, shape (None for any length) and finiteness, and makes the array read-only."""
+    require(array.dtype == dtype, f"'{name}' holds {array.dtype}, not {np.dtype(dtype)}")
+    fits = array.ndim == len(shape) and all(
+        wanted in (None, actual) for wanted, actual in zip(shape, array.shape, strict=True)
+    )
+    require(fits, f"'{name}' has the wrong shape, {array.shape}")
+    require(np.isfinite(array).all(), f"'{name}' holds a value that is not finite")
+    array.flags.writeable = False
+
+
+def require_within(name: str, array: NDArray[Any], low: float, high: float) -> None:
+    require(((low <= array) & (array <= high)).all(), f"'{name}' holds a value out of range")
+
+
+def require_probabilities(name: str, array: Floats) -> None:
+    require_within(name, array, 0, 1 + 1e-9)
+    require(np.allclose(array.sum(axis=-1), 1, rtol=0, atol=1e-6), f"'{name}' do not add up to 1")

@@ -1,0 +1,1 @@
+"""Features, vocabularies, and the validation and encoding of records."""

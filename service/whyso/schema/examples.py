@@ -1,0 +1,40 @@
+"""Records made up from a schema alone, so that none is a person's row."""
+
+import random
+from collections.abc import Sequence
+
+from whyso.schema.features import Feature, Schema
+from whyso.schema.numbers import plain_number
+from whyso.schema.types import Json
+
+
+def typical_value(feature: Feature) -> str | int | float | None:
+    """The median or the commonest category."""
+    if feature.numeric:
+        return plain_number(feature.profile.median) if feature.profile else 0
+    if not feature.values:
+        return "any" if feature.open else None
+    counts = feature.profile.counts if feature.profile else (1,)
+    return feature.values[counts.index(max(counts))]
+
+
+def example_record(schema: Schema, positions: Sequence[int]) -> Json:
+    return {
+        schema.features[position].name: typical_value(schema.features[position]) for position in positions
+    }
+
+
+def varied_records(schema: Schema, positions: Sequence[int], count: int) -> list[Json]:
+    """The example, then records spread over the training ranges, some with nulls. Always the same ones."""
+    chance = random.Random(0)
+    features = [schema.features[position] for position in positions]
+    varied = [{feature.name: _any_value(feature, chance) for feature in features} for _ in range(count - 1)]
+    return [example_record(schema, positions), *varied]
+
+
+def _any_value(feature: Feature, chance: random.Random) -> str | int | float | None:
+    if not feature.required and chance.random() < 0.1:
+        return None
+    if feature.numeric and feature.profile:
+        return chance.choice((feature.profile.low, *feature.profile.edges, feature.profile.high))
+    return chance.choice(feature.values) if feature.values else typical_value(feature)

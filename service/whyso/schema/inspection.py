@@ -1,0 +1,126 @@
+"""The careful look at any value that is not plainly in order: accept it, warn of it, or refuse it."""
+
+import math
+from collections.abc import Iterable
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from whyso.errors import InvalidInput, InvalidRecords, listed, shown, suggestion
+from whyso.schema.batch import Batch, warning
+from whyso.schema.features import Feature, Schema
+from whyso.schema.numbers import number_text
+from whyso.schema.types import Floats, Json, Unseen
+from whyso.schema.vocabulary import spellings
+
+ABSENT = object()
+
+
+def usual_range(feature: Feature, largest: float) -> tuple[float, float]:
+    """A number is far out of range when it lies more than the training range's width outside that range."""
+    if feature.profile is None:
+        return -largest, largest
+    low, high = feature.profile.low, feature.profile.high
+    width = high - low or abs(high) or 1.0
+    return max(low - width, -largest), min(high + width, largest)
+
+
+class Inspection:
+    """Gathers the problems and warnings of one batch, which is accepted whole or not at all."""
+
+    def __init__(self, schema: Schema, unseen: Unseen, largest: float, most_details: int) -> None:
+        if unseen not in ("error", "missing"):
+            raise InvalidInput(f"'unseen' must be 'error' or 'missing', not {shown(unseen)}.")
+        self._schema = schema
+        self._unseen = unseen
+        self._largest = largest
+        self._most_details = most_details
+        self._problems: list[Json] = []
+        self._warnings: dict[int, list[Json]] = {}
+        self._unlisted: dict[tuple[int, int], str] = {}
+
+    def encode(self, row: int, position: int, value: object) -> float:
+        feature = self._schema.features[position]
+        if value is ABSENT:
+            self.refuse_absent(row, feature)
+        elif value is None:
+            if feature.required:
+                self.refuse(row, feature.name, "is required, so it cannot be null")
+        elif feature.numeric:
+            return self._number(row, feature, value)
+        else:
+            return self._category(row, position, value)
+        return math.nan
+
+    def check_names(self, row: int | None, names: Iterable[object]) -> None:
+        known = self._schema.known_columns
+        for name in names:
+            if name not in known:
+                self.refuse(row, str(name), f"is not a column of this model{suggestion(str(name), known)}")
+
+    def refuse_absent(self, row: int | None, feature: Feature) -> None:
+        self.refuse(row, feature.name, "is absent" + ("" if feature.required else "; null means unknown"))
+
+    def refuse(self, row: int | None, feature: str | None, complaint: str) -> None:
+        subject = "The record" if feature is None else shown(feature)
+        self._problems.append({"record": row, "feature": feature, "message": f"{subject} {complaint}."})
+        if len(self._problems) >= self._most_details:
+            raise self._refusal()
+
+    def finish(self, rows: Floats) -> Batch:
+        if self._problems:
+            raise self._refusal()
+        return Batch(self._schema, rows, self._warnings, self._unlisted)
+
+    def _refusal(self) -> InvalidRecords:
+        problems = sorted(self._problems, key=lambda problem: problem["record"] or 0)
+        first = problems[0]
+        place = "" if first["record"] is None else f"Record {first['record']}: "
+        more = f" (and {len(problems) - 1} more)" if len(problems) > 1 else ""
+        return InvalidRecords(f"{place}{first['message'].removesuffix('.')}{more}.", problems)
+
+    def _warn(self, row: int, code: str, feature: Feature, message: str) -> None:
+        self._warnings.setdefault(row, []).append(warning(code, feature.name, message))
+
+    def _number(self, row: int, feature: Feature, value: object) -> float:
+        if isinstance(value, bool | np.bool_) or not isinstance(value, Real):
+            self.refuse(row, feature.name, f"takes a number, not {_described(value)}")
+            return math.nan
+        number: Any = value.item() if isinstance(value, np.generic) else value
+        if not abs(number) <= self._largest:
+            limit = f"a finite number within ±{self._largest:.2g}"
+            self.refuse(row, feature.name, f"takes {limit}, not {shown(number)}")
+            return math.nan
+        low, high = usual_range(feature, self._largest)
+        if feature.profile and not low <= float(number) <= high:
+            seen = f"{number_text(feature.profile.low)} to {number_text(feature.profile.high)}"
+            message = f"{number_text(float(number))} is far outside the training range, {seen}."
+            self._warn(row, "out_of_range", feature, message)
+        return float(number)
+
+    def _category(self, row: int, position: int, value: object) -> float:
+        feature = self._schema.features[position]
+        code = feature.vocabulary.find(value)
+        if code is not None:
+            return code
+        texts = spellings(value)
+        if not texts:
+            self.refuse(row, feature.name, f"takes a category, not {_described(value)}")
+        elif feature.open:
+            self._unlisted[row, position] = texts[0]
+            return len(feature.values)
+        elif self._unseen == "missing" and not feature.required:
+            message = f"{shown(value)} was not seen in training, and counts as missing."
+            self._warn(row, "unseen_category", feature, message)
+        else:
+            allowed = listed(feature.values, most=50)
+            self.refuse(row, feature.name, f"has no category {shown(value)}; allowed: {allowed}")
+        return math.nan
+
+
+def _described(value: object) -> str:
+    # Containers are named, not printed: they may be huge or deeply nested.
+    if isinstance(value, list | dict):
+        return "a list" if isinstance(value, list) else "an object"
+    return f"the text {shown(value)}" if isinstance(value, str) else shown(value)

@@ -1,0 +1,1 @@
+"""What is derived from a model: the rule language, descriptions, exports and counterfactuals."""

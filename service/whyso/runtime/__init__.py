@@ -1,0 +1,1 @@
+"""Loaded models, scoring and the decision log. Nothing here knows of HTTP."""

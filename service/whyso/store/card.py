@@ -1,0 +1,53 @@
+"""How a model was made, and how well it did."""
+
+from dataclasses import dataclass, field
+from typing import Annotated, TypeAlias
+
+from msgspec import Meta
+
+from whyso.errors import InvalidInput
+
+_Count: TypeAlias = Annotated[int, Meta(ge=0, le=2**63 - 1)]
+_Setting: TypeAlias = Annotated[int, Meta(ge=-(2**63), le=2**63 - 1)] | float | str | bool | None
+
+
+@dataclass(frozen=True)
+class ClassScores:
+    """A score is None where it is undefined, such as the precision of a class that was never predicted."""
+
+    rows: _Count
+    precision: float | None
+    recall: float | None
+
+
+@dataclass(frozen=True)
+class Scores:
+    """Measured on rows that the model was not fitted to. `confusion` is [true class][predicted class]."""
+
+    rows: _Count
+    folds: _Count | None = None
+    accuracy: float | None = None
+    balanced_accuracy: float | None = None
+    auc: float | None = None
+    log_loss: float | None = None
+    classes: dict[str, ClassScores] = field(default_factory=dict)
+    confusion: tuple[tuple[_Count, ...], ...] = ()
+    rmse: float | None = None
+    mae: float | None = None
+    r2: float | None = None
+
+    def __post_init__(self) -> None:
+        if any(len(line) != len(self.classes) for line in (self.confusion, *self.confusion)):
+            raise InvalidInput("The confusion matrix needs a row and a column per class.")
+
+
+@dataclass(frozen=True)
+class Card:
+    """`scores` is keyed by how they were measured: `cross_validation`, `test` or `fidelity`."""
+
+    algorithm: str
+    options: dict[str, _Setting | tuple[_Setting, ...]] = field(default_factory=dict)
+    seed: _Count | None = None
+    rows: _Count | None = None
+    data_sha256: str | None = None
+    scores: dict[str, Scores] = field(default_factory=dict)

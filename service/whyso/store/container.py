@@ -1,0 +1,98 @@
+"""The outer shape of a model file: safetensors arrays, a manifest, and a checksum over both."""
+
+import hashlib
+from collections.abc import Mapping
+from typing import Any, TypeAlias
+
+import msgspec
+import numpy as np
+import safetensors.numpy
+from numpy.typing import NDArray
+from safetensors import SafetensorError
+
+from whyso.errors import InvalidModel
+
+FORMAT_VERSION = 1
+
+Arrays: TypeAlias = Mapping[str, NDArray[Any]]
+
+_METADATA_KEY = "whyso"
+# Plain pickles, then the compressions that joblib offers: zlib, gzip, bzip2, xz, lzma, lz4.
+_PICKLE_OPENINGS = (
+    b"\x80",
+    b"(",
+    b"c",
+    b"\x78",
+    b"\x1f\x8b",
+    b"BZh",
+    b"\xfd7zXZ",
+    b"\x5d\x00",
+    b"\x04\x22\x4d",
+)
+
+
+class _Header(msgspec.Struct):
+    metadata: dict[str, str] = msgspec.field(default_factory=dict, name="__metadata__")
+
+
+class _Versioned(msgspec.Struct):
+    format: int
+
+
+class _Envelope(_Versioned):
+    checksum: str
+    # Kept as the bytes that were written, so that the checksum does not depend on any JSON writer.
+    manifest: msgspec.Raw
+
+
+def pack(manifest: bytes, arrays: Arrays) -> bytes:
+    arrays = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
+    envelope = _Envelope(FORMAT_VERSION, _checksum(manifest, arrays), msgspec.Raw(manifest))
+    return safetensors.numpy.save(arrays, {_METADATA_KEY: msgspec.json.encode(envelope).decode()})
+
+
+def unpack(content: bytes) -> tuple[bytes, Arrays]:
+    envelope = _envelope(content)
+    try:
+        arrays = safetensors.numpy.load(content)
+    except (SafetensorError, KeyError, TypeError, ValueError) as error:
+        raise InvalidModel(f"The model file is cut short, or its arrays are damaged ({error}).") from None
+    manifest = bytes(envelope.manifest)
+    if envelope.checksum != _checksum(manifest, arrays):
+        raise InvalidModel("The model file was altered or damaged: its checksum does not match.")
+    return manifest, arrays
+
+
+def _envelope(content: bytes) -> _Envelope:
+    header_end = 8 + int.from_bytes(content[:8], "little")
+    if content[8:9] != b"{":
+        if content.startswith(_PICKLE_OPENINGS):
+            raise InvalidModel(
+                "This looks like a pickle or joblib file, which runs code when it loads; "
+                "convert one that you trust with `whyso import`."
+            )
+        raise InvalidModel("This is not a whyso model file." if content else "The model file is empty.")
+    if header_end > len(content):
+        raise InvalidModel("The model file is cut short, or is not a whyso model file.")
+    try:
+        text = msgspec.json.decode(content[8:header_end], type=_Header).metadata.get(_METADATA_KEY)
+        if text is None:
+            raise InvalidModel("This safetensors file is not a whyso model: it has no manifest.")
+        version = msgspec.json.decode(text, type=_Versioned).format
+        if version != FORMAT_VERSION:
+            advice = "; upgrade whyso" if version > FORMAT_VERSION else ""
+            raise InvalidModel(
+                f"The model file has format {version}, and this whyso reads format {FORMAT_VERSION}{advice}."
+            )
+        return msgspec.json.decode(text, type=_Envelope)
+    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+        raise InvalidModel(f"The model file's header is damaged ({error}).") from None
+
+
+def _checksum(manifest: bytes, arrays: Arrays) -> str:
+    digest = hashlib.sha256(manifest)
+    for name in sorted(arrays):
+        array = arrays[name]
+        digest.update(f"\n{name} {array.dtype.str} {','.join(map(str, array.shape))}\n".encode())
+        digest.update(array.reshape(-1).data)
+    return digest.hexdigest()

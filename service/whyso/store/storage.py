@@ -1,0 +1,130 @@
+"""The few operations that a model directory needs of the place where its files live."""
+
+import fcntl
+import os
+from collections.abc import Hashable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Protocol
+
+from whyso.errors import Unavailable
+from whyso.store.atomic import atomic_file, flush_folder
+
+_ABSENT = (FileNotFoundError, NotADirectoryError)
+
+
+class Storage(Protocol):
+    """Keys look like `NAME/3.whyso`. Every write is atomic and durable, and any failure is `Unavailable`."""
+
+    def folders(self) -> list[str]: ...
+
+    def sizes(self, folder: str) -> dict[str, int]:
+        """The files directly in a folder, by name."""
+
+    def read(self, key: str) -> bytes | None: ...
+
+    def stamp(self, key: str) -> Hashable | None:
+        """Something cheap that changes when the file does; None if there is no such file."""
+
+    def create(self, key: str, content: bytes) -> bool:
+        """Writes a new file, unless the key is taken."""
+
+    def swap(self, key: str, old: bytes | None, new: bytes) -> bool:
+        """Replaces a file, unless its content is no longer `old`."""
+
+    def move(self, key: str, new_key: str) -> None: ...
+
+    def remove(self, key: str) -> None: ...
+
+
+class FolderStorage:
+    def __init__(self, root: str | os.PathLike[str]) -> None:
+        self.root = Path(root).absolute()
+        self._prefix = f"{self.root}{os.sep}"
+
+    def folders(self) -> list[str]:
+        return [entry.name for entry in self._entries("") if entry.is_dir()]
+
+    def sizes(self, folder: str) -> dict[str, int]:
+        found = {entry.name: self._stat(f"{folder}/{entry.name}") for entry in self._entries(folder)}
+        return {name: status.st_size for name, status in found.items() if status}
+
+    def read(self, key: str) -> bytes | None:
+        try:
+            with open(self._prefix + key, "rb", buffering=0) as file:
+                return file.readall()
+        except _ABSENT:
+            return None
+        except OSError as error:
+            raise _unavailable("read", key, error) from error
+
+    def stamp(self, key: str) -> Hashable | None:
+        status = self._stat(key)
+        return status and (status.st_ino, status.st_mtime_ns, status.st_size)
+
+    def create(self, key: str, content: bytes) -> bool:
+        with self._changing(key) as path:
+            try:
+                with atomic_file(path, overwrite=False) as file:
+                    file.write(content)
+            except FileExistsError:
+                return False
+        return True
+
+    def swap(self, key: str, old: bytes | None, new: bytes) -> bool:
+        with self._changing(key) as path:
+            if self.read(key) != old:
+                return False
+            with atomic_file(path) as file:
+                file.write(new)
+        return True
+
+    def move(self, key: str, new_key: str) -> None:
+        with self._changing(new_key) as path:
+            os.replace(self.root / key, path)
+            flush_folder(path.parent)
+
+    def remove(self, key: str) -> None:
+        with self._changing(key) as path:
+            path.unlink(missing_ok=True)
+
+    def _entries(self, folder: str) -> list[os.DirEntry[str]]:
+        try:
+            with os.scandir(self.root / folder) as entries:
+                return list(entries)
+        except _ABSENT:
+            return []
+        except OSError as error:
+            raise _unavailable("list", folder or ".", error) from error
+
+    def _stat(self, key: str) -> os.stat_result | None:
+        try:
+            return os.stat(self._prefix + key)
+        except _ABSENT:
+            return None
+        except OSError as error:
+            raise _unavailable("read", key, error) from error
+
+    @contextmanager
+    def _changing(self, key: str) -> Iterator[Path]:
+        """Holds the lock of the key's folder. The system frees it if this process dies."""
+        path = self.root / key
+        try:
+            if not path.parent.is_dir():
+                path.parent.mkdir(parents=True, exist_ok=True)
+                flush_folder(path.parent.parent)
+            lock = os.open(path.parent, os.O_RDONLY)
+            try:
+                fcntl.flock(lock, fcntl.LOCK_EX)
+                # Under the lock, any draft is what a killed writer left.
+                for draft in path.parent.glob(".*.draft"):
+                    draft.unlink(missing_ok=True)
+                yield path
+            finally:
+                os.close(lock)
+        except OSError as error:
+            raise _unavailable("write", key, error) from error
+
+
+def _unavailable(action: str, key: str, error: OSError) -> Unavailable:
+    return Unavailable(f"Cannot {action} {key} in the model directory: {error.strerror}.")

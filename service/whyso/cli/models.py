@@ -1,0 +1,97 @@
+"""How commands find models, and save new versions."""
+
+import os
+import shlex
+from dataclasses import dataclass
+from pathlib import Path
+
+import click
+
+from whyso.cli.output import notice
+from whyso.errors import Conflict
+from whyso.families.base import Family
+from whyso.runtime.promotion import promote
+from whyso.runtime.stored import StoredModel
+from whyso.schema.types import Json
+from whyso.store.card import Card
+from whyso.store.directory import ModelDirectory
+from whyso.store.modelfile import to_bytes
+from whyso.store.reference import LIVE, SUFFIX, Reference, checked_name
+
+
+def _default_location() -> str:
+    return os.environ.get("WHYSO_MODELS") or "models"
+
+
+def _location(context: click.Context, _: click.Parameter, given: str | None) -> str:
+    return given or context.find_root().params.get("models") or _default_location()
+
+
+def _valid_name(_context: click.Context, _: click.Parameter, name: str | None) -> str | None:
+    return name if name is None else checked_name(name)
+
+
+models_option = click.option(
+    "--models",
+    metavar="DIR",
+    callback=_location,
+    help="The model directory.  [default: WHYSO_MODELS, or models]",
+)
+name_option = click.option(
+    "--name", metavar="NAME", callback=_valid_name, help="The model's name.  [default: from the file's name]"
+)
+promote_option = click.option("--promote", "make_live", is_flag=True, help="Make the new version live.")
+
+
+def default_name(source: str) -> str:
+    """A model name from a file's name."""
+    kept = "".join(c if c.isascii() and (c.isalnum() or c in "_-") else "-" for c in Path(source).stem)
+    return kept.strip("-_")[:100] or "model"
+
+
+def open_model(model: str, models: str) -> StoredModel:
+    """MODEL is a file or a reference."""
+    if model.endswith(SUFFIX) or os.sep in model:
+        return StoredModel.from_file(Path(model))
+    return StoredModel.from_directory(ModelDirectory.at(models), Reference.parse(model))
+
+
+@dataclass(frozen=True)
+class Saved:
+    model: StoredModel
+    live: bool
+
+    def as_json(self) -> Json:
+        model = self.model
+        return {"name": model.name, "version": model.version, "sha256": model.sha256, "live": self.live}
+
+
+def save_model(family: Family, card: Card, name: str, models: str, *, make_live: bool) -> Saved:
+    return save_version(to_bytes(family, card), name, models, make_live=make_live)
+
+
+def save_version(content: bytes, name: str, models: str, *, make_live: bool) -> Saved:
+    """Verifies and stores a model file, and tells the user whether callers now get it."""
+    directory = ModelDirectory.at(models)
+    verified = StoredModel.from_bytes(content, name)
+    version, new = directory.add(name, content)
+    model = StoredModel(name, version, verified.sha256, verified.family, verified.card)
+    notice(f"Saved {model.label} in {models}." if new else f"{model.label} in {models} is this very model.")
+    place = "" if models == _default_location() else f" --models {shlex.quote(models)}"
+    command = f"whyso promote {model.label}{place}"
+    if make_live:
+        try:
+            promote(directory, name, LIVE, version)
+        except Conflict as error:
+            raise Conflict(f"{error} To force it: {command} --force") from None
+    live = directory.aliases(name).get(LIVE)
+    announce_liveness(model.label, version, live, command)
+    return Saved(model, live == version)
+
+
+def announce_liveness(label: str, version: int, live: int | None, promote_command: str) -> None:
+    if live == version:
+        notice(f"{label} is live.")
+    else:
+        today = "no version is" if live is None else f"callers still get version {live}"
+        notice(f"{label} is not live: {today}. To promote it: {promote_command}")

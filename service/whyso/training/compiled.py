@@ -1,0 +1,18 @@
+"""How inner loops are compiled: once per machine, and free of the GIL so that folds can share a process."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+
+def compiled(function: _Function) -> _Function:
+    return cast(_Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+
+
+def helper(function: _Function) -> _Function:
+    """For functions that only compiled code calls: leaving out the Python wrapper shortens compilation."""
+    options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    return cast(_Function, numba.njit(error_model="numpy", **options)(function))

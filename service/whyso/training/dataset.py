@@ -1,0 +1,72 @@
+"""An encoded, labelled table: all that a learner sees."""
+
+import hashlib
+from dataclasses import dataclass, replace
+from typing import Any
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from whyso.schema.features import Schema
+from whyso.schema.types import Floats, Ints, Mask
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """`rows` is column-major and encoded as `Feature` says. `labels` holds class positions (int64), or the
+    numbers of a numeric target. A weight is positive, and counts as that many copies of its row.
+
+    A subset keeps the whole table's vocabularies and classes, so some may have no rows.
+    """
+
+    schema: Schema
+    rows: Floats
+    labels: NDArray[Any]
+    weights: Floats
+
+    @classmethod
+    def of(
+        cls, schema: Schema, rows: Floats, labels: NDArray[Any], weights: Floats | None = None
+    ) -> "Dataset":
+        """Counts the classes, and fixes the arrays' types and layout so that compiled code has one form."""
+        target = schema.target
+        labels = np.require(labels, np.float64 if target.numeric else np.int64, ("C", "W"))
+        weights = np.ones(len(labels)) if weights is None else np.require(weights, np.float64, ("C", "W"))
+        if not target.numeric:
+            counts = np.bincount(labels, weights, minlength=len(target.classes))
+            schema = replace(schema, target=replace(target, counts=tuple(map(float, counts))))
+        return cls(schema, np.require(rows, np.float64, ("F", "W")), labels, weights)
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    @property
+    def class_count(self) -> int:
+        return len(self.schema.target.classes)
+
+    @property
+    def columns(self) -> Floats:
+        """The rows as a contiguous [feature, row] view."""
+        return self.rows.T
+
+    def subset(self, chosen: Ints | Mask) -> "Dataset":
+        positions = np.flatnonzero(chosen) if chosen.dtype == bool else chosen
+        rows = self.columns.take(positions, axis=1).T
+        return Dataset.of(self.schema, rows, self.labels[positions], self.weights[positions])
+
+    def reweighted(self, weights: Floats) -> "Dataset":
+        return Dataset.of(self.schema, self.rows, self.labels, weights)
+
+    def class_counts(self, chosen: Ints | Mask) -> Floats:
+        counts = np.bincount(self.labels[chosen], self.weights[chosen], minlength=self.class_count)
+        return counts.astype(np.float64)
+
+    def sha256(self) -> str:
+        """A hash of the content, whatever kind of file it came from."""
+        names = [(feature.name, feature.values) for feature in self.schema.features]
+        digest = hashlib.sha256(msgspec.json.encode([names, self.schema.target.classes]))
+        # NaN has many bit patterns, and zero has two.
+        for array in (*self.columns, self.labels, self.weights):
+            digest.update(np.where(np.isnan(array), np.inf, array + 0.0).data)
+        return digest.hexdigest()

@@ -1,0 +1,137 @@
+"""Any of whyso's classifiers as a scikit-learn estimator."""
+
+import warnings
+from collections import Counter
+from collections.abc import Mapping
+from numbers import Integral
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import check_random_state
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
+
+from whyso.errors import InvalidInput, shown
+from whyso.families.base import Answers
+from whyso.runtime.model import Model
+from whyso.runtime.results import results_of
+from whyso.schema.batch import Batch
+from whyso.schema.types import Floats, Json, Unseen
+from whyso.schema.vocabulary import spellings
+from whyso.training.frames import batch_of, column_names, dataset_of
+from whyso.training.recipe import Recipe
+
+
+class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+    """Learns from a DataFrame as it is: category, text and boolean columns are nominal, and NaN is unknown.
+
+    `options` are the learner's own. With `positive` and `threshold`, a two-class model answers `positive`
+    from that probability up. `unseen` says whether a new category counts as "missing" or is an "error".
+    After `fit`, `model_` is the model, which can be printed and saved.
+    """
+
+    def __init__(
+        self,
+        algorithm: str = "auto",
+        options: Mapping[str, Any] | None = None,
+        random_state: int | np.random.RandomState | None = 0,
+        *,
+        positive: object = None,
+        threshold: float | None = None,
+        unseen: Unseen = "missing",
+    ) -> None:
+        self.algorithm = algorithm
+        self.options = options
+        self.random_state = random_state
+        self.positive = positive
+        self.threshold = threshold
+        self.unseen = unseen
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        recipe = Recipe.of(self.algorithm, self.options, self._seed())
+        if recipe.learner.regression:
+            raise InvalidInput(
+                f"{self.algorithm} predicts numbers, not classes; train it with `whyso train`."
+            )
+        labels = _labels(y)
+        data = dataset_of(
+            self._frame(X, fitting=True),
+            pd.Series(labels, name=getattr(y, "name", None)),
+            None if sample_weight is None else np.asarray(sample_weight, dtype=np.float64),
+            positive=None if self.positive is None else _text(self.positive),
+            threshold=None if self.threshold is None else float(self.threshold),
+        )
+        self.model_ = Model(recipe.fit(data), recipe.card(data))
+        self.classes_ = np.sort(pd.unique(labels))
+        # The model sorts its classes as text, and lacks any class whose rows all weigh nothing.
+        places = {_text(label): place for place, label in enumerate(self.classes_)}
+        self._class_places = np.array([places[text] for text in self.model_.classes])
+        return self
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        predictions = self._decide(X).predictions
+        labels: NDArray[Any] = self.classes_[self._class_places[predictions]]
+        return labels
+
+    def predict_proba(self, X: Any) -> Floats:
+        answers = self._decide(X)
+        probabilities = np.zeros((len(answers.batch), len(self.classes_)))
+        probabilities[:, self._class_places] = answers.probabilities
+        return probabilities
+
+    def explain(self, X: Any) -> list[Json]:
+        """One result per row, as HTTP gives it."""
+        return results_of(self._decide(X), explain=True)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.string = True
+        return tags
+
+    def _seed(self) -> int:
+        if isinstance(self.random_state, Integral) and 0 <= int(self.random_state) < 2**32:
+            return int(self.random_state)
+        return int(check_random_state(self.random_state).randint(2**31 - 1))
+
+    def _frame(self, X: Any, *, fitting: bool) -> pd.DataFrame:
+        if isinstance(X, pd.DataFrame) and (fitting or hasattr(self, "feature_names_in_")):
+            if fitting:
+                self.feature_names_in_ = np.array(column_names(X), dtype=object)
+                self.n_features_in_ = X.shape[1]
+            return X
+        if isinstance(X, list):
+            X = np.array(X, dtype=object)  # Else NumPy would turn the numbers of a mixed table into text.
+        array = validate_data(self, X, reset=fitting, dtype=None, ensure_all_finite=False)
+        names = getattr(self, "feature_names_in_", [f"x{position}" for position in range(array.shape[1])])
+        return pd.DataFrame(array, columns=names)
+
+    def _decide(self, X: Any) -> Answers:
+        check_is_fitted(self, "model_")
+        family = self.model_._family
+        batch = batch_of(self._frame(X, fitting=False), family.encoder, self.unseen)
+        _report_unseen(batch)
+        return family.decide(batch)
+
+
+def _labels(y: Any) -> NDArray[Any]:
+    if y is None:
+        raise InvalidInput("Classifier requires y to be passed, but the target y is None.")
+    labels: NDArray[Any] = column_or_1d(y.to_numpy() if isinstance(y, pd.Series) else y, warn=True)
+    if labels.dtype.kind == "f":
+        check_classification_targets(labels)
+    return labels
+
+
+def _text(label: object) -> str:
+    return next(iter(spellings(label)), str(label))
+
+
+def _report_unseen(batch: Batch) -> None:
+    found = (warning for row in batch.warnings.values() for warning in row)
+    counts = Counter(warning["feature"] for warning in found if warning["code"] == "unseen_category")
+    if counts:
+        places = ", ".join(f"{count:,} in {shown(name)}" for name, count in counts.items())
+        warnings.warn(f"Categories not seen in training count as missing: {places}.", stacklevel=4)

@@ -1,0 +1,49 @@
+"""The table of learners. Each is a module with `Options` and `learn(data, options, seed) -> Family`."""
+
+from dataclasses import dataclass
+from importlib import import_module
+from types import ModuleType
+
+from whyso.errors import InvalidInput, shown, suggestion
+
+
+@dataclass(frozen=True)
+class Learner:
+    name: str
+    summary: str
+    regression: bool = False
+
+    @property
+    def module(self) -> ModuleType:
+        return import_module(f"{__name__}.{self.name.replace('-', '_')}")
+
+
+LEARNERS = {
+    learner.name: learner
+    for learner in (
+        Learner("auto", "the best small rule list or tree for this table"),
+        Learner("id3", "a tree by information gain, for nominal columns"),
+        Learner("c45", "a tree by gain ratio, pruned by pessimistic error"),
+        Learner("cart", "a binary tree, pruned by cost-complexity"),
+        Learner("cart-regression", "a binary tree for a numeric target", regression=True),
+        Learner("oner", "rules on the one best column"),
+        Learner("cn2", "rules by beam search, ordered or voting"),
+        Learner("ripper", "short rule lists, grown, pruned and optimised"),
+        Learner("c45rules", "rules drawn from a C4.5 tree and simplified"),
+        Learner("covering", "plain sequential covering"),
+        Learner("naive-bayes", "a table of evidence per column"),
+        Learner("rote", "answers from exact matches only"),
+        Learner("knn", "the nearest training rows vote"),
+        Learner("pebls", "the nearest row by value differences, weighted by its record"),
+        Learner("perceptron", "one weight per column and class"),
+        Learner("mlp", "a small neural network"),
+        Learner("svm", "a support vector machine"),
+    )
+}
+
+
+def learner_named(name: str) -> Learner:
+    if name not in LEARNERS:
+        near = suggestion(str(name), LEARNERS)
+        raise InvalidInput(f"There is no algorithm {shown(name)}{near}; choose from {', '.join(LEARNERS)}.")
+    return LEARNERS[name]

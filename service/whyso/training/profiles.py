@@ -1,0 +1,44 @@
+"""What a model remembers of its training columns: for range warnings, counterfactuals and drift."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from whyso.schema.features import Feature, Profile, Schema
+from whyso.schema.types import Floats
+
+_BINS = 10
+_PRECISION_SAMPLE = 200
+
+
+def profiled(schema: Schema, rows: Floats) -> Schema:
+    features = (
+        replace(feature, profile=_profile(feature, column))
+        for feature, column in zip(schema.features, rows.T, strict=True)
+    )
+    return replace(schema, features=tuple(features))
+
+
+def _profile(feature: Feature, column: Floats) -> Profile | None:
+    known = column[~np.isnan(column)]
+    missing = len(column) - len(known)
+    if not feature.numeric:
+        counts = np.bincount(known.astype(np.int64), minlength=len(feature.values))
+        return Profile(tuple(counts.tolist()), missing)
+    if not len(known):
+        return None
+    known = np.sort(known) + 0.0
+    deciles = known[(len(known) - 1) * np.arange(1, _BINS) // _BINS]
+    edges = np.unique(deciles[deciles < known[-1]])
+    counts = np.diff(np.searchsorted(known, edges, side="right"), prepend=0, append=len(known))
+    low, median, high = known[[0, len(known) // 2, -1]].tolist()
+    return Profile(
+        tuple(counts.tolist()), missing, tuple(edges.tolist()), low, median, high, _decimals(known)
+    )
+
+
+def _decimals(known: Floats) -> int:
+    """The most decimal places among an even sample of the values that are not whole."""
+    fractional = known[known != np.floor(known)]
+    sample = np.unique(fractional[:: len(fractional) // _PRECISION_SAMPLE + 1])
+    return max((len(np.format_float_positional(value).partition(".")[2]) for value in sample), default=0)

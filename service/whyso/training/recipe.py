@@ -1,0 +1,48 @@
+"""A learner with its options and seed: everything that decides a model, but for the data."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from whyso.errors import InvalidInput
+from whyso.families.base import Family
+from whyso.store.card import Card
+from whyso.training.dataset import Dataset
+from whyso.training.learners import Learner, learner_named
+from whyso.training.options import Options, parse_options
+
+
+@dataclass(frozen=True)
+class Recipe:
+    learner: Learner
+    options: Options
+    seed: int = 0
+
+    @classmethod
+    def of(cls, algorithm: str, options: Mapping[str, Any] | None = None, seed: int = 0) -> "Recipe":
+        learner = learner_named(algorithm)
+        return cls(learner, parse_options(learner.module.Options, options or {}, algorithm), seed)
+
+    def fit(self, data: Dataset) -> Family:
+        if self.learner.regression != data.schema.target.numeric:
+            wanted = "a numeric target" if self.learner.regression else "a target with classes"
+            raise InvalidInput(f"{self.learner.name} needs {wanted}.")
+        if self.options.class_weight == "balanced":
+            data = _balanced(data)
+        family: Family = self.learner.module.learn(data, self.options, self.seed)
+        return family
+
+    def card(self, data: Dataset) -> Card:
+        return Card(self.learner.name, msgspec.to_builtins(self.options), self.seed, len(data), data.sha256())
+
+
+def _balanced(data: Dataset) -> Dataset:
+    """Gives every class the same total weight, and keeps the grand total."""
+    if data.schema.target.numeric:
+        raise InvalidInput("class_weight=balanced needs a target with classes.")
+    counts = np.array(data.schema.target.counts)
+    even_share = counts.sum() / np.count_nonzero(counts)
+    return data.reweighted(data.weights * even_share / counts[data.labels])

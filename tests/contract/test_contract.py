@@ -1,0 +1,171 @@
+"""What every learner and family promises. A new line in the table of learners is tested here at once."""
+
+import functools
+import json
+import pickle
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.support import stranger
+from tests.support.tables import dataset, fit_family, fit_model, loans, records_of
+from whyso import WhysoError, load
+from whyso.families.rules import RuleList
+from whyso.runtime.model import Model
+from whyso.store.card import Card
+from whyso.store.modelfile import from_bytes, to_bytes
+from whyso.training.learners import LEARNERS
+from whyso.training.recipe import Recipe
+
+VARIANTS = {
+    "c45-unpruned": ("c45", {"prune": "none", "min_leaf": 1}),
+    "c45-mode": ("c45", {"missing": "mode"}),
+    "cn2-voting": ("cn2", {"ordered": False}),
+    "covering-specific": ("covering", {"grow": "specific"}),
+    "naive-bayes-unsmoothed": ("naive-bayes", {"smoothing": 0, "numeric": "gaussian"}),
+    "knn-uniform": ("knn", {"weights": "uniform", "nominal": "overlap", "k": 4}),
+    "svm-linear": ("svm", {"kernel": "linear"}),
+    "svm-poly": ("svm", {"kernel": "poly"}),
+}
+CASES = {name: (name, {}) for name in LEARNERS} | VARIANTS
+CLASSIFIERS = [case for case in CASES if not LEARNERS[CASES[case][0]].regression]
+every_case = pytest.mark.parametrize("case", CASES)
+
+
+def suited(case, table):
+    if case == "id3":
+        return table.assign(age=(table.age > 30).astype(str), income=(table.income > 30).astype(str))
+    if case == "cart-regression":
+        return table.assign(decision=table.decision.map({"accept": 1.5, "review": 4.0, "refuse": 9.25}))
+    return table
+
+
+def fit(case, table):
+    algorithm, options = CASES[case]
+    return fit_model(algorithm, suited(case, table), **options)
+
+
+@functools.cache
+def fitted(case):
+    return fit(case, loans())
+
+
+def batches(case):
+    def values(feature):
+        if feature.numeric:
+            return st.none() | st.integers(0, 120) | st.floats(-1e6, 1e6)
+        return st.none() | st.sampled_from(feature.values)
+
+    features = fitted(case)._family.schema.features
+    return st.lists(st.fixed_dictionaries({f.name: values(f) for f in features}), min_size=1, max_size=4)
+
+
+def assert_same_answers(results, others):
+    for result, other in zip(results, others, strict=True):
+        assert result["prediction"] == pytest.approx(other["prediction"])
+        assert result.get("probabilities") == pytest.approx(other.get("probabilities"), abs=1e-9)
+
+
+@every_case
+@given(data=st.data())
+def test_explain_agrees_with_predict_and_a_stranger_can_recompute_it(case, data):
+    records = data.draw(batches(case))
+    explained = json.loads(json.dumps(fitted(case).explain(records), allow_nan=False))
+    for result, record in zip(explained, records, strict=True):
+        stranger.check(result, record)
+        del result["explanation"]
+    assert explained == fitted(case).predict(records)
+
+
+@every_case
+def test_a_batch_equals_its_rows_one_by_one_in_any_key_order(case):
+    records = records_of(suited(case, loans(120, seed=1, missing=0.15)))
+    together = fitted(case).predict(records)
+    alone = [fitted(case).predict([dict(reversed(record.items()))])[0] for record in records]
+    assert_same_answers(together, alone)
+    assert [(r["reason"], r.get("warnings")) for r in together] == [
+        (r["reason"], r.get("warnings")) for r in alone
+    ]
+
+
+@every_case
+def test_an_empty_batch_has_no_results(case):
+    assert fitted(case).explain([]) == []
+
+
+@every_case
+def test_saving_and_pickling_change_nothing(case, tmp_path):
+    records = records_of(suited(case, loans(40, seed=2)))
+    fitted(case).save(tmp_path / "model.whyso")
+    assert load(tmp_path / "model.whyso").explain(records) == fitted(case).explain(records)
+    assert pickle.loads(pickle.dumps(fitted(case))).explain(records) == fitted(case).explain(records)
+
+
+@every_case
+def test_the_same_seed_gives_the_same_bytes(case):
+    first, second = fitted(case), fit(case, loans())
+    assert to_bytes(first._family, first._card) == to_bytes(second._family, second._card)
+
+
+@every_case
+@pytest.mark.parametrize("huge", [1e308, -1e308, 1e99, 1e-320])
+def test_an_extreme_number_gets_a_sound_answer_or_a_refusal(case, huge):
+    record = records_of(loans(1, missing=0))[0] | {"income": huge, "age": -huge}
+    try:
+        (result,) = fitted(case).explain([record])
+    except WhysoError as error:
+        assert error.details[0]["feature"] in ("income", "age")  # noqa: PT017
+    else:
+        stranger.check(json.loads(json.dumps(result, allow_nan=False)), record)
+
+
+@pytest.mark.parametrize("case", CLASSIFIERS)
+def test_the_label_is_the_likeliest_class(case):
+    for result in fitted(case).predict(records_of(suited(case, loans(120, seed=3)))):
+        stranger.check_winner(result["probabilities"], result)
+
+
+@pytest.mark.parametrize("case", CLASSIFIERS)
+def test_a_threshold_decides_the_label(case):
+    table = suited(case, loans()).replace({"decision": {"review": "accept"}})
+    family = Recipe.of(*CASES[case]).fit(dataset(table, positive="refuse", threshold=0.2))
+    for result in Model(family, Card(case)).predict(records_of(table)):
+        assert result["threshold"] == 0.2
+        assert (result["prediction"] == "refuse") == (result["probabilities"]["refuse"] >= 0.2 - 1e-12)
+
+
+@pytest.mark.parametrize("case", CLASSIFIERS)
+def test_with_nothing_to_learn_the_commonest_class_answers(case):
+    table = loans(40, missing=0).assign(age=1.0, income=np.nan, home="own", purpose="car", guarantor=None)
+    table["decision"] = ["a", "z", "z", "z"] * 10
+    (result,) = fit(case, table).predict(records_of(suited(case, table))[:1])
+    assert result["prediction"] == "z"
+
+
+@every_case
+@pytest.mark.parametrize("rows", [1, 2, 5])
+def test_a_tiny_fold_with_absent_classes_still_gives_a_model(case, rows):
+    recipe = Recipe.of(*CASES[case])
+    data = dataset(suited(case, loans(60, missing=0.3)), regression=recipe.learner.regression)
+    family, _ = from_bytes(to_bytes(recipe.fit(data.subset(np.arange(rows))), Card(case)))
+    assert len(family.predict(data.rows)) == len(data)
+
+
+@pytest.mark.parametrize("case", ["auto", "oner", "cn2", "cn2-voting", "ripper", "c45rules", "covering"])
+def test_a_printed_rule_list_compiles_back_to_the_same_answers(case):
+    from whyso.reasoning.compiler import compile_rules
+    from whyso.reasoning.printing import rules_text
+
+    algorithm, options = CASES[case]
+    family = fit_family(algorithm, loans(), **options)
+    if not isinstance(family, RuleList):
+        pytest.skip("this learner chose a tree")
+    records = records_of(loans(200, seed=4, missing=0.15))
+    original, compiled = (
+        Model(f, Card(case)).predict(records) for f in (family, compile_rules(rules_text(family)))
+    )
+    assert [(r["prediction"], r["reason"]) for r in compiled] == [
+        (r["prediction"], r["reason"]) for r in original
+    ]

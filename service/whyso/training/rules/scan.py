@@ -1,0 +1,202 @@
+"""The inner loop of every rule search: score each condition that could be added to a rule."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from whyso.schema.types import Floats, Ints, Mask
+from whyso.training.compiled import compiled, helper
+
+FOIL_GAIN, LAPLACE, ENTROPY = range(3)
+EQUAL, UNEQUAL, AT_MOST, ABOVE = range(4)
+MISSING = 0
+
+# Taken off the score of a rule that is not significant, which then ranks below all that are.
+_HANDICAP = 100.0
+
+
+class Goal(NamedTuple):
+    """What makes a rule good. When `focused`, counts have two places: the rule's class, then all others."""
+
+    score: int
+    focused: bool
+    class_count: int
+    min_rows: float
+    critical: float = 0.0  # the likelihood ratio at which a rule is significant
+
+
+@compiled
+def likelihood_ratio(counts: Floats, base: Floats) -> float:
+    """How far the counts are from the class shares of `base`; by chance alone, it is chi-squared."""
+    covered = total = ratio = 0.0
+    for label in range(len(counts)):
+        covered += counts[label]
+        total += base[label]
+    for label in range(len(counts)):
+        if counts[label] > 0 and base[label] > 0:
+            ratio += 2 * counts[label] * math.log(counts[label] / covered * total / base[label])
+    return ratio
+
+
+@compiled
+def merit(counts: Floats, base: Floats, goal: Goal) -> float:
+    """The score of a rule that covers `counts` out of `base`. Higher is better."""
+    covered = right = 0.0
+    for label in range(len(counts)):
+        covered += counts[label]
+        if label == 0 or not goal.focused:
+            right = max(right, counts[label])
+    if covered < goal.min_rows - 1e-9 or right <= 1e-9:
+        return -math.inf
+    if goal.score == FOIL_GAIN:
+        lift = right / covered * (base[0] + base[1]) / base[0]
+        return right * math.log2(lift) if lift > 1 + 1e-9 else -math.inf
+    if goal.score == LAPLACE:
+        return (right + 1) / (covered + goal.class_count)
+    entropy = 0.0
+    for label in range(len(counts)):
+        if counts[label] > 0:
+            entropy -= counts[label] / covered * math.log2(counts[label] / covered)
+    # Being purely of the other classes is no merit. Of equally pure rules, the wider wins.
+    return (entropy - 2 if goal.focused and 2 * right < covered else -entropy) - 1e-9 / (covered + 1)
+
+
+@helper
+def _ranked(score: float, counts: Floats, base: Floats, goal: Goal) -> float:
+    if goal.critical > 0 and likelihood_ratio(counts, base) < goal.critical:
+        return score - _HANDICAP
+    return score
+
+
+@compiled
+def class_totals(chosen: Mask, labels: Ints, weights: Floats, class_count: int) -> Floats:
+    totals = np.zeros(class_count)
+    for row in range(len(chosen)):
+        if chosen[row]:
+            totals[labels[row]] += weights[row]
+    return totals
+
+
+@compiled
+def scan(
+    codes: NDArray[Any],
+    sizes: Ints,
+    numeric: Mask,
+    rows: NDArray[Any],
+    labels: NDArray[Any],
+    weights: Floats,
+    base: Floats,
+    goal: Goal,
+    scores: Floats,
+    places: Ints,
+) -> None:
+    """Finds the best test of each feature and operator on `rows`, whose labels and weights are given.
+
+    Fills in `scores[feature, operator]`, and in `places` the code tested and the next one among the rows.
+    """
+    widest = 0
+    for size in sizes:
+        widest = max(widest, size)
+    histogram, present = np.zeros((widest, len(base))), np.zeros(widest, np.uint32)
+    known, inside, outside = np.zeros(len(base)), np.zeros(len(base)), np.zeros(len(base))
+    for feature in range(len(sizes)):
+        column = codes[feature]
+        for position in range(len(rows)):
+            code = column[rows[position]]
+            histogram[code, labels[position]] += weights[position]
+            present[code] = 1
+        count = _gather(present, sizes[feature], histogram, known)
+        best, place = scores[feature], places[feature]
+        if count > 1 and numeric[feature]:
+            _thresholds(histogram, present, count, known, inside, outside, base, goal, best, place)
+        if count > 1 and (present[0] == MISSING or not numeric[feature]):
+            tested = 1 if numeric[feature] else count
+            _equalities(histogram, present, tested, known, inside, outside, base, goal, best, place)
+        for position in range(count):
+            for label in range(len(base)):
+                histogram[present[position], label] = 0
+            present[position] = 0
+
+
+@helper
+def _gather(present: NDArray[Any], size: int, histogram: Floats, known: Floats) -> int:
+    """Turns the flags in `present` into a list of codes, gives its length, and totals the known values."""
+    count = 0
+    for code in range(size):
+        flag = present[code]
+        present[code] = 0
+        present[count] = code * flag
+        count += flag
+    for label in range(len(known)):
+        total = 0.0
+        for position in range(count):
+            if present[position] != MISSING:
+                total += histogram[present[position], label]
+        known[label] = total
+    return count
+
+
+@helper
+def _thresholds(
+    histogram: Floats,
+    present: NDArray[Any],
+    count: int,
+    known: Floats,
+    below: Floats,
+    above: Floats,
+    base: Floats,
+    goal: Goal,
+    best: Floats,
+    place: Ints,
+) -> None:
+    for label in range(len(known)):
+        below[label] = 0
+    for position in range(1 if present[0] == MISSING else 0, count - 1):
+        code, following, classes = present[position], present[position + 1], 0
+        for label in range(len(known)):
+            below[label] += histogram[code, label]
+            above[label] = known[label] - below[label]
+            classes += histogram[code, label] + histogram[following, label] > 0
+        if classes == 1:
+            continue  # The best cut never lies inside a run of one class.
+        score = merit(below, base, goal)
+        if score > best[AT_MOST]:
+            _offer(_ranked(score, below, base, goal), AT_MOST, code, following, best, place)
+        score = merit(above, base, goal)
+        if score > best[ABOVE]:
+            _offer(_ranked(score, above, base, goal), ABOVE, code, following, best, place)
+
+
+@helper
+def _equalities(
+    histogram: Floats,
+    present: NDArray[Any],
+    count: int,
+    known: Floats,
+    equal: Floats,
+    unequal: Floats,
+    base: Floats,
+    goal: Goal,
+    best: Floats,
+    place: Ints,
+) -> None:
+    """To equal the code MISSING is to be missing, and to differ from it is to be known."""
+    for position in range(count):
+        code = present[position]
+        for label in range(len(known)):
+            equal[label] = histogram[code, label]
+            unequal[label] = known[label] - (0.0 if code == MISSING else equal[label])
+        score = merit(equal, base, goal)
+        if score > best[EQUAL]:
+            _offer(_ranked(score, equal, base, goal), EQUAL, code, code, best, place)
+        score = merit(unequal, base, goal)
+        if score > best[UNEQUAL]:
+            _offer(_ranked(score, unequal, base, goal), UNEQUAL, code, code, best, place)
+
+
+@helper
+def _offer(score: float, operator: int, code: int, following: int, best: Floats, place: Ints) -> None:
+    if score > best[operator]:
+        best[operator], place[operator, 0], place[operator, 1] = score, code, following

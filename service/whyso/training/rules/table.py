@@ -11,7 +11,7 @@ from whyso.families.conditions import Condition, all_hold
 from whyso.schema.numbers import short_threshold
 from whyso.schema.types import Floats, Ints, Mask
 from whyso.training.dataset import Dataset
-from whyso.training.rules.scan import AT_MOST, EQUAL, MISSING, UNEQUAL, Goal, class_totals, scan
+from whyso.training.rules.scan import ABOVE, AT_MOST, EQUAL, MISSING, UNEQUAL, Goal, class_totals, scan
 
 Body: TypeAlias = tuple[Condition, ...]
 
@@ -88,6 +88,20 @@ class Table:
         scan(codes, sizes, numeric, chosen.view(np.uint64), labels, weights, base, goal, scores, places)
         best = (divmod(place, 4) for place in np.argsort(-scores.ravel(), kind="stable")[:count].tolist())
         return [(scores.item(at), self._condition(*at, *places[at])) for at in best if scores[at] > -np.inf]
+
+    def description_of(self, row: int) -> Body:
+        """The narrowest rule that covers a row."""
+        codes, _, sizes, numeric = self._ranks
+        body = []
+        for feature, code in enumerate(codes[:, row].tolist()):
+            if code == MISSING or not numeric[feature]:
+                body.append(self._condition(feature, EQUAL, code, code))
+                continue
+            if code > 1:
+                body.append(self._condition(feature, ABOVE, code - 1, code))
+            if code + 1 < sizes[feature]:
+                body.append(self._condition(feature, AT_MOST, code, code + 1))
+        return tuple(body)
 
     @cached_property
     def condition_count(self) -> int:

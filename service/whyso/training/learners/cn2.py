@@ -1,0 +1,59 @@
+"""CN2: each rule is the best that a beam search finds, among those too good to be chance.
+
+Clark and Niblett, "The CN2 Induction Algorithm", 1989; Clark and Boswell, "Rule Induction with CN2", 1991.
+
+>>> import pandas as pd
+>>> from whyso import Classifier
+>>> table = pd.DataFrame({"sky": ["sun", "rain", "snow"] * 10})
+>>> classifier = Classifier("cn2", {"ordered": False}).fit(table, ["walk", "read", "read"] * 10)
+>>> classifier.explain(table[:1])[0]["reason"]
+'R2: IF sky = sun THEN walk'
+"""
+
+from functools import partial
+from typing import Annotated, Literal
+
+import msgspec
+
+from whyso.families.rules import RuleList
+from whyso.schema.types import Mask
+from whyso.training import options as common
+from whyso.training.dataset import Dataset
+from whyso.training.rules.beam import Beam
+from whyso.training.rules.lists import Order, decision_list, voting_list
+from whyso.training.rules.loop import class_by_class, cover
+from whyso.training.rules.scan import ENTROPY, LAPLACE
+from whyso.training.rules.significance import Significance, insignificant
+from whyso.training.rules.table import Draft, Table
+
+_SCORES = {"laplace": LAPLACE, "entropy": ENTROPY}
+# By default a rule covers two rows and this share of the table, which bounds the length of the list.
+_LEAST_SHARE = 0.002
+
+
+class Options(common.Options, frozen=True, kw_only=True):
+    ordered: bool = True
+    order: Order = "quality"
+    score: Literal["laplace", "entropy"] = "laplace"
+    significance: Significance = 0.05
+    beam_width: Annotated[int, msgspec.Meta(ge=1, le=1000)] = 5
+    max_conditions: Annotated[int, msgspec.Meta(ge=1, le=1000)] = 5
+    min_rows: common.Positive | None = None
+
+
+def learn(data: Dataset, options: Options, seed: int) -> RuleList:
+    table = Table(data)
+    min_rows = float(options.min_rows or max(2, _LEAST_SHARE * data.weights.sum()))
+    score = _SCORES[options.score]
+    beam = Beam(table, score, options.beam_width, options.max_conditions, min_rows, options.significance)
+
+    def rules_for(label: int | None, rows: Mask) -> list[Draft]:
+        stop = insignificant(table, options.significance, focused=label is not None)
+        return cover(table, rows, partial(beam.search, label), stop, keep_errors=not options.ordered)
+
+    if not options.ordered:
+        drafts = [draft for label in table.rarest_first() for draft in rules_for(label, table.everything)]
+        return voting_list(table, drafts, options.order)
+    if options.order == "class":
+        return decision_list(table, class_by_class(table, rules_for))
+    return decision_list(table, rules_for(None, table.everything))

@@ -1,0 +1,62 @@
+"""1R: one rule for each value of the column that, alone, makes the fewest errors.
+
+Holte, "Very Simple Classification Rules Perform Well on Most Commonly Used Datasets", 1993.
+
+>>> import pandas as pd
+>>> from whyso import Classifier
+>>> table = pd.DataFrame({"age": range(10, 30), "hand": ["left", "right"] * 10})
+>>> classifier = Classifier("oner").fit(table, ["minor"] * 8 + ["adult"] * 12)
+>>> classifier.explain(table[:1])[0]["reason"]
+'R1: IF age <= 17.5 THEN minor'
+"""
+
+import numpy as np
+
+from whyso.families.conditions import Condition
+from whyso.families.rules import RuleList
+from whyso.schema.numbers import short_threshold
+from whyso.schema.types import Floats, Ints
+from whyso.training import options as common
+from whyso.training.dataset import Dataset
+from whyso.training.progress import tracked
+from whyso.training.rule_statistics import ordered_list
+from whyso.training.rules.buckets import bucket_starts
+from whyso.training.rules.table import Body, at_costs
+
+
+class Options(common.Options, frozen=True, kw_only=True):
+    min_bucket: common.Positive = 6.0
+
+
+def learn(data: Dataset, options: Options, seed: int) -> RuleList:
+    costed, positions = at_costs(data), range(len(data.columns))
+    columns = (_Column(costed, at, options) for at in tracked(positions, "Trying columns", len(positions)))
+    best = max(columns, key=lambda column: (round(column.right, 6), -len(column.starts)), default=None)
+    return ordered_list(best.bodies() if best else [], data)
+
+
+class _Column:
+    """One column's values in buckets. A category is a bucket, and so are the missing values."""
+
+    def __init__(self, data: Dataset, position: int, options: Options) -> None:
+        self.position, self.numeric = position, data.schema.features[position].numeric
+        known = ~np.isnan(column := data.columns[position])
+        self.values, places = np.unique(column[known], return_inverse=True)
+        counts: Floats = np.zeros((len(self.values), data.class_count))
+        np.add.at(counts, (places, data.labels[known]), data.weights[known])
+        self.starts: Ints = np.arange(len(counts))
+        if self.numeric:
+            self.starts = np.flatnonzero(bucket_starts(counts, float(options.min_bucket)))
+        buckets = np.add.reduceat(counts, self.starts)
+        self.right = float(buckets.max(axis=1).sum() + data.class_counts(~known).max())
+
+    def bodies(self) -> list[Body]:
+        missing = (Condition(self.position, "is missing"),)
+        if not self.numeric:
+            return [*((Condition(self.position, "=", (value,)),) for value in self.values), missing]
+        cuts = [(short_threshold(*self.values[start - 1 : start + 1]),) for start in self.starts[1:]]
+        if not cuts:
+            return [(Condition(self.position, "is not missing"),), missing]
+        lower: list[Body] = [(), *((Condition(self.position, ">", cut),) for cut in cuts)]
+        upper: list[Body] = [*((Condition(self.position, "<=", cut),) for cut in cuts), ()]
+        return [*(low + high for low, high in zip(lower, upper, strict=True)), missing]

@@ -7,6 +7,8 @@ from typing import Any
 
 from whyso.errors import InvalidRecords
 from whyso.families.base import Answers, Family
+from whyso.reasoning.descriptions import model_text
+from whyso.runtime.inquiry import Inquiry
 from whyso.runtime.results import results_of
 from whyso.schema.types import Json, Unseen
 from whyso.store.atomic import atomic_file
@@ -33,12 +35,27 @@ class Model:
     def predict(self, records: Iterable[Mapping[str, Any]], *, unseen: Unseen = "error") -> list[Json]:
         return results_of(self._decide(records, unseen))
 
-    def explain(self, records: Iterable[Mapping[str, Any]], *, unseen: Unseen = "error") -> list[Json]:
-        return results_of(self._decide(records, unseen), explain=True)
+    def explain(
+        self,
+        records: Iterable[Mapping[str, Any]],
+        *,
+        unseen: Unseen = "error",
+        minimal: bool = False,
+        counterfactual: Mapping[str, Any] | bool | None = None,
+    ) -> list[Json]:
+        """`counterfactual` is True, or as over HTTP: `{"to": "good", "fixed": ["age"]}`, both optional."""
+        inquiry = Inquiry.from_json({"minimal": minimal, "counterfactual": counterfactual})
+        answers = self._decide(records, unseen)
+        results = results_of(answers, explain=True)
+        inquiry.extend(self._family, answers, results)
+        return results
 
     def save(self, path: str | os.PathLike[str]) -> None:
         with atomic_file(Path(path)) as file:
             file.write(to_bytes(self._family, self._card))
+
+    def __str__(self) -> str:
+        return model_text(self._family)
 
     def __repr__(self) -> str:
         return f"<whyso model: {self._card.algorithm}, size {self.size}>"

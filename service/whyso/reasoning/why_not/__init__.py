@@ -1,0 +1,1 @@
+"""Minimal reasons and counterfactuals: what forces an answer, and what would change it."""

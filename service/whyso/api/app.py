@@ -1,0 +1,50 @@
+"""Puts the service together."""
+
+from flask import Flask, Response, request
+from werkzeug import exceptions
+
+from whyso.api.calls import CALL_KEY, error_reply
+from whyso.api.errors import MethodNotAllowed, Unreadable
+from whyso.api.front import Front
+from whyso.api.routes import admin, documentation, models, monitoring, scoring
+from whyso.api.routing import response_of
+from whyso.api.service import Service
+from whyso.api.settings import Settings
+from whyso.errors import NotFound, shown
+
+_CONTENT_POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
+    "base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+)
+
+
+def build_app(settings: Settings) -> Flask:
+    app = Flask(__name__)
+    app.url_map.merge_slashes = False
+    for module in (scoring, models, admin, monitoring, documentation):
+        app.register_blueprint(module.routes)
+    app.register_error_handler(Exception, _error_response)
+    app.after_request(_locked_down)
+    app.wsgi_app = Front(app, Service(settings))  # type: ignore[method-assign]
+    return app
+
+
+def _error_response(error: Exception) -> Response:
+    allowed = None
+    if isinstance(error, exceptions.NotFound):
+        error = NotFound(f"There is no route {shown(request.path)}; /docs lists them.")
+    elif isinstance(error, exceptions.MethodNotAllowed):
+        allowed = ", ".join(sorted(error.valid_methods or ()))
+        error = MethodNotAllowed(f"This route takes {allowed}, not {shown(request.method)}.")
+    elif isinstance(error, exceptions.HTTPException):
+        error = Unreadable(f"The request cannot be served: {error.name}.")
+    response = response_of(error_reply(request.environ[CALL_KEY], error))
+    if allowed:
+        response.headers["Allow"] = allowed
+    return response
+
+
+def _locked_down(response: Response) -> Response:
+    response.headers["Content-Security-Policy"] = _CONTENT_POLICY
+    response.headers["X-Content-Type-Options"] = "nosniff"
+    return response

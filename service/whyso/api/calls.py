@@ -1,0 +1,47 @@
+"""A request as views see it, and the replies that they give."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+from wsgiref.types import WSGIEnvironment
+
+import orjson
+
+from whyso.api.errors import InternalError, body_of, status_of
+from whyso.api.logs import log_crash
+from whyso.api.service import Service
+from whyso.errors import WhysoError
+
+CALL_KEY = "whyso.call"
+JSON = "application/json"
+
+_ERROR_HEADERS = {401: (("WWW-Authenticate", "Bearer"),), 503: (("Retry-After", "1"),)}
+
+
+class Reply(NamedTuple):
+    body: bytes
+    status: int = 200
+    content_type: str = JSON
+    headers: tuple[tuple[str, str], ...] = ()
+
+
+@dataclass(slots=True)
+class Call:
+    """`noted` joins the request's line in the log."""
+
+    service: Service
+    environ: WSGIEnvironment
+    request_id: str
+    noted: dict[str, object] = field(default_factory=dict)
+
+
+def json_reply(value: object, status: int = 200) -> Reply:
+    return Reply(orjson.dumps(value), status)
+
+
+def error_reply(call: Call, error: Exception) -> Reply:
+    if not isinstance(error, WhysoError):
+        log_crash(error, call.request_id)
+        error = InternalError(f"The server failed; its log has the cause under the id {call.request_id}.")
+    call.noted["code"] = error.code
+    status = status_of(error)
+    return Reply(orjson.dumps(body_of(error)), status, JSON, _ERROR_HEADERS.get(status, ()))

@@ -1,0 +1,86 @@
+"""What requests hold. The records inside are checked by each model's own encoder, which is far quicker."""
+
+from collections.abc import Callable
+from typing import Any
+
+from marshmallow import Schema, ValidationError, fields, validate, validates_schema
+
+from whyso.errors import InvalidInput, listed, shown, suggestion
+from whyso.schema.types import Json
+
+_VERSION = validate.Range(1, 10**18 - 1)
+
+
+def _shallow(check: Callable[[Any], bool], complaint: str, **documentation: object) -> fields.Raw:
+    def validator(value: object) -> None:
+        if not check(value):
+            raise ValidationError(complaint)
+
+    return fields.Raw(validate=validator, metadata=documentation)
+
+
+class ScoringRequest(Schema):
+    """Either `records` or `columns`."""
+
+    records = _shallow(
+        lambda records: type(records) is list,
+        "Must be a list of objects.",
+        type="array",
+        items={"type": "object"},
+        description="One object of feature names and values per record. null means unknown.",
+    )
+    columns = _shallow(
+        lambda columns: type(columns) is dict and all(type(column) is list for column in columns.values()),
+        "Must be an object with a list of values per feature.",
+        type="object",
+        additionalProperties={"type": "array"},
+        description="In place of records: a list of values per feature, all equally long.",
+    )
+    ids = _shallow(
+        lambda ids: type(ids) is list and all(type(one) in (str, int) for one in ids),
+        "Must be a list of strings or whole numbers.",
+        type="array",
+        items={"type": ["string", "integer"]},
+        description="One per record; each comes back as its result's id.",
+    )
+    unseen = fields.String(
+        validate=validate.OneOf(["error", "missing"]),
+        metadata={
+            "description": "Whether an unknown category is refused (the default) or counts as missing."
+        },
+    )
+
+    @validates_schema
+    def _one_form(self, data: Json, **_: object) -> None:
+        if ("records" in data) == ("columns" in data):
+            raise ValidationError("Give exactly one of 'records' and 'columns'.")
+
+
+class Promotion(Schema):
+    version = fields.Integer(strict=True, required=True, validate=_VERSION)
+    force = _shallow(
+        lambda force: type(force) is bool,
+        "Must be true or false.",
+        type="boolean",
+        description="Move the alias even if that breaks its callers.",
+    )
+    if_version = fields.Integer(
+        strict=True,
+        validate=_VERSION,
+        metadata={"description": "Move the alias only if it points at this version now."},
+    )
+
+
+def loaded(schema: Schema, body: object) -> Json:
+    if not isinstance(body, dict):
+        raise InvalidInput(f"The body must be a JSON object; its keys are {listed(list(schema.fields))}.")
+    for key in body:
+        if key not in schema.fields:
+            hint = suggestion(key, schema.fields) or f"; its keys are {listed(list(schema.fields))}"
+            raise InvalidInput(f"The request has no key {shown(key)}{hint}.")
+    try:
+        envelope: Json = schema.load(body)
+    except ValidationError as error:
+        key, (message, *_) = next(iter(error.messages_dict.items()))
+        raise InvalidInput(message if key == "_schema" else f"{shown(key)} is invalid: {message}") from None
+    return envelope

@@ -1,0 +1,79 @@
+"""The OpenAPI document, derived from the routes and their marshmallow schemas."""
+
+import inspect
+import re
+from functools import lru_cache
+from http import HTTPStatus
+
+from flask import Flask
+
+from whyso.api.calls import JSON
+from whyso.api.routing import Content, Operation, operations_of
+from whyso.api.shapes import Error
+from whyso.schema.types import Json
+
+_VARIABLE = re.compile(r"<(?:(\w+):)?(\w+)>")
+_VARIABLES = {
+    "reference": "NAME, NAME@3 or NAME@alias. A bare name means the alias live.",
+    "name": "The model's name.",
+    "alias": "An alias, such as live.",
+    "version": "The version's number.",
+}
+_TOKENS = {
+    "api": "WHYSO_API_TOKEN, needed only if the server has one.",
+    "admin": "WHYSO_ADMIN_TOKEN.",
+}
+_SECURITY: dict[str, list[Json]] = {"open": [], "api": [{}, {"api": []}], "admin": [{"admin": []}]}
+_GUARD_ERRORS = {"open": [], "api": [401], "admin": [401, 403]}
+
+
+@lru_cache(maxsize=1)
+def document(app: Flask) -> Json:
+    # Imported here, since few workers are ever asked and all must start quickly.
+    from importlib.metadata import version
+
+    from apispec import APISpec
+    from apispec.ext.marshmallow import MarshmallowPlugin
+
+    about = {"description": "Predictions with the reason for every answer."}
+    spec = APISpec("whyso", version("whyso"), "3.1.0", [MarshmallowPlugin()], info=about)
+    for name, description in _TOKENS.items():
+        spec.components.security_scheme(
+            name, {"type": "http", "scheme": "bearer", "description": description}
+        )
+    for endpoint, operation in operations_of(app).items():
+        path = _VARIABLE.sub(r"{\2}", operation.rule)
+        spec.path(path, operations={operation.method.lower(): _described(endpoint, operation)})
+    return spec.to_dict()
+
+
+def _described(endpoint: str, operation: Operation) -> Json:
+    group, _, name = endpoint.partition(".")
+    summary, _, description = (inspect.getdoc(operation.view) or "").partition("\n\n")
+    errors = dict.fromkeys(sorted([*operation.errors, *_GUARD_ERRORS[operation.access]]), Error)
+    described: Json = {
+        "operationId": name,
+        "tags": [group],
+        "summary": summary,
+        "description": description,
+        "security": _SECURITY[operation.access],
+        "parameters": [_parameter(*variable) for variable in _VARIABLE.findall(operation.rule)],
+        "responses": {
+            str(status): {"description": HTTPStatus(status).phrase, **_content(content)}
+            for status, content in {**operation.replies, **errors}.items()
+        },
+    }
+    if operation.body:
+        described["requestBody"] = {"required": True, **_content(operation.body)}
+    return described
+
+
+def _parameter(converter: str, name: str) -> Json:
+    schema = {"type": "integer", "minimum": 1} if converter == "int" else {"type": "string", "minLength": 1}
+    return {"name": name, "in": "path", "required": True, "description": _VARIABLES[name], "schema": schema}
+
+
+def _content(content: Content) -> Json:
+    if content is None:
+        return {}
+    return {"content": {content: {}} if isinstance(content, str) else {JSON: {"schema": content}}}

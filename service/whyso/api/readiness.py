@@ -1,0 +1,34 @@
+"""Whether the models that this server must have are loaded."""
+
+import gevent
+
+from whyso.errors import WhysoError
+from whyso.runtime.registry import Registry
+from whyso.store.reference import Reference
+
+_PATIENCE_SECONDS = 0.05
+
+
+class Readiness:
+    def __init__(self, registry: Registry, required: list[Reference]) -> None:
+        self._registry = registry
+        self._required = required
+        self._problems = self._load_all()
+
+    def problems(self) -> list[str]:
+        """Never waits out a slow load: that goes on behind, and the last finding stands meanwhile."""
+        if self._required:
+            gevent.spawn(self._refresh).join(_PATIENCE_SECONDS)
+        return self._problems
+
+    def _refresh(self) -> None:
+        self._problems = self._load_all()
+
+    def _load_all(self) -> list[str]:
+        problems = []
+        for reference in self._required:
+            try:
+                self._registry.get(reference)
+            except WhysoError as error:
+                problems.append(str(error))
+        return problems

@@ -1,0 +1,74 @@
+"""Runs the service under gunicorn."""
+
+import os
+import shutil
+import socket
+from typing import Any
+
+from gunicorn.app.base import BaseApplication
+from gunicorn.glogging import Logger
+
+from whyso.api import create_app
+from whyso.api.auth import Guard
+from whyso.api.host import shared_folder
+from whyso.api.logs import JsonFormatter
+from whyso.api.settings import Settings
+from whyso.errors import Unavailable
+
+
+class _JsonLogger(Logger):  # type: ignore[misc]
+    def setup(self, config: Any) -> None:
+        super().setup(config)
+        for handler in self.error_log.handlers:
+            handler.setFormatter(JsonFormatter())
+
+
+def _clear_metrics(_arbiter: object) -> None:
+    shutil.rmtree(shared_folder(os.getpid()), ignore_errors=True)
+
+
+_OPTIONS = {
+    "worker_class": "whyso.api.worker.Worker",
+    "logger_class": _JsonLogger,
+    # Longer than the usual load balancer's 60 s, so that it is never the server that hangs up first.
+    "keepalive": 75,
+    # It would live under the home folder, which a container cannot write.
+    "control_socket_disable": True,
+    "on_starting": _clear_metrics,
+    "on_exit": _clear_metrics,
+}
+
+
+class _Server(BaseApplication):  # type: ignore[misc]
+    def __init__(self, settings: Settings, options: dict[str, object]) -> None:
+        self._settings = settings
+        self._options = options
+        super().__init__()
+
+    def load_config(self) -> None:
+        for name, value in self._options.items():
+            self.cfg.set(name, value)
+
+    def load(self) -> object:
+        return create_app(self._settings)
+
+
+def address(host: str, port: int) -> str:
+    return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
+
+
+def check_startup(settings: Settings, host: str, port: int) -> None:
+    """Finds, while it can still be told in one line, what would make gunicorn or its workers fail."""
+    Guard(settings)
+    settings.required_models()
+    try:
+        socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET).close()
+    except OSError as error:
+        cause = str(error.strerror).partition(" (")[0]
+        raise Unavailable(f"Cannot listen on {address(host, port)}: {cause}.") from None
+
+
+def serve(settings: Settings, host: str, port: int, workers: int) -> None:
+    # The workers already fill the CPUs.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    _Server(settings, {**_OPTIONS, "bind": address(host, port), "workers": workers}).run()

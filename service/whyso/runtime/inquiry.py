@@ -55,7 +55,7 @@ class Wish:
         classes = schema.target.classes
         if (position := Vocabulary(classes).find(self.to)) is None:
             raise InvalidInput(
-                f"The counterfactual's 'to' is {shown(self.to)}, which is not one of the classes {listed(classes)}."
+                f"The counterfactual's 'to' is {shown(self.to)}, but the classes are {listed(classes)}."
             )
         return position
 
@@ -64,7 +64,7 @@ class Wish:
             if name not in schema.known_columns:
                 near = suggestion(name, schema.positions)
                 raise InvalidInput(
-                    f"The counterfactual's 'fixed' names {shown(name)}, which is not a column of this model{near}."
+                    f"The counterfactual's 'fixed' names {shown(name)}, which this model lacks{near}."
                 )
         return {schema.positions[name] for name in self.fixed if name in schema.positions}
 
@@ -85,6 +85,15 @@ class Inquiry:
         if wish is None or isinstance(wish, bool):
             return cls(bool(minimal), Wish() if wish else None)
         return cls(bool(minimal), Wish.from_json(wish))
+
+    def as_json(self, schema: Schema) -> Json:
+        """What `from_json` reads, in its shortest form."""
+        options: Json = {"minimal": True} if self.minimal else {}
+        if wish := self.counterfactual:
+            wanted = wish.wanted_class(schema)
+            to = None if wanted is None else schema.target.classes[wanted]
+            options["counterfactual"] = {"to": to, "fixed": sorted(set(wish.fixed))}
+        return options
 
     def __bool__(self) -> bool:
         return self.minimal or self.counterfactual is not None

@@ -1,4 +1,4 @@
-"""Which models can be searched exactly. Each one's search is prepared once, and lives as long as the model."""
+"""Which models can be searched exactly. A search is prepared once, and lives as long as its model."""
 
 from typing import TypeGuard
 from weakref import WeakKeyDictionary

@@ -1,6 +1,6 @@
 """Conditions that force a record's answer, none of which can be dropped.
 
-The search starts from every test that the model made on the record, and drops each that it can prove needless.
+The search starts from every test that the model made on the record, and drops those that prove needless.
 """
 
 import math

@@ -1,0 +1,111 @@
+"""k nearest neighbours (Cover and Hart, 1967), with Stanfill and Waltz's value differences for categories."""
+
+from dataclasses import replace
+from typing import Annotated, Literal
+
+import msgspec
+import numpy as np
+
+from whyso.families.ballots import Weighting
+from whyso.families.nearest import TIE, Shortlist
+from whyso.families.neighbors import LEAST_DIVISOR, MOST_NEIGHBORS, Neighbors, Scale, coding_of
+from whyso.schema.types import Floats, Mask
+from whyso.training.dataset import Dataset
+from whyso.training.stored_rows import (
+    StoringOptions,
+    class_shares,
+    memorized,
+    own_shortlists,
+    varies,
+    weighted_values,
+)
+
+_CHOICES_OF_K = (1, 3, 5, 7, 9, 13, 17, 23, 31)
+_MOST_LEFT_OUT = 2_000
+
+
+class Options(StoringOptions, frozen=True, kw_only=True):
+    """`k` is chosen by leave-one-out unless given."""
+
+    k: Annotated[int, msgspec.Meta(ge=1, le=MOST_NEIGHBORS)] | None = None
+    weights: Weighting = "inverse-square"
+    nominal: Literal["mvdm", "overlap"] = "mvdm"
+    scale: Scale = "range"
+
+
+def learn(data: Dataset, options: Options, seed: int) -> Neighbors:
+    model = memorized(data, _telling_columns(data, options), options.reveal_examples)
+    rulings = [
+        _ruling(column, model.weights, options.scale)
+        for feature, column in zip(model.features, model.rows.T, strict=True)
+        if feature.numeric
+    ]
+    fills, divisors, gaps = np.array(rulings).reshape(-1, 3).T
+    by_value = options.nominal == "mvdm"
+    model = replace(
+        model,
+        method="knn",
+        fills=fills,
+        divisors=divisors,
+        gaps=gaps,
+        shares=class_shares(model, coding_of(model.features, model.edges)) if by_value else model.shares,
+        scale=options.scale,
+        weighting=options.weights,
+    )
+    return replace(model, k=options.k or _best_k(model, seed))
+
+
+def _telling_columns(data: Dataset, options: Options) -> list[int]:
+    """A constant column has no range to scale by and no value differences; unscaled, it still counts."""
+    raw_numbers, raw_categories = options.scale in ("unit", "none"), options.nominal == "overlap"
+    return [
+        position
+        for position, (feature, column) in enumerate(zip(data.schema.features, data.columns, strict=True))
+        if varies(column)
+        or ((raw_numbers if feature.numeric else raw_categories) and not np.isnan(column[0]))
+    ]
+
+
+def _ruling(column: Floats, weights: Floats, scale: Scale) -> tuple[float, float, float]:
+    """A column's fill, divisor and gap. The gap is the typical distance of a known number from the fill."""
+    numbers, shares = weighted_values(column, weights)
+    median = numbers[shares.cumsum().searchsorted(0.5 - 1e-9)]
+    deviations = numbers - median
+    divisor = 1.0
+    if scale == "range":
+        divisor = numbers[-1] - numbers[0]
+    elif scale == "standard":
+        divisor = np.sqrt(shares @ (deviations - shares @ deviations) ** 2)
+    divisor = max(divisor or abs(median) or 1.0, LEAST_DIVISOR)
+    gapped = scale != "unit" and np.isnan(column).any()
+    return median, divisor, np.sqrt(shares @ deviations**2) / divisor if gapped else 0.0
+
+
+def _best_k(model: Neighbors, seed: int) -> int:
+    """The k that misses the fewest left-out rows; among equals, the one whose shares come closest."""
+    examples, class_count = model.examples, len(model.schema.target.classes)
+    depth = examples.depth(_CHOICES_OF_K[-1]) + class_count
+    errors = np.zeros((len(_CHOICES_OF_K), 2))
+    for own, shortlist in own_shortlists(model, depth, _MOST_LEFT_OUT, seed):
+        others = _without_twins(shortlist)
+        truth = examples.labels[own, np.newaxis] == np.arange(class_count)
+        for choice, k in enumerate(_CHOICES_OF_K):
+            errors[choice] += (
+                _errors(examples.vote(others, k, model.weighting).totals, truth) @ examples.masses[own]
+            )
+    misses, squared = np.round(errors / examples.masses.sum(), 12).T
+    return _CHOICES_OF_K[int(np.lexsort((squared, misses))[0])]
+
+
+def _errors(totals: Floats, truth: Mask) -> Floats:
+    """For each row, the miss (a part of one where classes tie) and the squared error of the shares."""
+    shares = totals / np.maximum(totals.sum(axis=1, keepdims=True), 1e-300)
+    leading = shares >= shares.max(axis=1, keepdims=True) - TIE
+    return np.array([1 - leading[truth] / leading.sum(axis=1), ((shares - truth) ** 2).sum(axis=1)])
+
+
+def _without_twins(shortlist: Shortlist) -> Shortlist:
+    """A row is left out with all its twins, or else repeated and weighted rows would vouch for themselves."""
+    squared = np.where(shortlist.squared > 0, shortlist.squared, np.inf)
+    order = squared.argsort(axis=1, kind="stable")
+    return Shortlist(np.take_along_axis(shortlist.examples, order, 1), np.take_along_axis(squared, order, 1))

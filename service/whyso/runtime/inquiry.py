@@ -11,7 +11,7 @@ from whyso.families.rules import RuleList
 from whyso.families.tree import Tree
 from whyso.reasoning.escape import OutOfBudget
 from whyso.reasoning.why_not.counterfactual import Counterfactuals
-from whyso.reasoning.why_not.exact import is_searchable
+from whyso.reasoning.why_not.exact import has_prover
 from whyso.reasoning.why_not.minimal import minimal_reason
 from whyso.reasoning.why_not.probing import allowance
 from whyso.reasoning.why_not.search import STEPS
@@ -103,7 +103,7 @@ class Inquiry:
         if self and family.schema.target.numeric:
             asked = "A minimal reason" if self.minimal else "A counterfactual"
             raise InvalidInput(f"{asked} needs a model with classes, and this one predicts a number.")
-        if self.minimal and not is_searchable(family):
+        if self.minimal and not has_prover(family):
             kind = "rules that vote" if isinstance(family, RuleList) else f"a {family.name} model"
             raise InvalidInput(f"'minimal' is for trees and ordered rules, not for {kind}.")
         if self.counterfactual:
@@ -112,7 +112,7 @@ class Inquiry:
 
     def cost(self, family: Family, batch: Batch) -> float:
         """Roughly how many seconds `extend` takes. An exact search is reckoned at its usual length."""
-        if not is_searchable(family):
+        if not isinstance(family, Tree | RuleList):
             return len(batch) * allowance(family)[1] if self.counterfactual else 0.0
         blended = int(np.isnan(batch.rows).any(axis=1).sum()) if isinstance(family, Tree) else 0
         steps = 200 + family.size * (4 if isinstance(family, Tree) else 20 + family.size // 4)
@@ -122,7 +122,7 @@ class Inquiry:
     def extend(self, family: Family, answers: Answers, results: Sequence[Json]) -> None:
         """Adds `minimal_reason` and `counterfactual`, as asked, to each of the answers' results."""
         self.check(family)
-        if self.minimal and is_searchable(family):
+        if self.minimal and has_prover(family):
             for row, result in enumerate(results):
                 _add_minimal_reason(family, answers, row, result)
         if wish := self.counterfactual:

@@ -7,7 +7,7 @@ from functools import cached_property
 from whyso.families.base import Family
 from whyso.reasoning.escape import Budget, OutOfBudget
 from whyso.reasoning.regions import written
-from whyso.reasoning.why_not.exact import is_searchable, search_of
+from whyso.reasoning.why_not.exact import search_of
 from whyso.reasoning.why_not.prices import Changes, Prices
 from whyso.reasoning.why_not.probing import Prober, changed_rows
 from whyso.reasoning.why_not.search import STEPS, Goal
@@ -49,11 +49,10 @@ class Counterfactuals:
 
     def _search(self, values: Sequence[float], label: int) -> tuple[Changes | None, bool]:
         """The best changes found, and whether it is proved that there are none better."""
-        family, goal = self._family, self._goal(label)
+        search, goal = search_of(self._family), self._goal(label)
         if label == self._to:
-            return {}, is_searchable(family)
-        if is_searchable(family):
-            search = search_of(family)
+            return {}, search is not None
+        if search:
             prices = Prices(search.offers, values, self._fixed)
             with suppress(OutOfBudget):
                 region = search.cheapest(prices, goal, Budget(STEPS))

@@ -7,18 +7,28 @@ from whyso.families.base import Family
 from whyso.families.rules import RuleList
 from whyso.families.tree import Tree
 from whyso.reasoning.why_not.rule_search import RuleSearch
-from whyso.reasoning.why_not.search import Search
+from whyso.reasoning.why_not.search import Prover, Search
 from whyso.reasoning.why_not.tree_search import TreeSearch
+from whyso.reasoning.why_not.vote_search import VoteSearch
 
 # A search must not refer to its model, or neither would ever be freed.
-_prepared: WeakKeyDictionary[Family, Search] = WeakKeyDictionary()
+_provers: WeakKeyDictionary[Family, Prover] = WeakKeyDictionary()
+_vote_searches: WeakKeyDictionary[Family, Search] = WeakKeyDictionary()
 
 
-def is_searchable(family: Family) -> TypeGuard[Tree | RuleList]:
+def has_prover(family: Family) -> TypeGuard[Tree | RuleList]:
     return isinstance(family, Tree) or (isinstance(family, RuleList) and not family.voting)
 
 
-def search_of(model: Tree | RuleList) -> Search:
-    if model not in _prepared:
-        _prepared[model] = TreeSearch(model) if isinstance(model, Tree) else RuleSearch(model)
-    return _prepared[model]
+def prover_of(model: Tree | RuleList) -> Prover:
+    if model not in _provers:
+        _provers[model] = TreeSearch(model) if isinstance(model, Tree) else RuleSearch(model)
+    return _provers[model]
+
+
+def search_of(family: Family) -> Search | None:
+    if has_prover(family):
+        return prover_of(family)
+    if isinstance(family, RuleList) and family not in _vote_searches:
+        _vote_searches[family] = VoteSearch(family)
+    return _vote_searches.get(family)

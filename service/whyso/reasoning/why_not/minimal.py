@@ -13,7 +13,7 @@ from whyso.families.tree import LEAF, Tree
 from whyso.reasoning.axes import MISSING, members
 from whyso.reasoning.escape import Budget
 from whyso.reasoning.regions import Region, Space
-from whyso.reasoning.why_not.exact import search_of
+from whyso.reasoning.why_not.exact import prover_of
 from whyso.reasoning.why_not.search import STEPS, Goal
 
 _PAIRS: list[tuple[Operator, Operator]] = [
@@ -28,7 +28,7 @@ _OPPOSITES = dict(_PAIRS) | {second: first for first, second in _PAIRS}
 
 def minimal_reason(model: Tree | RuleList, values: Sequence[float], label: int) -> list[Condition]:
     """For an encoded record and its answer. May raise OutOfBudget."""
-    search, budget = search_of(model), Budget(STEPS)
+    search, budget = prover_of(model), Budget(STEPS)
     goal = Goal.any_other(label, len(model.schema.target.classes))
     grounds = Counter(
         _tree_grounds(model, values) if isinstance(model, Tree) else _rule_grounds(model, values, label)

@@ -79,16 +79,16 @@ def offers_in(space: Space) -> dict[int, Offer]:
 
 
 class Prices:
-    """What it takes to move one record into a region. `reach` is the region that it can be moved about in."""
+    """What it takes to move one record, from its `own` cells, into a region within its `reach`."""
 
     def __init__(self, offers: dict[int, Offer], values: Sequence[float], fixed: Collection[int]) -> None:
         self._offers = offers
         self._values = values
-        self._own = {position: 1 << offer.axis.cell(values[position]) for position, offer in offers.items()}
+        self.own = {position: 1 << offer.axis.cell(values[position]) for position, offer in offers.items()}
         self._moves: dict[tuple[int, Cells], Move] = {}
         self.reach = {
             position: own if position in fixed else own | offers[position].cells
-            for position, own in self._own.items()
+            for position, own in self.own.items()
         }
 
     def price(self, region: Region) -> Price:
@@ -101,18 +101,18 @@ class Prices:
     def landing(self, region: Region) -> Region:
         """The cells of the cheapest record in a region."""
         changes = self.changes(region).items()
-        return self._own | {
+        return self.own | {
             position: 1 << self._offers[position].axis.cell(value) for position, value in changes
         }
 
     def _moves_into(self, region: Region) -> dict[int, Move]:
         return {
-            position: self._move(position, region[position])
-            for position, own in self._own.items()
+            position: self.move(position, region[position])
+            for position, own in self.own.items()
             if not region[position] & own
         }
 
-    def _move(self, position: int, cells: Cells) -> Move:
+    def move(self, position: int, cells: Cells) -> Move:
         if (position, cells) not in self._moves:
             self._moves[position, cells] = self._offers[position].nearest(self._values[position], cells)
         return self._moves[position, cells]

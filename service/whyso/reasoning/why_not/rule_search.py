@@ -6,10 +6,10 @@ from whyso.families.rules import RuleList
 from whyso.reasoning.escape import Budget, escape, obstacles_in, parts_outside
 from whyso.reasoning.regions import Box, Region, Space, meets
 from whyso.reasoning.why_not.prices import Prices
-from whyso.reasoning.why_not.search import Goal, Queue, Search
+from whyso.reasoning.why_not.search import Goal, Prover, Queue
 
 
-class RuleSearch(Search):
+class RuleSearch(Prover):
     def __init__(self, model: RuleList) -> None:
         self.space = Space.of_rules(model)
         self._rules = [(self.space.box(rule.conditions), rule.label) for rule in model.rules]

@@ -1,4 +1,4 @@
-"""What minimal reasons and counterfactuals ask of a tree or an ordered rule list."""
+"""What minimal reasons and counterfactuals ask of a tree or a rule list."""
 
 from abc import ABC, abstractmethod
 from functools import cached_property
@@ -28,7 +28,7 @@ class Goal(NamedTuple):
 
 
 class Search(ABC):
-    """Both questions get an exact answer, or raise OutOfBudget."""
+    """Every question gets an exact answer, or raises OutOfBudget."""
 
     space: Space
 
@@ -37,12 +37,14 @@ class Search(ABC):
         return offers_in(self.space)
 
     @abstractmethod
-    def reaches(self, region: Region, goal: Goal, budget: Budget) -> bool:
-        """Whether any record in a region meets the goal."""
-
-    @abstractmethod
     def cheapest(self, prices: Prices, goal: Goal, budget: Budget) -> Region | None:
         """A region whose cheapest record is the cheapest of all that meet the goal, if any does."""
+
+
+class Prover(Search):
+    @abstractmethod
+    def reaches(self, region: Region, goal: Goal, budget: Budget) -> bool:
+        """Whether any record in a region meets the goal."""
 
 
 class Queue(Generic[State]):

@@ -16,7 +16,7 @@ from whyso.reasoning.axes import MISSING, Cells
 from whyso.reasoning.escape import Budget
 from whyso.reasoning.regions import Region, Space
 from whyso.reasoning.why_not.prices import Price, Prices
-from whyso.reasoning.why_not.search import Goal, Queue, Search
+from whyso.reasoning.why_not.search import Goal, Prover, Queue
 from whyso.schema.target import Target
 from whyso.schema.types import Floats
 
@@ -38,7 +38,7 @@ class _Branch(NamedTuple):
     share: float
 
 
-class TreeSearch(Search):
+class TreeSearch(Prover):
     def __init__(self, tree: Tree) -> None:
         splits = np.flatnonzero(tree.feature != LEAF).tolist()
         self.space = Space(tree.schema, (_first_test(tree, node) for node in splits))

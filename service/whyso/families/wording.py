@@ -15,7 +15,8 @@ from whyso.families.conditions import (
 from whyso.schema.features import Feature, Schema
 from whyso.schema.numbers import number_text
 
-BARE_WORD = re.compile(r'[^\s"{},:#<>=!]+')
+# A word never opens with a bracket or another kind of quote, which its writer would take for syntax.
+BARE_WORD = re.compile(r'(?![(\'\u2018\u201c\u201e])[^\s"{},:#<>=!]+')
 KEYWORDS = frozenset({"if", "and", "then", "else", "in", "not", "is", "missing", "vote", "votes"})
 
 

@@ -22,6 +22,11 @@ _PIECE = re.compile(
     """,
     re.VERBOSE,
 )
+_STRAYS = {
+    '"': "this quote is never closed",
+    "!": "'!' stands only in '!='",
+    "(": "rules have no round brackets; write a set as {a, b}, and quote a value that opens with one",
+}
 _NUMBER = re.compile(r"[+-]?(\d+(\.\d*)?|\.\d+)([eE][+-]?\d+)?", re.ASCII)
 
 
@@ -60,7 +65,7 @@ def _read(group: str | None, written: Token) -> Token:
     if group == "quoted":
         return written._replace(text=_unquoted(written))
     if group == "stray":
-        raise written.error("this quote is never closed" if text == '"' else "'!' stands only in '!='")
+        raise written.error(_STRAYS.get(text, f'use straight double quotes (") in place of {text}'))
     if not text.isprintable():
         raise written.error(f"{shown(text)} holds an invisible character")
     return written._replace(kind=text.lower()) if group == "symbol" or text.lower() in KEYWORDS else written

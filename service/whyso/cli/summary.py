@@ -1,0 +1,97 @@
+"""A saved model summed up: what it is, the model in words, its features and its scores."""
+
+from whyso.cli.findings import findings_text
+from whyso.cli.scores import card_scores_text
+from whyso.families.base import Family
+from whyso.families.rules import Rule, RuleList
+from whyso.families.wording import quoted
+from whyso.reasoning.analysis import analyse
+from whyso.reasoning.descriptions import model_text
+from whyso.reasoning.layout import aligned
+from whyso.reasoning.printing import commented, counted
+from whyso.runtime.metadata import metadata
+from whyso.runtime.stored import StoredModel
+from whyso.schema.features import Feature, Schema
+from whyso.schema.numbers import number_text
+from whyso.schema.target import Target
+from whyso.schema.types import Json
+
+_MOST_VALUES = 12
+_SIZE_NOUNS = {"tree": ("leaf", "leaves"), "rules": ("rule", "rules")}
+
+
+def summary_text(stored: StoredModel) -> str:
+    """Around a rule list, all the rest is comment, so that the whole text compiles."""
+    family = stored.family
+    heading = f"{_headline(stored)}\n{_target(family.schema.target)}"
+    details = [_features(family), card_scores_text(stored.card)]
+    if isinstance(family, RuleList):
+        heading = commented(heading)
+        details = list(map(commented, [findings_text(analyse(family)), *details]))
+    return "\n\n".join(filter(None, [heading, model_text(family), *details]))
+
+
+def summary_json(stored: StoredModel) -> Json:
+    family = stored.family
+    summary = metadata(stored) | {"text": model_text(family)}
+    if isinstance(family, RuleList):
+        summary["rules"] = [_rule_json(rule, family.schema) for rule in family.rules]
+        summary["analysis"] = analyse(family)
+    return summary
+
+
+def _rule_json(rule: Rule, schema: Schema) -> Json:
+    return {
+        "id": rule.id,
+        "label": schema.target.classes[rule.label],
+        "conditions": [condition.as_json(schema) for condition in rule.conditions],
+        "coverage": rule.coverage,
+        "accuracy": rule.accuracy,
+        "decided": rule.decided,
+    }
+
+
+def _headline(stored: StoredModel) -> str:
+    family, card = stored.family, stored.card
+    facts = [quoted(card.algorithm)]
+    if family.name in _SIZE_NOUNS:
+        facts.append(counted(family.size, *_SIZE_NOUNS[family.name]))
+    if card.rows is not None:
+        facts.append(f"{counted(card.rows, 'row')} of data")
+    return f"{quoted(stored.label)}: {', '.join(facts)}"
+
+
+def _target(target: Target) -> str:
+    subject = "Predicts" if target.name is None else f"Predicts {quoted(target.name)}"
+    text = f"{subject}: {'a number' if target.numeric else _some(target.classes)}"
+    if target.positive is not None and target.threshold is not None:
+        text += f"; answers {quoted(target.positive)} from probability {number_text(target.threshold)} up"
+    return text
+
+
+def _features(family: Family) -> str:
+    needed = set(family.encoder.needed)
+    lines = [
+        [quoted(feature.name), feature.kind, _use(feature, position in needed), _values(feature)]
+        for position, feature in enumerate(family.schema.features)
+    ]
+    return aligned([["feature", "kind", "use", "values"], *lines], "<<<<") if lines else ""
+
+
+def _use(feature: Feature, needed: bool) -> str:
+    use = "required" if feature.required else "used" if needed else "unused"
+    return f"{use}, fixed" if feature.fixed else use
+
+
+def _values(feature: Feature) -> str:
+    if not feature.numeric:
+        other = "" if not feature.open else ", or any other" if feature.values else "any"
+        return _some(feature.values) + other
+    if feature.profile is None:
+        return "any"
+    return f"{number_text(feature.profile.low)} to {number_text(feature.profile.high)}"
+
+
+def _some(values: tuple[str, ...]) -> str:
+    text, more = ", ".join(map(quoted, values[:_MOST_VALUES])), len(values) - _MOST_VALUES
+    return f"{text} and {more:,} more" if more > 0 else text

@@ -25,7 +25,7 @@ _FLOAT32_ERROR = 2.0**-24
 
 
 class Shortlist(NamedTuple):
-    """For each query, a line of examples, nearest first. Short lines are filled up with infinite distances."""
+    """For each query, a line of examples, nearest first. Short lines end in infinite distances."""
 
     examples: Ints
     squared: Floats

@@ -101,7 +101,7 @@ class NeighborAnswers(Answers):
             else:
                 reason = (
                     f"{backers} of the {voters} {kind} training rows {'is' if backers == 1 else 'are'} "
-                    f"{names[label]}, with {percent}% of the vote; the closest is {place}"
+                    f"{names[label]}, with {percent}% of the vote; the closest such is {place}"
                 )
             reasons.append(reason)
         return reasons

@@ -1,0 +1,105 @@
+"""Naive Bayes: each column is counted apart from the others, class by class.
+
+>>> import pandas as pd
+>>> from whyso import Classifier
+>>> table = pd.DataFrame({"age": range(10, 30), "hand": ["left", "right"] * 10})
+>>> classifier = Classifier("naive-bayes").fit(table, ["minor"] * 8 + ["adult"] * 12)
+>>> classifier.explain(table[:1])[0]["reason"]
+'minor rather than adult because of age = 10, despite the base score'
+"""
+
+import math
+from collections.abc import Sequence
+from typing import Annotated, Literal, NamedTuple
+
+import msgspec
+import numpy as np
+
+from whyso.families.bayes import LEAST_DEVIATION, Bayes
+from whyso.families.sums import LARGEST_NUMBER
+from whyso.schema.features import Feature
+from whyso.schema.types import Floats, Ints
+from whyso.training import options as common
+from whyso.training.dataset import Dataset
+from whyso.training.sums.bins import best_edge, paying_edges
+from whyso.training.sums.columns import mean_and_deviation, require_moderate_numbers
+
+
+class Options(common.Options, frozen=True, kw_only=True):
+    """`smoothing` is added to every count; 1 is Laplace's rule."""
+
+    smoothing: Annotated[float, msgspec.Meta(ge=0, le=1e12)] = 1.0
+    numeric: Literal["bins", "gaussian", "split"] = "bins"
+
+
+class _Factor(NamedTuple):
+    """One column's likelihoods per category or bin, or else its mean and deviation per class."""
+
+    likelihoods: Sequence[Floats] = ()
+    edges: Sequence[float] = ()
+    bells: Sequence[tuple[float, float]] = ()
+
+
+def learn(data: Dataset, options: Options, seed: int) -> Bayes:
+    require_moderate_numbers(data)
+    factors = {
+        position: factor
+        for position, (feature, column) in enumerate(zip(data.schema.features, data.columns, strict=True))
+        if (factor := _factor(feature, column, data, options))
+    }
+    most_edges = max((len(factor.edges) for factor in factors.values()), default=0)
+    edges = np.full((len(factors), most_edges), LARGEST_NUMBER)
+    for row, factor in zip(edges, factors.values(), strict=True):
+        row[: len(factor.edges)] = factor.edges
+    likelihoods = np.array([row for factor in factors.values() for row in factor.likelihoods])
+    bells = np.array([f.bells for f in factors.values() if f.bells]).reshape(-1, data.class_count, 2)
+    return Bayes(
+        data.schema,
+        tuple(factors),
+        priors=data.schema.target.priors.copy(),
+        likelihoods=likelihoods.reshape(-1, data.class_count),
+        edges=edges,
+        means=bells[:, :, 0].copy(),
+        deviations=np.maximum(bells[:, :, 1], LEAST_DEVIATION),
+    )
+
+
+def _factor(feature: Feature, column: Floats, data: Dataset, options: Options) -> _Factor | None:
+    """None for a column that says nothing about the class."""
+    known = ~np.isnan(column)
+    values, labels, weights = column[known], data.labels[known], data.weights[known]
+    distinct, places = np.unique(values, return_inverse=True)
+    if len(distinct) < 2:
+        return None
+
+    def counted(cells: Ints, cell_count: int) -> Floats:
+        counts = np.bincount(cells * data.class_count + labels, weights, cell_count * data.class_count)
+        return counts.reshape(cell_count, -1).astype(np.float64)
+
+    if not feature.numeric:
+        return _Factor(_shares(counted(values.astype(np.int64), feature.code_count) + options.smoothing))
+    counts = counted(places, len(distinct))
+    if options.numeric == "gaussian":
+        return _Factor(bells=[_bell(distinct, own, counts.sum(axis=1)) for own in counts.T])
+    edges = paying_edges(distinct, counts) if options.numeric == "bins" else [best_edge(distinct, counts)]
+    counts = counted(np.searchsorted(edges, values), len(edges) + 1)
+    return _Factor(_shares(counts + options.smoothing), edges) if edges else None
+
+
+def _shares(counts: Floats) -> list[Floats]:
+    """A class with no known value in this column takes the shares of all the rows."""
+    counts = np.where(counts.any(axis=0), counts, counts.sum(axis=1, keepdims=True))
+    return list(counts / counts.sum(axis=0))
+
+
+def _bell(numbers: Floats, own: Floats, everyone: Floats) -> tuple[float, float]:
+    """A class's mean and sample deviation. With too few rows for either, it borrows the whole column's."""
+    if not own.any():
+        return mean_and_deviation(numbers, everyone)
+    mean, deviation = mean_and_deviation(numbers[own > 0], own[own > 0])
+    if deviation:
+        return mean, deviation * math.sqrt(own.sum() / max(own.sum() - 1, own.sum() / 2))
+    if own.sum() < 2:
+        return mean, mean_and_deviation(numbers, everyone)[1]
+    # Equal numbers are taken as rounded ones, spread evenly over the column's usual step.
+    return mean, float(np.median(np.diff(numbers))) / math.sqrt(12)

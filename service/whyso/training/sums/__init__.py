@@ -1,0 +1,1 @@
+"""What the learners of Bayes, linear, kernel and network models are built from."""

@@ -89,7 +89,7 @@ class Server:
 
 @contextmanager
 def serving(models, *arguments, workers=1, command=WHYSO_SERVE, **settings):
-    """Runs `whyso serve` with these arguments. A setting such as `max_records=5` becomes WHYSO_MAX_RECORDS."""
+    """Runs `whyso serve ARGUMENTS`. A setting such as `max_records=5` becomes WHYSO_MAX_RECORDS."""
     settings = {"models": models, "workers": workers, "admin_token": ADMIN_TOKEN} | settings
     variables = {f"WHYSO_{name.upper()}": str(value) for name, value in settings.items()}
     with tempfile.TemporaryDirectory() as folder:

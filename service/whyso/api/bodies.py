@@ -42,19 +42,16 @@ def blocks(call: Call, limit: int) -> Iterator[bytes]:
 
 def with_body(call: Call, digest: Callable[[bytes], T]) -> T:
     """Reads the body and gives it to `digest`, which for a large body runs on another thread."""
-    service, received, held = call.service, [], 0
-    try:
-        for block in blocks(call, service.settings.max_body_bytes):
-            if received:
-                service.body_bytes.take(len(block))
-                held += len(block)
-            received.append(block)
-        if not held:
-            return digest(b"".join(received))
+    service = call.service
+    received: list[bytes] = []
+    for block in blocks(call, service.settings.max_body_bytes):
+        if received:
+            service.body_bytes.take(len(block))
+            call.held_bytes += len(block)
+        received.append(block)
+    if call.held_bytes:
         return service.computing(partial(_digest_blocks, digest, received))
-    finally:
-        if held:
-            service.body_bytes.give_back(held)
+    return digest(b"".join(received))
 
 
 def parse_json(body: bytes) -> Any:

@@ -26,12 +26,13 @@ class Reply(NamedTuple):
 
 @dataclass(slots=True)
 class Call:
-    """`noted` joins the request's line in the log."""
+    """`noted` joins the request's line in the log. `held_bytes` are given back once it is answered."""
 
     service: Service
     environ: WSGIEnvironment
     request_id: str
     noted: dict[str, object] = field(default_factory=dict)
+    held_bytes: int = 0
 
 
 def json_reply(value: object, status: int = 200) -> Reply:

@@ -1,4 +1,4 @@
-"""Counters that add up across workers: each writes its own file, in prometheus-client's multiprocess format."""
+"""Counters that add up across workers: each writes a file in prometheus-client's multiprocess format."""
 
 import os
 import shutil
@@ -18,7 +18,7 @@ _ENTRY_OVERHEAD = 28
 
 
 class Series:
-    """A few times cheaper to raise than the library's Counter, which also wants its folder set before import."""
+    """Cheaper to raise than the library's Counter, which also wants its folder set before import."""
 
     __slots__ = ("_file", "_key", "_value")
 

@@ -56,6 +56,27 @@ class ScoringRequest(Schema):
             raise ValidationError("Give exactly one of 'records' and 'columns'.")
 
 
+class ExplainRequest(ScoringRequest):
+    """`Inquiry` checks the two keys that this adds."""
+
+    minimal = fields.Raw(
+        allow_none=True,
+        metadata={
+            "type": "boolean",
+            "description": "Add conditions that force each answer. For trees and ordered rules.",
+        },
+    )
+    counterfactual = fields.Raw(
+        allow_none=True,
+        metadata={
+            "type": ["object", "boolean"],
+            "properties": {"to": {"type": "string"}, "fixed": {"type": "array", "items": {"type": "string"}}},
+            "description": "Add the smallest change that gives the class `to`, or any other, "
+            "and leaves the `fixed` features alone.",
+        },
+    )
+
+
 class Promotion(Schema):
     version = fields.Integer(strict=True, required=True, validate=_VERSION)
     force = _shallow(

@@ -52,7 +52,7 @@ class Front:
             reply = error_reply(call, error)
         if reply is None:
             return self._through_flask(call, route, started, start_response)
-        self._record(call, route, reply.status, started)
+        self._finish(call, route, reply.status, started)
         start_response(_STATUS_LINES[reply.status], _headers(call, reply))
         return [reply.body] if reply.status < 400 else _refusal(call, reply)
 
@@ -60,7 +60,7 @@ class Front:
         self, call: Call, route: _Route, started: float, start_response: StartResponse
     ) -> Iterable[bytes]:
         def start(status: str, headers: list[tuple[str, str]], exc_info: Any = None) -> Any:
-            self._record(call, route, int(status[:3]), started)
+            self._finish(call, route, int(status[:3]), started)
             return start_response(status, [*headers, ("X-Request-Id", call.request_id)], exc_info)
 
         # Flask gets a copy: the call refers to its environment, and a cycle would wait for the collector.
@@ -79,7 +79,9 @@ class Front:
         direct = operation.direct and method == operation.method
         return _Route(name, operation.access, operation.view if direct else None, variables)
 
-    def _record(self, call: Call, route: _Route, status: int, started: float) -> None:
+    def _finish(self, call: Call, route: _Route, status: int, started: float) -> None:
+        if call.held_bytes:
+            self._service.body_bytes.give_back(call.held_bytes)
         seconds = time.perf_counter() - started
         self._service.metrics.count_request(route.name, status, seconds)
         admin = route.access == "admin"

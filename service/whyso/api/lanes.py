@@ -10,7 +10,7 @@ T = TypeVar("T")
 
 
 class Lane:
-    """Runs work in order of arrival. Outside a gevent worker there is no loop to spare, so it runs in place."""
+    """Runs work in order of arrival; in place where there is no gevent loop to spare."""
 
     def __init__(self, threads: int) -> None:
         self._threads = threads

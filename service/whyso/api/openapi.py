@@ -47,10 +47,15 @@ def document(app: Flask) -> Json:
     return spec.to_dict()
 
 
+def replies_of(operation: Operation) -> dict[int, Content]:
+    slow = [408] if operation.body else []
+    errors = sorted([*operation.errors, *slow, *_GUARD_ERRORS[operation.access]])
+    return {**operation.replies, **dict.fromkeys(errors, Error)}
+
+
 def _described(endpoint: str, operation: Operation) -> Json:
     group, _, name = endpoint.partition(".")
     summary, _, description = (inspect.getdoc(operation.view) or "").partition("\n\n")
-    errors = dict.fromkeys(sorted([*operation.errors, *_GUARD_ERRORS[operation.access]]), Error)
     described: Json = {
         "operationId": name,
         "tags": [group],
@@ -60,7 +65,7 @@ def _described(endpoint: str, operation: Operation) -> Json:
         "parameters": [_parameter(*variable) for variable in _VARIABLE.findall(operation.rule)],
         "responses": {
             str(status): {"description": HTTPStatus(status).phrase, **_content(content)}
-            for status, content in {**operation.replies, **errors}.items()
+            for status, content in replies_of(operation).items()
         },
     }
     if operation.body:

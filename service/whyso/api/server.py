@@ -3,6 +3,7 @@
 import os
 import shutil
 import socket
+import tempfile
 from typing import Any
 
 from gunicorn.app.base import BaseApplication
@@ -11,7 +12,7 @@ from gunicorn.glogging import Logger
 from whyso.api import create_app
 from whyso.api.auth import Guard
 from whyso.api.host import shared_folder
-from whyso.api.logs import JsonFormatter
+from whyso.api.logs import JsonFormatter, log
 from whyso.api.settings import Settings
 from whyso.errors import Unavailable
 
@@ -61,6 +62,8 @@ def check_startup(settings: Settings, host: str, port: int) -> None:
     """Finds, while it can still be told in one line, what would make gunicorn or its workers fail."""
     Guard(settings)
     settings.required_models()
+    if settings.decision_log:
+        _check_writable(settings.decision_log)
     try:
         socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET).close()
     except OSError as error:
@@ -68,7 +71,17 @@ def check_startup(settings: Settings, host: str, port: int) -> None:
         raise Unavailable(f"Cannot listen on {address(host, port)}: {cause}.") from None
 
 
+def _check_writable(folder: str) -> None:
+    # Not by opening the log, whose module would bring NumPy into the supervising process.
+    try:
+        os.makedirs(folder, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError as error:
+        raise Unavailable(f"Cannot keep the decision log in {folder}: {error.strerror}.") from None
+
+
 def serve(settings: Settings, host: str, port: int, workers: int) -> None:
     # The workers already fill the CPUs.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    log("info", "start", models=settings.models, workers=workers, decision_log=settings.decision_log or None)
     _Server(settings, {**_OPTIONS, "bind": address(host, port), "workers": workers}).run()

@@ -6,8 +6,9 @@ from whyso.api.readiness import Readiness
 from whyso.api.settings import Settings
 from whyso.runtime.allowance import Allowance
 from whyso.runtime.catalog import Catalog
+from whyso.runtime.decision_log import DecisionLog
 from whyso.runtime.registry import Registry
-from whyso.runtime.scoring import Scorer
+from whyso.runtime.scoring import Limits, Scorer
 from whyso.store.directory import ModelDirectory
 
 _FULL_BODIES_AT_ONCE = 8
@@ -25,5 +26,10 @@ class Service:
         self.directory = ModelDirectory.at(settings.models)
         self.catalog = Catalog(self.directory)
         self.registry = Registry(self.directory, settings.cache_models, settings.cache_bytes, self.storage)
-        self.scorer = Scorer(settings.max_work_seconds, self.metrics.count_answers, self.computing)
+        self.scorer = Scorer(
+            Limits(settings.max_records, settings.max_error_details, settings.max_work_seconds),
+            self.metrics.count_answers,
+            self.computing,
+            DecisionLog(settings.decision_log) if settings.decision_log else None,
+        )
         self.readiness = Readiness(self.registry, settings.required_models())

@@ -21,6 +21,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     api_token: str = ""
     api_token_file: str = ""
     max_body_bytes: _Count = 16 * MIB
+    max_reply_bytes: _Count = 128 * MIB
     max_records: _Count = 10_000
     max_model_bytes: _Count = 256 * MIB
     max_error_details: _Count = 100
@@ -28,6 +29,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     cache_models: _Count = 64
     cache_bytes: _Count = 1024 * MIB
     log_requests: bool = True
+    decision_log: str = ""
 
     @classmethod
     def from_environment(cls, **flags: object) -> Self:

@@ -41,6 +41,12 @@ class Explanation(_Shape):
     )
 
 
+class Counterfactual(_Shape):
+    changes = fields.Dict(allow_none=True, **_about("New values by feature; null if none was found."))
+    prediction = fields.String(allow_none=True, **_about("The answer after the changes.", required=False))
+    optimal = fields.Boolean(**_about("Whether it is proved that nothing smaller exists."))
+
+
 class Result(_Shape):
     id = fields.Raw(**_about("The caller's id.", required=False, type=["string", "integer"]))
     prediction = fields.Raw(**_about("A class, or a regression tree's number.", type=["string", "number"]))
@@ -52,6 +58,11 @@ class Result(_Shape):
     reason = fields.String(**_about("One line for people. Its wording may change."))
     threshold = fields.Float(**_about("The probability from which the positive class wins.", required=False))
     explanation = fields.Nested(Explanation, **_about("From explain only.", required=False))
+    minimal_reason = fields.List(
+        fields.Dict(), allow_none=True, **_about("Conditions that force the answer.", required=False)
+    )
+    counterfactual = fields.Nested(Counterfactual)
+    decision_id = fields.String(**_about("Its line in the decision log, if one is kept.", required=False))
     warnings = fields.List(fields.Nested(ResultWarning))
 
 

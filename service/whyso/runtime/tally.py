@@ -9,7 +9,8 @@ from whyso.families.base import Answers
 from whyso.schema.batch import Batch
 
 Kind: TypeAlias = Literal["class", "rule", "missing", "unseen"]
-Tally: TypeAlias = dict[tuple[Kind, str], int]
+Key: TypeAlias = tuple[Kind, str]
+Tally: TypeAlias = dict[Key, int]
 
 
 def tally(answers: Answers) -> Tally:

@@ -1,25 +1,24 @@
 """Predictions and explanations."""
 
-from functools import partial
-
 import orjson
 
 from whyso.api.bodies import parse_json, with_body
 from whyso.api.calls import Call, Reply
-from whyso.api.envelopes import ScoringRequest, loaded
+from whyso.api.envelopes import ExplainRequest, ScoringRequest, loaded
 from whyso.api.routing import Routes
-from whyso.api.settings import Settings
 from whyso.api.shapes import Results
-from whyso.errors import InvalidInput, TooLarge
-from whyso.runtime.scoring import Job, Part
+from whyso.errors import InvalidInput, TooLarge, shown
+from whyso.runtime.inquiry import Inquiry
+from whyso.runtime.jobs import Part, Question
 from whyso.runtime.stored import StoredModel
 from whyso.store.reference import Reference
 
 routes = Routes("scoring")
 
-_ENVELOPE = ScoringRequest()
+_PREDICT = ScoringRequest()
+_EXPLAIN = ExplainRequest()
+_EXPLAIN_ONLY = _EXPLAIN.fields.keys() - _PREDICT.fields.keys()
 _ERRORS = (400, 404, 413, 422, 503)
-_REPLY_TO_BODY_RATIO = 8
 
 
 @routes.operation(
@@ -34,45 +33,35 @@ def predict(call: Call, reference: str) -> Reply:
 
 
 @routes.operation(
-    "POST", "/v1/models/<reference>/explain", {200: Results}, body=ScoringRequest, errors=_ERRORS, direct=True
+    "POST", "/v1/models/<reference>/explain", {200: Results}, body=ExplainRequest, errors=_ERRORS, direct=True
 )
 def explain(call: Call, reference: str) -> Reply:
     """Answer records, each with the evidence from which its answer can be recomputed."""
     return _score(call, reference, explain=True)
 
 
-def check_record_count(count: int, settings: Settings) -> None:
-    if count > settings.max_records:
-        raise TooLarge(f"The request has {count:,} records, and the limit is {settings.max_records:,}.")
-
-
 def _score(call: Call, reference: str, *, explain: bool) -> Reply:
     service = call.service
     model = service.registry.get(Reference.parse(reference))
     call.noted.update(model=model.name, version=model.version)
-    job = with_body(call, partial(_job, model, explain, service.settings))
+    job = with_body(call, lambda body: service.scorer.accept(_question(model, explain, body)))
     call.noted["records"] = len(job.batch)
-    parts = service.scorer.score(job, _Writer(_REPLY_TO_BODY_RATIO * service.settings.max_body_bytes))
+    parts = service.scorer.score(job, _Writer(service.settings.max_reply_bytes))
     head = orjson.dumps({"model": model.name, "version": model.version, "sha256": model.sha256})
     return Reply(b"".join([head[:-1], b',"results":[', *parts, b"]}"]))
 
 
-def _job(model: StoredModel, explain: bool, settings: Settings, body: bytes) -> Job:
+def _question(model: StoredModel, explain: bool, body: bytes) -> Question:
     envelope = parse_json(body)
     # The commonest envelope is plainly valid, and marshmallow would take longer than the model.
-    if not (type(envelope) is dict and len(envelope) == 1 and type(envelope.get("records")) is list):
-        envelope = loaded(_ENVELOPE, envelope)
-    records, columns, ids = envelope.get("records"), envelope.get("columns"), envelope.get("ids")
-    count = len(records) if columns is None else len(next(iter(columns.values()), ()))
-    check_record_count(count, settings)
-    if ids is not None and len(ids) != count:
-        raise InvalidInput(f"'ids' needs one id per record: it has {len(ids):,} for {count:,}.")
-    encoder, unseen = model.family.encoder, envelope.get("unseen", "error")
-    if columns is None:
-        batch = encoder.records(records, unseen, settings.max_error_details)
-    else:
-        batch = encoder.columns(columns, count, unseen, settings.max_error_details)
-    return Job(model, batch, explain, ids)
+    if type(envelope) is dict and len(envelope) == 1 and type(envelope.get("records")) is list:
+        return Question(model, envelope["records"], explain=explain)
+    if not explain and type(envelope) is dict and (misplaced := envelope.keys() & _EXPLAIN_ONLY):
+        raise InvalidInput(f"{shown(min(misplaced))} is for the route /explain, not for /predict.")
+    asked = loaded(_EXPLAIN if explain else _PREDICT, envelope)
+    data = asked["records"] if "records" in asked else asked["columns"]
+    inquiry = Inquiry.from_json(asked) or None
+    return Question(model, data, asked.get("unseen", "error"), explain, asked.get("ids"), inquiry)
 
 
 class _Writer:

@@ -1,0 +1,76 @@
+"""A request for answers: as it was asked, once it is validated, and as it is answered part by part."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from whyso.families.base import Answers
+from whyso.runtime.decision_log import Entry
+from whyso.runtime.inquiry import Inquiry
+from whyso.runtime.results import results_of
+from whyso.runtime.stored import StoredModel
+from whyso.schema.batch import Batch
+from whyso.schema.encoder import Column
+from whyso.schema.types import Json, Unseen
+
+_SECONDS_PER_NUMBER = 2e-7
+
+
+@dataclass(slots=True)
+class Question:
+    """`data` is a list of records, or a column per feature."""
+
+    model: StoredModel
+    data: list[Any] | Mapping[str, Column]
+    unseen: Unseen = "error"
+    explain: bool = False
+    ids: Sequence[str | int] | None = None
+    inquiry: Inquiry | None = None
+
+    def __len__(self) -> int:
+        return len(self.data if isinstance(self.data, list) else next(iter(self.data.values()), ()))
+
+
+@dataclass(slots=True)
+class Job:
+    """It keeps no records, which are large, unless they are to be logged."""
+
+    model: StoredModel
+    batch: Batch
+    explain: bool
+    ids: Sequence[str | int] | None
+    inquiry: Inquiry | None
+    log_entry: Entry | None
+
+    def seconds(self) -> float:
+        """Roughly how long it takes to decide and to word the answers."""
+        family = self.model.family
+        numbers = len(family.schema.target.classes) + 10
+        if self.explain:
+            numbers *= len(family.encoder.needed) + 1
+        searching = self.inquiry.cost(family, self.batch) if self.inquiry else 0.0
+        return family.cost(self.batch) + len(self.batch) * numbers * _SECONDS_PER_NUMBER + searching
+
+
+@dataclass(slots=True)
+class Part:
+    """The answers for a job's rows from `start` on. They are worded only if someone asks for the results."""
+
+    job: Job
+    start: int
+    answers: Answers
+    _results: list[Json] | None = None
+
+    def results(self) -> list[Json]:
+        if self._results is None:
+            self._results = self._worded()
+        return self._results
+
+    def _worded(self) -> list[Json]:
+        job = self.job
+        results = results_of(self.answers, explain=job.explain)
+        if job.inquiry:
+            job.inquiry.extend(job.model.family, self.answers, results)
+        if job.ids is None:
+            return results
+        return [{"id": job.ids[row], **result} for row, result in enumerate(results, self.start)]

@@ -1,0 +1,42 @@
+"""Model files and records for tests of the service."""
+
+from functools import cache
+
+from prometheus_client.parser import text_string_to_metric_families
+
+from tests.support import handmade
+from whyso.store.card import Card
+from whyso.store.directory import ModelDirectory
+from whyso.store.modelfile import to_bytes
+
+EVADER = {"refund": "No", "marital_status": "Single", "income": 95}
+ONE = {"records": [EVADER]}
+
+_tree, _rules = cache(handmade.tax_tree), cache(handmade.tax_rules)
+
+
+def tree_file(mark=0, padding=0):
+    """The tax tree. Each mark gives other bytes, and `padding` that many more of them."""
+    return to_bytes(_tree(), Card("c45", {"padding": "x" * padding}, seed=mark))
+
+
+def rules_file():
+    return to_bytes(_rules(), Card("ripper"))
+
+
+def stocked(folder):
+    """Makes a model directory in which tax@1 is the tree."""
+    ModelDirectory.at(folder).add("tax", tree_file())
+    return folder
+
+
+def samples(exposition, name, **labels):
+    families = text_string_to_metric_families(exposition.decode())
+    everything = (sample for family in families for sample in family.samples)
+    return [
+        sample for sample in everything if sample.name == name and labels.items() <= sample.labels.items()
+    ]
+
+
+def total(exposition, name, **labels):
+    return sum(sample.value for sample in samples(exposition, name, **labels))

@@ -5,8 +5,8 @@ from typing import BinaryIO
 import click
 
 from whyso.cli.models import default_name, models_option, name_option, promote_option, save_model
-from whyso.cli.output import json_option, print_json
-from whyso.cli.summary import summary_json, summary_text
+from whyso.cli.output import json_option
+from whyso.cli.summary import print_saved
 from whyso.errors import InvalidInput, TooLarge
 from whyso.reasoning.compiler import compile_rules
 from whyso.store.card import Card
@@ -32,10 +32,7 @@ def command(file: BinaryIO, name: str | None, make_live: bool, as_json: bool, mo
     text = _text_of(file)
     rules, card = compile_rules(text), Card(_ALGORITHM)
     saved = save_model(rules, card, name or default_name(file.name), models, make_live=make_live)
-    if as_json:
-        print_json(summary_json(saved.model) | saved.as_json())
-    else:
-        click.echo(summary_text(saved.model))
+    print_saved(saved, as_json=as_json)
 
 
 def _text_of(file: BinaryIO) -> str:

@@ -1,6 +1,10 @@
 """A saved model summed up: what it is, the model in words, its features and its scores."""
 
+import click
+
 from whyso.cli.findings import findings_text
+from whyso.cli.models import Saved
+from whyso.cli.output import print_json
 from whyso.cli.scores import card_scores_text
 from whyso.families.base import Family
 from whyso.families.rules import Rule, RuleList
@@ -18,6 +22,13 @@ from whyso.schema.types import Json
 
 _MOST_VALUES = 12
 _SIZE_NOUNS = {"tree": ("leaf", "leaves"), "rules": ("rule", "rules")}
+
+
+def print_saved(saved: Saved, *, as_json: bool) -> None:
+    if as_json:
+        print_json(summary_json(saved.model) | saved.as_json())
+    else:
+        click.echo(summary_text(saved.model))
 
 
 def summary_text(stored: StoredModel) -> str:

@@ -1,0 +1,133 @@
+"""Which raw column each of an estimator's inputs comes from, through the steps of a pipeline.
+
+Only the wiring is read here. What a step computes is learned by running it.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+from sklearn.compose import ColumnTransformer
+from sklearn.impute import SimpleImputer
+from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import (
+    FunctionTransformer,
+    MaxAbsScaler,
+    MinMaxScaler,
+    OneHotEncoder,
+    OrdinalEncoder,
+    RobustScaler,
+    StandardScaler,
+)
+
+from whyso.errors import InvalidInput, shown
+
+
+@dataclass(frozen=True, eq=False)
+class Derived:
+    """A column inside a pipeline. It depends on the raw column `source` alone."""
+
+    source: int
+    categories: Any = None  # those of the encoder that it came through
+    scaled: bool = False
+    flag: bool = False  # it only says whether the source is missing
+    null: float | None = np.nan  # how the steps expect a missing value to be spelled
+
+
+Columns: TypeAlias = list[Derived]
+
+
+def unsupported(what: str, remedy: str = "") -> InvalidInput:
+    return InvalidInput(f"whyso cannot reproduce {what}{f'; {remedy}' if remedy else ''}.")
+
+
+def steps_of(model: Any) -> Iterator[Any]:
+    """The steps that do anything, with nested pipelines laid end to end."""
+    if type(model) is Pipeline:
+        for _, step in model.steps:
+            yield from steps_of(step)
+    elif model not in (None, "passthrough"):
+        yield model
+
+
+def traced(transformer: Any, columns: Columns) -> Columns:
+    for step in steps_of(transformer):
+        # By exact type, since a subclass may compute anything.
+        if type(step) not in _TRACERS:
+            known = ", ".join(kind.__name__ for kind in _TRACERS if kind is not FunctionTransformer)
+            raise unsupported(f"the step {type(step).__name__}", f"it knows {known}")
+        columns = _TRACERS[type(step)](step, columns)
+    return columns
+
+
+def _side_by_side(step: Any, columns: Columns) -> Columns:
+    outputs: Columns = []
+    for name, part, _ in step.transformers_:
+        # No public attribute resolves names, masks, slices and selectors into positions.
+        chosen = [columns[position] for position in step._transformer_to_input_indices[name]]
+        if chosen and part != "drop":
+            outputs += traced(part, chosen)
+    return outputs
+
+
+def _unchanged(step: Any, columns: Columns) -> Columns:
+    """A fitted ColumnTransformer holds 'passthrough' in this form."""
+    if step.func is not None:
+        raise unsupported("a FunctionTransformer", "compute its columns before the model instead")
+    return columns
+
+
+def _imputed(step: Any, columns: Columns) -> Columns:
+    if not pd.isna(step.missing_values):
+        raise unsupported(f"a SimpleImputer with missing_values={shown(step.missing_values)}", "use NaN")
+    if step.missing_values is None:
+        columns = [replace(column, null=None) for column in columns]
+    filled = step.keep_empty_features | ~pd.isna(step.statistics_)
+    flagged = step.indicator_.features_ if step.add_indicator else []
+    kept = [column for column, fill in zip(columns, filled, strict=True) if fill]
+    return kept + [replace(columns[position], flag=True) for position in flagged]
+
+
+def _scaled(step: Any, columns: Columns) -> Columns:
+    if getattr(step, "clip", False):
+        raise unsupported(f"a {type(step).__name__} with clip=True")
+    return [replace(column, scaled=True) for column in columns]
+
+
+def _encoded(step: Any, columns: Columns) -> Columns:
+    encoded = []
+    for column, categories in zip(columns, step.categories_, strict=True):
+        if column.flag:
+            encoded.append(column)
+        elif column.scaled or column.categories is not None:
+            raise unsupported(f"a {type(step).__name__} that follows a scaler or another encoder")
+        else:
+            null = None if any(category is None for category in categories) else column.null
+            encoded.append(replace(column, categories=categories, null=null))
+    return encoded
+
+
+def _one_hot(step: Any, columns: Columns) -> Columns:
+    outputs: Columns = []
+    grouped = getattr(step, "infrequent_categories_", [None] * len(columns))
+    dropped = [None] * len(columns) if step.drop_idx_ is None else step.drop_idx_
+    for column, all_, rare, drop in zip(
+        _encoded(step, columns), step.categories_, grouped, dropped, strict=True
+    ):
+        outputs += [column] * (len(all_) - (0 if rare is None else len(rare) - 1) - (drop is not None))
+    return outputs
+
+
+_TRACERS: dict[type, Callable[[Any, Columns], Columns]] = {
+    ColumnTransformer: _side_by_side,
+    FunctionTransformer: _unchanged,
+    SimpleImputer: _imputed,
+    StandardScaler: _scaled,
+    MinMaxScaler: _scaled,
+    MaxAbsScaler: _scaled,
+    RobustScaler: _scaled,
+    OneHotEncoder: _one_hot,
+    OrdinalEncoder: _encoded,
+}

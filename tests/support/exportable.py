@@ -1,0 +1,146 @@
+"""Trees and rule lists that strain an export, and records that reach their every edge."""
+
+import functools
+import math
+import random
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from tests.support.handmade import tax_rules, tax_tree
+from tests.support.tables import TEXTBOOK, dataset, loans
+from whyso.families.tree import LEAF, Tree
+from whyso.reasoning.compiler import compile_rules
+from whyso.runtime.model import Model
+from whyso.schema.features import Feature, Schema
+from whyso.schema.target import Target
+from whyso.store.card import Card
+from whyso.training.rule_statistics import measured
+
+HOSTILE = (
+    "'; DROP TABLE records; --",
+    'say "hi"',
+    "back\\",
+    " padded ",
+    "<a>&amp;",
+    "two\nlines",
+    "é😀",
+    "null",
+)
+EVERY_OPERATOR = """
+IF age is missing AND home != own THEN review {0}
+IF 30 < age <= 45 AND purpose not in {{car, 3}} THEN refuse
+IF income < 20.1 AND purpose in {{"debt, old", study}} THEN refuse {0}
+IF income >= 50 AND guarantor is not missing THEN accept
+IF age in {{19, 20}} THEN review
+IF age != 60 AND home = own AND income not in {{30, 31}} THEN accept {0}
+IF purpose is missing AND age = 70 THEN review
+ELSE review
+"""
+ORDERED = EVERY_OPERATOR.format("")
+VOTING = "VOTE" + EVERY_OPERATOR.format("VOTES {accept: 0.5, review: 1.5, refuse: 1.5}")
+
+
+def random_tree(schema, splits, seed=0, chain=False):
+    """Any shape and any numbers: an export must not depend on a tree being sensible."""
+    chance = np.random.default_rng(seed)
+    nodes, leaves = [{"share": 1.0}], [0]
+    for _ in range(splits):
+        node = nodes[leaves.pop(-1 if chain else chance.integers(len(leaves)))]
+        position = chance.integers(len(schema.features))
+        width = len(schema.features[position].values)
+        count = chance.integers(2, width + 1) if width else 2
+        threshold = chance.uniform(10, 70) if chance.random() < 0.5 else chance.integers(100, 700) / 10
+        node.update(feature=position, threshold=threshold, first_child=len(nodes), child_count=count)
+        node["routes"] = chance.permutation(np.arange(width) % count).tolist()
+        leaves += range(len(nodes), len(nodes) + count)
+        nodes += [{"share": share} for share in chance.dirichlet(np.ones(count))]
+    counts = chance.integers(1, 4, (len(nodes), len(schema.target.classes) or 1)).astype(float)
+    defaults = {"feature": LEAF, "threshold": 0.0, "first_child": 0, "child_count": 0, "share": 0.0}
+    return Tree(
+        schema,
+        **{name: np.array([node.get(name, default) for node in nodes]) for name, default in defaults.items()},
+        routes=np.array([route for node in nodes for route in node.get("routes", [])], dtype=np.int64),
+        rows=counts.sum(axis=1),
+        values=counts * 1.1 - 2 if schema.target.numeric else counts / counts.sum(axis=1, keepdims=True),
+    )
+
+
+def loan_schema(target=None):
+    schema = dataset(loans()).schema
+    return replace(schema, target=target or schema.target)
+
+
+def with_data(text):
+    data = dataset(loans())
+    compiled = compile_rules(text, data.schema)
+    return measured(compiled.rules, data, voting=compiled.voting)
+
+
+def hostile_schema():
+    features = [Feature(name, "nominal", HOSTILE) for name in HOSTILE[:4]]
+    features += [Feature(name, "numeric") for name in HOSTILE[4:]]
+    return Schema(tuple(features), Target("select", tuple(sorted(HOSTILE)), (1.0, 2.0) * 4))
+
+
+WARY = Target("decision", ("accept", "refuse"), (5.0, 2.0), "refuse", 0.4)
+_CASES = {
+    "tax tree": tax_tree,
+    "tax rules": tax_rules,
+    "tree": lambda: random_tree(loan_schema(), 25),
+    "deep tree": lambda: random_tree(loan_schema(), 45, chain=True),
+    "lone leaf": lambda: random_tree(loan_schema(), 0),
+    "regression tree": lambda: random_tree(loan_schema(Target("amount")), 15),
+    "tree with a threshold": lambda: random_tree(loan_schema(WARY), 15),
+    "hostile tree": lambda: random_tree(hostile_schema(), 12),
+    "vertebrates": lambda: compile_rules((TEXTBOOK / "vertebrates.rules").read_text()),
+    "lone default": lambda: compile_rules("ELSE a"),
+    "lone voter": lambda: compile_rules("VOTE ELSE a"),
+    "ordered": lambda: compile_rules(ORDERED),
+    "ordered with data": lambda: with_data(ORDERED),
+    "voting": lambda: compile_rules(VOTING),
+    "voting with data": lambda: with_data(VOTING),
+    "voting with a threshold": lambda: compile_rules(
+        "VOTE THRESHOLD {b: 0.25} IF x > 1 THEN a VOTES {a: 3} IF y = u THEN b IF x > 2 THEN a ELSE a"
+    ),
+}
+every_model = pytest.mark.parametrize("case", _CASES)
+
+
+@functools.cache
+def model_named(case):
+    return _CASES[case]()
+
+
+def edge_records(family, count=300, missing=0.15):
+    """Values on and beside every threshold, every category, an unknown one, and nulls."""
+    if isinstance(family, Tree):
+        conditions = [family.branch(node) for node in range(1, len(family.feature))]
+    else:
+        conditions = [condition for rule in family.rules for condition in rule.conditions]
+    choices = {}
+    for position, feature in enumerate(family.schema.features):
+        bounds = [value for c in conditions if c.feature == position for value in c.values] or [40.0]
+        numbers = [math.nextafter(bound, side) for bound in bounds for side in (-math.inf, bound, math.inf)]
+        unknown = ["unheard of"] if missing or feature.open else []
+        choices[feature.name] = numbers if feature.numeric else [*feature.values * 3, *unknown]
+    chance = random.Random(0)
+    return [
+        {name: None if chance.random() < missing else chance.choice(own) for name, own in choices.items()}
+        for _ in range(count)
+    ]
+
+
+def answers(family, records):
+    return Model(family, Card("test")).predict(records, unseen="missing")
+
+
+def assert_same_answers(family, records, rows):
+    """`rows` holds what an export gave for each record, by column."""
+    for record, row, result in zip(records, rows, answers(family, records), strict=True):
+        assert row["prediction"] == pytest.approx(result["prediction"], abs=1e-9), record
+        shares = {name[2:]: value for name, value in row.items() if name.startswith("p_")}
+        assert shares == pytest.approx(result.get("probabilities") or {}, abs=1e-9), record
+        if row.get("decided_by"):
+            assert result["reason"].startswith(f"{row['decided_by']}: ")

@@ -1,0 +1,22 @@
+"""PMML is checked by an independent evaluator, which needs Java."""
+
+import pytest
+from pypmml import Model, PMMLContext
+
+from tests.support.exportable import assert_same_answers, edge_records, every_model, model_named
+from whyso.reasoning.exports.pmml import pmml_export
+
+
+@pytest.fixture(scope="module", autouse=True)
+def java():
+    yield
+    PMMLContext.shutdown()
+
+
+@every_model
+def test_pmml_gives_the_models_answers(case):
+    family = model_named(case)
+    evaluator = Model.fromString(pmml_export(family))
+    records = edge_records(family, 200) + edge_records(family, 100, missing=0)
+    rows = [dict(evaluator.predict(record)) for record in records]
+    assert_same_answers(family, records, rows)

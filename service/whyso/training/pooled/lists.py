@@ -1,0 +1,35 @@
+"""Rule lists for a table at falling prices, and so of growing length: each search starts from the last."""
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from whyso.families.rules import RuleList
+from whyso.training.dataset import Dataset
+from whyso.training.pooled.binning import Binning
+from whyso.training.pooled.search import BoxList, Search
+from whyso.training.pooled.teacher import teach
+from whyso.training.pooled.thresholds import with_exact_bounds
+from whyso.training.rule_statistics import ordered_list
+from whyso.training.rules.table import Draft, at_costs
+
+# A list short enough to read gains nothing from more rows than this; its statistics still count them all.
+_MOST_ROWS = 100_000
+
+
+def pooled_lists(given: Dataset, prices: Iterable[float], max_size: int, seed: int) -> Iterator[RuleList]:
+    """A price is the number of rows that a rule, and each of its conditions, must put right."""
+    chance = np.random.default_rng(seed)
+    data = at_costs(given)
+    if len(data) > _MOST_ROWS:
+        data = data.subset(np.sort(chance.choice(len(data), _MOST_ROWS, replace=False)))
+    binning = Binning(data)
+    lesson, pool = teach(data, binning, chance)
+    search, rules = Search(lesson, pool, max_size, chance), BoxList.empty(lesson)
+    for price in prices:
+        rules = search.improved(rules, price)
+        *drafts, default = (
+            Draft(tuple(binning.conditions(box)), label)
+            for box, label in zip(rules.boxes, rules.labels.tolist(), strict=True)
+        )
+        yield ordered_list(with_exact_bounds(drafts, default.label, data, binning), given)

@@ -43,7 +43,8 @@ def test_the_classroom_weights_get_the_majority_table_right():
         (
             (None, "Married", None),
             -3.5,
-            "No rather than Yes because of marital_status = Married, the base score, despite a missing income",
+            "No rather than Yes because of marital_status = Married, the base score, "
+            "despite a missing income",
         ),
     ],
 )

@@ -1,12 +1,14 @@
 """The checks with which a family refuses fields that it could not answer from."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from whyso.errors import InvalidModel
-from whyso.schema.types import Floats
+from whyso.schema.features import Feature
+from whyso.schema.types import Floats, Mask
 
 
 def require(holds: object, complaint: str) -> None:
@@ -32,3 +34,14 @@ def require_within(name: str, array: NDArray[Any], low: float, high: float) -> N
 def require_probabilities(name: str, array: Floats) -> None:
     require_within(name, array, 0, 1 + 1e-9)
     require(np.allclose(array.sum(axis=-1), 1, rtol=0, atol=1e-6), f"'{name}' do not add up to 1")
+
+
+def require_stored_rows(features: Sequence[Feature], values: Floats, missing: Mask, largest: float) -> None:
+    require_array("values", values, np.float64, None, len(features))
+    require(len(values), "there are no stored rows")
+    require_array("missing", missing, np.bool_, *values.shape)
+    require_within("values", values, -largest, largest)
+    for feature, column, nulls in zip(features, values.T, missing.T, strict=True):
+        if not feature.numeric:
+            unsound = (column < 0) | (column >= len(feature.values)) | (column > np.floor(column))
+            require(not (unsound & ~nulls).any(), "a stored row has a category that its feature lacks")

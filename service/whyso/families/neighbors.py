@@ -7,7 +7,7 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from whyso.families.audit import require, require_array, require_within
+from whyso.families.audit import require, require_array, require_stored_rows, require_within
 from whyso.families.ballots import Ballots, Examples, Weighting
 from whyso.families.base import Answers, Family
 from whyso.families.distances import Coding, Metric, Places, Ruler
@@ -74,10 +74,7 @@ class Neighbors(Family):
         self._audit_metric()
 
     def _audit_rows(self) -> None:
-        require_array("values", self.values, np.float64, None, len(self.columns))
-        require(len(self.values), "there are no stored rows")
-        require_array("missing", self.missing, np.bool_, *self.values.shape)
-        require_within("values", self.values, -LARGEST_NUMBER, LARGEST_NUMBER)
+        require_stored_rows(self.features, self.values, self.missing, LARGEST_NUMBER)
         for name, dtype, low, high in (
             ("labels", np.int64, 0, len(self.schema.target.classes) - 1),
             ("weights", np.float64, LEAST_WEIGHT, 1e30),
@@ -85,10 +82,6 @@ class Neighbors(Family):
         ):
             require_array(name, getattr(self, name), dtype, len(self.values))
             require_within(name, getattr(self, name), low, high)
-        for feature, column in zip(self.features, self.rows.T, strict=True):
-            if not feature.numeric:
-                unsound = (column < 0) | (column >= len(feature.values)) | (column > np.floor(column))
-                require(not unsound.any(), "a stored row has a category that its feature lacks")
 
     def _audit_metric(self) -> None:
         numeric = sum(feature.numeric for feature in self.features)

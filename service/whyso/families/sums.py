@@ -18,7 +18,7 @@ from whyso.schema.types import Floats, Ints, Json, Mask
 
 LARGEST_NUMBER = 1e100
 # Working arrays hold about this many numbers, whatever the size of the batch.
-BLOCK_CELLS = 2**18
+CACHED_CELLS = 2**16
 
 
 class Evaluation(ABC):
@@ -90,7 +90,7 @@ class Summed(Family):
 
     @property
     def block_rows(self) -> int:
-        return 1 + BLOCK_CELLS // (len(self.schema.target.classes) * (len(self.features) + 1))
+        return 1 + 4 * CACHED_CELLS // (len(self.schema.target.classes) * (len(self.features) + 1))
 
     @abstractmethod
     def evaluate(self, values: Floats) -> Evaluation:

@@ -24,7 +24,7 @@ def likelihoods(model: Bayes) -> Iterator[ColumnFigures]:
 
 def describe(model: Bayes) -> str:
     return (
-        "Naive Bayes. Multiply each class's prior by the likelihood of each known value; the largest wins.\n\n"
+        "Naive Bayes. Multiply each class's prior by each known value's likelihood; the largest wins.\n\n"
         + figures_text(model.schema.target, "prior", model.priors.tolist(), likelihoods(model), ".4g")
     )
 

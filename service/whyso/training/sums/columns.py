@@ -24,8 +24,3 @@ def mean_and_deviation(numbers: Floats, weights: Floats) -> tuple[float, float]:
     places = (numbers - low) / width
     mean = np.average(places, weights=weights)
     return low + width * float(mean), width * float(np.average((places - mean) ** 2, weights=weights)) ** 0.5
-
-
-def quartiles(numbers: Floats, weights: Floats) -> Floats:
-    found: Floats = np.quantile(numbers, (0.25, 0.5, 0.75), weights=weights, method="inverted_cdf")
-    return found

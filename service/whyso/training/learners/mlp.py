@@ -1,0 +1,92 @@
+"""A multilayer perceptron, trained by backpropagation (Rumelhart, Hinton and Williams, 1986).
+
+>>> from whyso import Classifier
+>>> corners = [[0, 0], [0, 1], [1, 0], [1, 1]]
+>>> Classifier("mlp").fit(corners, [0, 1, 1, 0]).predict(corners).tolist()
+[0, 1, 1, 0]
+"""
+
+from collections.abc import Iterator
+from itertools import islice
+from typing import Annotated
+
+import msgspec
+import numpy as np
+
+from whyso.errors import InvalidInput, TooLarge
+from whyso.families.linear import Linear
+from whyso.families.network import LARGEST_WEIGHT, MOST_LAYERS, MOST_UNITS, Network, parameter_count
+from whyso.schema.types import Ints
+from whyso.training import options as common
+from whyso.training.dataset import Dataset
+from whyso.training.progress import tracked
+from whyso.training.sums.calibration import Split, splits_of
+from whyso.training.sums.descent import BATCH, Descent, Loss
+from whyso.training.sums.design import Design, Scale, drawn_rows
+
+_MOST_WEIGHTS = 10_000_000
+# Training stops once neither this many epochs nor this many batches have lowered the loss by the least gain.
+_PATIENT_EPOCHS = 10
+_PATIENT_BATCHES = 200
+_LEAST_GAIN = 1e-4
+
+
+class Options(common.Options, frozen=True, kw_only=True):
+    """`layers` hidden layers of `units` each. With `early_stopping`, a trial on held-out rows finds how many
+    of the `epochs` do good, and the network is then trained for that many on all the rows."""
+
+    units: Annotated[int, msgspec.Meta(ge=1, le=MOST_UNITS)] = 100
+    layers: Annotated[int, msgspec.Meta(ge=1, le=MOST_LAYERS)] = 1
+    loss: Loss = "cross-entropy"
+    epochs: Annotated[int, msgspec.Meta(ge=1, le=100_000)] = 300
+    early_stopping: bool = True
+    learning_rate: Annotated[float, msgspec.Meta(gt=0, le=1)] = 0.003
+    decay: common.Share = 0.01
+    scale: Scale = "standard"
+
+
+def learn(data: Dataset, options: Options, seed: int) -> Network | Linear:
+    design = Design.of(data, options.scale)
+    if design.teaches_nothing:
+        return design.by_priors()
+    epochs = options.epochs
+    if options.early_stopping:
+        epochs = _best_epoch(design, splits_of(design.data, seed)[0], options, seed)
+    training = islice(_epochs(design, np.arange(len(design.data)), options, seed), epochs)
+    with np.errstate(over="ignore", invalid="ignore"):
+        *_, descent = tracked(training, "Training the network", epochs)
+    if not (np.abs(descent.parameters) <= LARGEST_WEIGHT).all():
+        raise InvalidInput(
+            "The network's weights grew without bound; lower learning_rate, or scale the columns."
+        )
+    space, hidden = design.space, (options.units,) * options.layers
+    parameters = descent.parameters.astype(np.float64)
+    return Network(data.schema, design.features, space.center, space.gains, space.usual, hidden, parameters)
+
+
+def _epochs(design: Design, rows: Ints, options: Options, seed: int) -> Iterator[Descent]:
+    """One network, after each epoch."""
+    widths = len(design.space.axes), *[options.units] * options.layers, design.data.class_count
+    if (count := parameter_count(widths)) > _MOST_WEIGHTS:
+        raise TooLarge(
+            f"The network would have {count:,} weights, and the limit is {_MOST_WEIGHTS:,}; "
+            "use fewer units or layers, or leave out columns of many categories."
+        )
+    descent = Descent(design, widths, options.loss, options.learning_rate, options.decay, seed)
+    chance = np.random.default_rng([seed, 1])
+    for _ in range(options.epochs):
+        descent.train(rows[drawn_rows(design.data.weights[rows], chance)])
+        yield descent
+
+
+@np.errstate(over="ignore", invalid="ignore")
+def _best_epoch(design: Design, split: Split, options: Options, seed: int) -> int:
+    patience = max(_PATIENT_EPOCHS, _PATIENT_BATCHES * BATCH // len(split.fitted))
+    best, least = 1, np.inf
+    training = tracked(_epochs(design, split.fitted, options, seed), "Finding when to stop")
+    for epoch, descent in enumerate(training, 1):
+        if (loss := descent.mean_loss(split.held)) < least - _LEAST_GAIN:
+            best, least = epoch, loss
+        elif epoch - best >= patience:
+            break
+    return best

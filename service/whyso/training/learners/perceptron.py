@@ -1,0 +1,93 @@
+"""The perceptron (Rosenblatt, 1958), with Freund and Schapire's averaged weights.
+
+>>> from whyso import Classifier
+>>> corners = [[0, 0], [0, 1], [1, 0], [1, 1]]
+>>> Classifier("perceptron").fit(corners, [0, 0, 0, 1]).predict(corners).tolist()
+[0, 0, 0, 1]
+"""
+
+from typing import Annotated
+
+import msgspec
+import numpy as np
+
+from whyso.families.linear import Linear
+from whyso.schema.types import Floats, Ints
+from whyso.training import options as common
+from whyso.training.compiled import compiled
+from whyso.training.dataset import Dataset
+from whyso.training.sums.calibration import Split, splits_of, tried
+from whyso.training.sums.design import ABSENT, Design, Scale, drawn_rows
+
+_USUAL_EPOCHS = 20
+_FEWEST_STEPS = 10_000
+
+
+class Options(common.Options, frozen=True, kw_only=True):
+    """Unless `epochs` is given there are 20, or more on a small table."""
+
+    averaged: bool = True
+    epochs: Annotated[int, msgspec.Meta(ge=1, le=100_000)] | None = None
+    scale: Scale = "standard"
+
+
+def learn(data: Dataset, options: Options, seed: int) -> Linear:
+    design = Design.of(data, options.scale)
+    if design.teaches_nothing:
+        return design.by_priors()
+    points, examples = design.sparse_points(), design.data
+    shape = len(examples), len(design.features)
+    slots, amounts = points.indices.astype(np.int64).reshape(shape), points.data.reshape(shape)
+
+    def trained(rows: Ints) -> tuple[Floats, Floats]:
+        chance, present = np.random.default_rng(seed), examples.class_counts(rows) > 0
+        # The last row of each table is the bias.
+        weights, lags = np.zeros((2, points.shape[1] + 1, data.class_count))
+        weights[-1, ~present] = -np.inf
+        steps = 0
+        for _ in range(options.epochs or max(_USUAL_EPOCHS, _FEWEST_STEPS // len(rows))):
+            order = rows[drawn_rows(examples.weights[rows], chance)]
+            errors = _correct(slots, amounts, examples.labels, order, weights, lags, steps)
+            steps += len(order)
+            if not errors and (steps >= _FEWEST_STEPS or not options.averaged):
+                break
+        if options.averaged:
+            weights -= lags / steps
+        # Errors add up to large weights; their size means nothing, so it is taken out.
+        weights /= np.abs(points[rows] @ weights[:-1]).mean() or 1.0
+        return weights[:-1], np.where(present, weights[-1], ABSENT)
+
+    def held_scores(split: Split) -> Floats:
+        weights, bias = trained(split.fitted)
+        return np.asarray(points[split.held] @ weights + bias)
+
+    temperature = tried(held_scores, examples, splits_of(examples, seed)).temperature
+    return design.linear(*trained(np.arange(len(examples))), temperature)
+
+
+@compiled
+def _correct(
+    slots: Ints, amounts: Floats, labels: Ints, order: Ints, weights: Floats, lags: Floats, steps: int
+) -> int:
+    """One epoch. An error moves weight from the strongest wrong class to the right one. `lags` sums each
+    change times the steps that went before it, from which the mean weights follow. Returns the errors."""
+    errors, scores = 0, np.empty(weights.shape[1])
+    for step, row in enumerate(order):
+        for label in range(len(scores)):
+            scores[label] = weights[-1, label]
+            for place in range(slots.shape[1]):
+                scores[label] += weights[slots[row, place], label] * amounts[row, place]
+        right = labels[row]
+        own, scores[right] = scores[right], -np.inf
+        rival = scores.argmax()
+        if own > scores[rival]:
+            continue
+        errors += 1
+        for label, sign in ((right, 1.0), (rival, -1.0)):
+            for place in range(slots.shape[1] + 1):
+                slot, amount = (
+                    (slots[row, place], amounts[row, place]) if place < slots.shape[1] else (-1, 1.0)
+                )
+                weights[slot, label] += sign * amount
+                lags[slot, label] += sign * amount * (steps + step)
+    return errors

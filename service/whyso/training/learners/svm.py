@@ -1,0 +1,84 @@
+"""Soft-margin support vector machines (Cortes and Vapnik, 1995), one class against the rest.
+
+>>> from whyso import Classifier
+>>> corners = [[0, 0], [0, 1], [1, 0], [1, 1]]
+>>> Classifier("svm").fit(corners, [0, 1, 1, 0]).predict(corners).tolist()
+[0, 1, 1, 0]
+"""
+
+from functools import partial
+from typing import Annotated, Literal
+
+import msgspec
+import numpy as np
+
+from whyso.families.kernel import MOST_DEGREE, MOST_GAMMA, Kernel
+from whyso.families.linear import Linear
+from whyso.schema.types import Floats
+from whyso.training.dataset import Dataset
+from whyso.training.progress import tracked
+from whyso.training.stored_rows import StoringOptions
+from whyso.training.sums.calibration import splits_of, tried
+from whyso.training.sums.design import Design, Scale
+from whyso.training.sums.margins import KernelProgram, LinearProgram, Program
+
+_LINEAR_CHOICES = (0.01, 0.1, 1.0, 10.0)
+_KERNEL_CHOICES = (1.0, 4.0, 16.0)
+
+
+class Options(StoringOptions, frozen=True, kw_only=True):
+    """`C` is chosen on held-out rows unless given. `slack` is the power to which violations of the margin
+    are raised: unless given, 2 for a linear machine and 1 for the others."""
+
+    kernel: Literal["rbf", "poly", "linear"] = "rbf"
+    C: Annotated[float, msgspec.Meta(ge=1e-9, le=1e12)] | None = None
+    slack: Annotated[int, msgspec.Meta(ge=1, le=2)] | None = None
+    gamma: Annotated[float, msgspec.Meta(gt=0, le=MOST_GAMMA)] | None = None
+    degree: Annotated[int, msgspec.Meta(ge=1, le=MOST_DEGREE)] = 3
+    scale: Scale = "standard"
+
+
+def learn(data: Dataset, options: Options, seed: int) -> Linear | Kernel:
+    design = Design.of(data, options.scale)
+    if design.teaches_nothing:
+        return design.by_priors()
+    if options.kernel == "linear":
+        choices = (options.C,) if options.C else _LINEAR_CHOICES
+        weights, bias, temperature = _solved(LinearProgram(design, options.slack or 2), design, choices, seed)
+        lengths = np.linalg.norm(weights, axis=0)
+        return design.linear(weights, bias, temperature, 2 / np.where(lengths > 1e-150, lengths, np.inf))
+    program = KernelProgram(design, options.slack or 1, options.kernel, options.gamma, options.degree)
+    weights, bias, temperature = _solved(
+        program, design, (options.C,) if options.C else _KERNEL_CHOICES, seed
+    )
+    support, space = weights.any(axis=1), design.space
+    values = design.values.T[support]
+    return Kernel(
+        data.schema,
+        design.features,
+        space.center,
+        space.gains,
+        space.usual,
+        values=np.nan_to_num(values),
+        missing=np.isnan(values),
+        rows=design.rows[support],
+        labels=design.data.labels[support],
+        coefficients=np.ascontiguousarray(weights[support].T),
+        bias=bias,
+        **program.similarity._asdict(),
+        temperature=temperature,
+        reveal_examples=options.reveal_examples,
+    )
+
+
+def _solved(
+    program: Program, design: Design, choices: tuple[float, ...], seed: int
+) -> tuple[Floats, Floats, float]:
+    """The weights, biases and temperature at the C whose held-out probabilities are best."""
+    splits = splits_of(design.data, seed)
+    trials = {
+        C: tried(partial(program.held_scores, C), design.data, splits)
+        for C in tracked(choices, "Trying margins", len(choices))
+    }
+    best = min(trials, key=lambda C: trials[C].loss)
+    return *program.solve(np.arange(len(design.data)), best), trials[best].temperature

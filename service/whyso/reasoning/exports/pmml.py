@@ -1,7 +1,7 @@
 """A tree or a rule list as a PMML 4.4 document.
 
 Evaluators disagree on PMML's own ways to blend branches and to add up votes, so both are spelled out as
-arithmetic: a derived field says how much of a record reaches each leaf or rule, and a regression adds them up.
+arithmetic: derived fields say how much of a record reaches each leaf or rule, and a regression adds them up.
 """
 
 from collections.abc import Iterable, Sequence
@@ -51,11 +51,11 @@ class _Writer:
             body = self._blending_tree(model) if self._adds_up else self._tree(model)
         else:
             body = self._votes(model) if model.voting else self._ordered_rules(model)
-        body.insert(1, self._output())
         if self._adds_up and self._target.threshold is not None:
             notes.append("Only the output field for the prediction applies the threshold to every record.")
-        kind = "numeric" if self._target.numeric else "nominal"
-        fields = map(_data_field, [*self._features, Feature(self._target_name, kind, self._target.classes)])
+        classes = self._target.classes
+        target = Feature(self._target_name, "nominal" if classes else "numeric", classes)
+        fields = map(_data_field, [*self._features, target])
         return element(
             "PMML",
             element("Header", element("Application", name="whyso"), description=" ".join(notes)),
@@ -78,7 +78,7 @@ class _Writer:
             "MiningSchema", *inputs, element("MiningField", name=self._target_name, usageType="target")
         )
         function = "regression" if self._target.numeric else "classification"
-        return element(tag, fields, *children, functionName=function, **attributes)
+        return element(tag, fields, self._output(), *children, functionName=function, **attributes)
 
     def _output(self) -> Element:
         outputs, target = self._outputs, self._target
@@ -96,25 +96,17 @@ class _Writer:
         return element("Output", *fields)
 
     def _thresholded(self, positive: str, threshold: float) -> list[Element]:
-        share = self._free("whyso:share")
+        share, least = self._free("whyso:share"), threshold - TIE_TOLERANCE
         (negative,) = set(self._target.classes) - {positive}
-        least = threshold - TIE_TOLERANCE
-        reached = element("Interval", closure="closedOpen", leftMargin=least)
-        choice = element(
-            "Discretize",
-            element("DiscretizeBin", reached, binValue=positive),
-            field=share,
-            defaultValue=negative,
-        )
+        sides = {
+            negative: element("Interval", closure="openOpen", rightMargin=least),
+            positive: element("Interval", closure="closedOpen", leftMargin=least),
+        }
+        bins = (element("DiscretizeBin", interval, binValue=label) for label, interval in sides.items())
+        choice = element("Discretize", *bins, field=share)
+        hidden = {"name": share, "isFinalResult": "false"}
         return [
-            element(
-                "OutputField",
-                name=share,
-                **_NUMBER,
-                feature="probability",
-                value=positive,
-                isFinalResult="false",
-            ),
+            element("OutputField", **hidden, **_NUMBER, feature="probability", value=positive),
             element(
                 "OutputField", choice, name=self._outputs.prediction, **_TEXT, feature="transformedValue"
             ),
@@ -130,7 +122,7 @@ class _Writer:
         return element("Node", predicate(conditions, self._schema), *distribution, **attributes)
 
     def _ordered_rules(self, model: RuleList) -> Element:
-        """A tree takes the first branch that holds, and unlike a rule set it gives every class's probability."""
+        """A tree takes the first branch that holds, and unlike a rule set gives every class's probability."""
         rules = (
             self._node(
                 rule.conditions, rule.probabilities or (), id=rule.id, score=self._target.classes[rule.label]

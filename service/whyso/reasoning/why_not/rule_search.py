@@ -1,6 +1,6 @@
 """Finds records that an ordered rule list answers otherwise: in a wanted rule, and out of those before it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from whyso.families.rules import RuleList
 from whyso.reasoning.escape import Budget, escape, obstacles_in, parts_outside
@@ -19,7 +19,7 @@ class RuleSearch(Prover):
         return any(escape(part, blockers, budget) is not None for part, blockers in entrances)
 
     def cheapest(self, prices: Prices, goal: Goal, budget: Budget) -> Region | None:
-        queue: Queue[tuple[Region, Sequence[Box]]] = Queue()
+        queue: Queue[tuple[Region, list[Box]]] = Queue()
         for region, blockers in reversed(list(self._entrances(prices.reach, goal, budget))):
             queue.push(prices.price(region), (region, blockers))
         while queue:

@@ -22,7 +22,7 @@ def check(family: Family, original: Original, probes: Floats) -> int:
     if differing := int(np.count_nonzero(~_agreeing(family, original, rows))):
         raise unsupported(
             f"this {type(original.estimator).__name__}",
-            f"the converted model's labels or probabilities differ on {differing:,} of {len(rows):,} test records",
+            f"the converted model's answers differ on {differing:,} of {len(rows):,} test records",
         )
     return len(rows)
 
@@ -43,7 +43,7 @@ def _mixed(family: Family, original: Original, probes: Floats) -> Floats:
 def _agreeing(family: Family, original: Original, rows: Floats) -> Mask:
     answers, expected = family.decide(Batch(family.schema, rows)), original.ask("predict", rows)
     if answers.probabilities is None:
-        return np.isclose(answers.predictions, expected, rtol=_TOLERANCE, atol=0)
+        return np.asarray(np.isclose(answers.predictions, expected, rtol=_TOLERANCE, atol=0))
     order, mine = original.class_order, answers.probabilities
     labels = np.argsort(order)[np.searchsorted(original.estimator.classes_, expected)]
     same: Mask = answers.predictions == labels

@@ -103,7 +103,10 @@ def _differences(family: Family, original: Original) -> Iterator[str]:
     if closed := [
         features[p].name for p in family.used if features[p].open and not family.schema.features[p].open
     ]:
-        yield f"The original takes any category in {listed(closed)}; whyso refuses an unknown one, or counts it as missing."
+        yield (
+            f"The original takes any category in {listed(closed)}; "
+            "whyso refuses an unknown one, or counts it as missing."
+        )
     if required := [feature.name for feature in family.schema.features if feature.required]:
         yield f"Like the original, it refuses a null in {listed(required)}."
     if isinstance(original.estimator, LinearSVC):

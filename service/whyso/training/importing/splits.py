@@ -59,7 +59,7 @@ def _left(inputs: Floats, limits: Floats) -> Mask:
 def _raw_thresholds(original: Original, inputs: Ints, limits: Floats) -> Floats:
     """The greatest raw float64 that goes left at each split; infinite if all go one way.
 
-    Undoing the scalers by algebra would be off by their rounding, so this bisects through the steps themselves.
+    Undoing the scalers by algebra would be off by their rounding, so this bisects through the real steps.
     """
     positions = original.sources[inputs]
 

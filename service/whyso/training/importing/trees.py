@@ -88,7 +88,7 @@ class TreeImport:
         count, weights = self._tree.node_count, self._tree.weighted_n_node_samples
         feature, first_child = np.full(count, LEAF, dtype=np.int64), np.zeros(count, dtype=np.int64)
         threshold, share = np.zeros(count), np.ones(count)
-        order, routes = [0], []
+        order, routes = [0], list[bool]()
         for place, node in enumerate(order):
             if (split := self._splits.get(node)) is None:
                 continue
@@ -128,7 +128,7 @@ class TreeImport:
         return RuleList(self._schema, tuple(rules))
 
     def _leaves_in_order(self) -> Iterator[tuple[int, tuple[Condition, ...]]]:
-        """One branch's leaves come first, under its condition; the other's take all that is left, nulls too."""
+        """One branch's leaves come first, under its condition; the other's take the rest, nulls too."""
         pending: list[tuple[int, tuple[Condition, ...]]] = [(0, ())]
         while pending:
             node, conditions = pending.pop()

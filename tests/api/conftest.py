@@ -27,7 +27,7 @@ class Client:
         promised = {500: Error} | self._promised(method, path)
         assert reply.status in promised, reply
         shape = promised[reply.status]
-        if isinstance(shape, type):
+        if isinstance(shape, type) and "Inference-Header-Content-Length" not in reply.headers:
             assert reply.headers["Content-Type"] == "application/json"
             assert shape().validate(reply.json) == {}
         return reply

@@ -58,7 +58,7 @@ def test_the_same_bytes_keep_their_version(api):
         (lambda: tree_file()[:-9], "cut short"),
         (lambda: tree_file()[:-1] + b"\x01", "checksum"),
         (lambda: tree_file().replace(b'format\\":1', b'format\\":2'), "upgrade whyso"),
-        (lambda: with_array("first_child", 1, 0), "tree"),
+        (lambda: with_array("first_child", 1, 0), "first_child"),
         (lambda: with_array("feature", 0, 99), "feature"),
     ],
 )

@@ -2,12 +2,16 @@
 
 from functools import cache
 
+import pandas as pd
 from prometheus_client.parser import text_string_to_metric_families
 
 from tests.support import handmade
+from tests.support.tables import dataset
+from whyso.families.conditions import Condition
 from whyso.store.card import Card
 from whyso.store.directory import ModelDirectory
 from whyso.store.modelfile import to_bytes
+from whyso.training.rule_statistics import ordered_list
 
 EVADER = {"refund": "No", "marital_status": "Single", "income": 95}
 ONE = {"records": [EVADER]}
@@ -22,6 +26,15 @@ def tree_file(mark=0, padding=0):
 
 def rules_file():
     return to_bytes(_rules(), Card("ripper"))
+
+
+@cache
+def numeric_file():
+    """Rules on the numbers a, b and c: 'high' from a = 5 up, and else 'low'."""
+    table = pd.DataFrame(
+        {"a": range(10), "b": [1, 9] * 5, "c": [0, 1] * 5, "level": ["low"] * 5 + ["high"] * 5}
+    )
+    return to_bytes(ordered_list([[Condition(0, ">=", (5,))]], dataset(table)), Card("ripper"))
 
 
 def stocked(folder):

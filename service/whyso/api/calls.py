@@ -9,7 +9,9 @@ import orjson
 from whyso.api.errors import InternalError, body_of, status_of
 from whyso.api.logs import log_crash
 from whyso.api.service import Service
-from whyso.errors import WhysoError
+from whyso.errors import TooLarge, WhysoError
+from whyso.runtime.stored import StoredModel
+from whyso.store.reference import Reference
 
 CALL_KEY = "whyso.call"
 JSON = "application/json"
@@ -33,6 +35,26 @@ class Call:
     request_id: str
     noted: dict[str, object] = field(default_factory=dict)
     held_bytes: int = 0
+
+    def model(self, reference: str) -> StoredModel:
+        model = self.service.registry.get(Reference.parse(reference))
+        self.noted.update(model=model.name, version=model.version)
+        return model
+
+
+class ReplyBudget:
+    """Stops a reply that outgrows its limit. The first part always passes, so that advice can be given."""
+
+    __slots__ = ("_left", "_limit")
+
+    def __init__(self, limit: int) -> None:
+        self._left = self._limit = limit
+
+    def spend(self, size: int, records_done: int) -> None:
+        self._left -= size
+        if records_done and self._left < 0:
+            limit = f"{self._limit:,} bytes"
+            raise TooLarge(f"The reply would pass {limit}; send {records_done:,} records at most.")
 
 
 def json_reply(value: object, status: int = 200) -> Reply:

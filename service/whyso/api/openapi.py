@@ -5,6 +5,7 @@ import re
 from functools import lru_cache
 from http import HTTPStatus
 
+import msgspec
 from flask import Flask
 
 from whyso.api.calls import JSON
@@ -13,11 +14,13 @@ from whyso.api.shapes import Error
 from whyso.schema.types import Json
 
 _VARIABLE = re.compile(r"<(?:(\w+):)?(\w+)>")
+_COMPONENT = "#/components/schemas/{name}"
 _VARIABLES = {
     "reference": "NAME, NAME@3 or NAME@alias. A bare name means the alias live.",
     "name": "The model's name.",
     "alias": "An alias, such as live.",
     "version": "The version's number.",
+    "selector": "A version's number, or an alias.",
 }
 _TOKENS = {
     "api": "WHYSO_API_TOKEN, needed only if the server has one.",
@@ -41,7 +44,11 @@ def document(app: Flask) -> Json:
         spec.components.security_scheme(
             name, {"type": "http", "scheme": "bearer", "description": description}
         )
-    for endpoint, operation in operations_of(app).items():
+    operations = operations_of(app)
+    structs = {operation.body for operation in operations.values() if _is_struct(operation.body)}
+    for name, schema in msgspec.json.schema_components(structs, ref_template=_COMPONENT)[1].items():
+        spec.components.schema(name, schema)
+    for endpoint, operation in operations.items():
         path = _VARIABLE.sub(r"{\2}", operation.rule)
         spec.path(path, operations={operation.method.lower(): _described(endpoint, operation)})
     return spec.to_dict()
@@ -81,4 +88,10 @@ def _parameter(converter: str, name: str) -> Json:
 def _content(content: Content) -> Json:
     if content is None:
         return {}
-    return {"content": {content: {}} if isinstance(content, str) else {JSON: {"schema": content}}}
+    if isinstance(content, str):
+        return {"content": {content: {}}}
+    return {"content": {JSON: {"schema": content.__name__ if _is_struct(content) else content}}}
+
+
+def _is_struct(content: Content) -> bool:
+    return isinstance(content, type) and issubclass(content, msgspec.Struct)

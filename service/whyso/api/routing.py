@@ -6,6 +6,7 @@ from typing import TypeAlias
 
 from flask import Blueprint, Flask, Response, request
 from marshmallow import Schema
+from msgspec import Struct
 
 from whyso.api.auth import Access
 from whyso.api.calls import CALL_KEY, Reply
@@ -13,7 +14,7 @@ from whyso.api.calls import CALL_KEY, Reply
 # Takes the `Call`, then the path's variables by name. Its docstring is its public description.
 View: TypeAlias = Callable[..., Reply]
 # JSON of a schema, another media type, or nothing.
-Content: TypeAlias = type[Schema] | str | None
+Content: TypeAlias = type[Schema] | type[Struct] | str | None
 
 
 @dataclass(frozen=True)

@@ -45,11 +45,14 @@ class Scorer:
         self._log = log
         self._backlog = Allowance(_BUDGETS_IN_BACKLOG * limits.seconds, "long requests")
 
+    def check_count(self, count: int) -> None:
+        if count > self._limits.records:
+            raise TooLarge(f"The request has {count:,} records, and the limit is {self._limits.records:,}.")
+
     def accept(self, question: Question) -> Job:
         """Validates and encodes. Any thread may call it."""
         model, data, ids, count = question.model, question.data, question.ids, len(question)
-        if count > self._limits.records:
-            raise TooLarge(f"The request has {count:,} records, and the limit is {self._limits.records:,}.")
+        self.check_count(count)
         if ids is not None and len(ids) != count:
             raise InvalidInput(f"'ids' needs one id per record: it has {len(ids):,} for {count:,}.")
         if question.inquiry:

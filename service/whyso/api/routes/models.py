@@ -4,7 +4,6 @@ from whyso.api.calls import Call, Reply, json_reply
 from whyso.api.routing import Routes
 from whyso.api.shapes import Listing, Model
 from whyso.runtime.metadata import metadata
-from whyso.store.reference import Reference
 
 routes = Routes("models")
 
@@ -18,4 +17,4 @@ def list_models(call: Call) -> Reply:
 @routes.operation("GET", "/v1/models/<reference>", {200: Model}, errors=[404, 422, 503])
 def describe_model(call: Call, reference: str) -> Reply:
     """Describe one version: its features, classes, scores and an example record."""
-    return json_reply(metadata(call.service.registry.get(Reference.parse(reference))))
+    return json_reply(metadata(call.model(reference)))

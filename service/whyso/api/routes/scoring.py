@@ -1,17 +1,18 @@
 """Predictions and explanations."""
 
+from functools import partial
+
 import orjson
 
 from whyso.api.bodies import parse_json, with_body
-from whyso.api.calls import Call, Reply
+from whyso.api.calls import Call, Reply, ReplyBudget
 from whyso.api.envelopes import ExplainRequest, ScoringRequest, loaded
 from whyso.api.routing import Routes
 from whyso.api.shapes import Results
-from whyso.errors import InvalidInput, TooLarge, shown
+from whyso.errors import InvalidInput, shown
 from whyso.runtime.inquiry import Inquiry
 from whyso.runtime.jobs import Part, Question
 from whyso.runtime.stored import StoredModel
-from whyso.store.reference import Reference
 
 routes = Routes("scoring")
 
@@ -41,12 +42,10 @@ def explain(call: Call, reference: str) -> Reply:
 
 
 def _score(call: Call, reference: str, *, explain: bool) -> Reply:
-    service = call.service
-    model = service.registry.get(Reference.parse(reference))
-    call.noted.update(model=model.name, version=model.version)
+    service, model = call.service, call.model(reference)
     job = with_body(call, lambda body: service.scorer.accept(_question(model, explain, body)))
     call.noted["records"] = len(job.batch)
-    parts = service.scorer.score(job, _Writer(service.settings.max_reply_bytes))
+    parts = service.scorer.score(job, partial(_list_items, ReplyBudget(service.settings.max_reply_bytes)))
     head = orjson.dumps({"model": model.name, "version": model.version, "sha256": model.sha256})
     return Reply(b"".join([head[:-1], b',"results":[', *parts, b"]}"]))
 
@@ -64,18 +63,8 @@ def _question(model: StoredModel, explain: bool, body: bytes) -> Question:
     return Question(model, data, asked.get("unseen", "error"), explain, asked.get("ids"), inquiry)
 
 
-class _Writer:
-    """Words each part as a run of JSON list items, so that only one part's objects exist at a time."""
-
-    def __init__(self, limit: int) -> None:
-        self._limit = limit
-        self._written = 0
-
-    def __call__(self, part: Part) -> bytes:
-        items = orjson.dumps(part.results())[1:-1]
-        self._written += len(items)
-        if part.start and self._written > self._limit:
-            raise TooLarge(
-                f"The reply would pass {self._limit:,} bytes; send {part.start:,} records at most."
-            )
-        return b"," + items if part.start else items
+def _list_items(budget: ReplyBudget, part: Part) -> bytes:
+    """Each part is worded alone, so that only one part's objects exist at a time."""
+    items = orjson.dumps(part.results())[1:-1]
+    budget.spend(len(items), part.start)
+    return b"," + items if part.start else items

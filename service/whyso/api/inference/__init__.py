@@ -1,0 +1,1 @@
+"""The Open Inference Protocol over REST, with its binary tensor extension."""

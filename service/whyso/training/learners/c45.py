@@ -1,0 +1,32 @@
+"""C4.5: splits by gain ratio, and prunes wherever a smaller tree is likely to err no more.
+
+Quinlan, "C4.5: Programs for Machine Learning", 1993; "Improved Use of Continuous Attributes in C4.5", 1996.
+
+>>> import pandas as pd
+>>> from whyso import Classifier
+>>> table = pd.DataFrame({"age": range(10, 70)})
+>>> classifier = Classifier("c45").fit(table, table.age.between(20, 39).map({True: "yes", False: "no"}))
+>>> classifier.predict(pd.DataFrame({"age": [12, 30, 60]})).tolist(), classifier.model_.size
+(['no', 'yes', 'no'], 3)
+"""
+
+from typing import Literal
+
+from whyso.families.tree import Tree
+from whyso.training.dataset import Dataset
+from whyso.training.options import Positive
+from whyso.training.trees.builder import build
+from whyso.training.trees.criteria import GAIN, GAIN_RATIO
+from whyso.training.trees.options import Pruning, TreeOptions
+
+
+class Options(TreeOptions, frozen=True, kw_only=True):
+    prune: Pruning = "pessimistic"
+    min_leaf: Positive = 2.0
+    criterion: Literal["gain-ratio", "gain"] = "gain-ratio"
+    subsets: bool = False
+
+
+def learn(data: Dataset, options: Options, seed: int) -> Tree:
+    criterion = GAIN if options.criterion == "gain" else GAIN_RATIO
+    return build(data, options, seed, criterion=criterion, subsets=options.subsets)

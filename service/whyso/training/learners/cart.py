@@ -1,0 +1,30 @@
+"""CART: splits in two, and prunes by cost-complexity to the size that cross-validates best.
+
+Breiman, Friedman, Olshen and Stone, "Classification and Regression Trees", 1984.
+
+>>> import pandas as pd
+>>> from whyso import Classifier
+>>> table = pd.DataFrame({"day": ["Mon", "Tue", "Sat", "Sun"] * 10})
+>>> classifier = Classifier("cart").fit(table, ["work", "work", "rest", "rest"] * 10)
+>>> classifier.predict(table[:4]).tolist(), classifier.model_.size
+(['work', 'work', 'rest', 'rest'], 2)
+"""
+
+from typing import Literal
+
+from whyso.families.tree import Tree
+from whyso.training.dataset import Dataset
+from whyso.training.trees.builder import build
+from whyso.training.trees.criteria import GINI, TWOING
+from whyso.training.trees.options import Pruning, TreeOptions
+
+
+class Options(TreeOptions, frozen=True, kw_only=True):
+    prune: Pruning = "cost-complexity"
+    criterion: Literal["gini", "twoing"] = "gini"
+
+
+def learn(data: Dataset, options: Options, seed: int) -> Tree:
+    return build(
+        data, options, seed, criterion=TWOING if options.criterion == "twoing" else GINI, subsets=True
+    )

@@ -1,0 +1,1 @@
+"""The one tree builder. Criteria score, splitters search, `growing` grows, and `builder` joins the steps."""

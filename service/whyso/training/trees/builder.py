@@ -1,0 +1,48 @@
+"""The steps of every tree learner: deal with missing values, grow, prune, and finish."""
+
+import numpy as np
+
+from whyso.families.tree import Tree
+from whyso.training.dataset import Dataset
+from whyso.training.trees.finishing import finished
+from whyso.training.trees.growing import grow
+from whyso.training.trees.held_out import by_cost_complexity, by_reduced_error
+from whyso.training.trees.missing import complete_rows, filled, typical_values
+from whyso.training.trees.options import TreeOptions
+from whyso.training.trees.pessimistic import prune_pessimistically
+from whyso.training.trees.search import Settings
+from whyso.training.trees.sketch import Sketch
+from whyso.training.trees.table import Table, table_of
+
+
+def build(data: Dataset, options: TreeOptions, seed: int, *, criterion: int, subsets: bool) -> Tree:
+    """With `subsets`, a nominal feature is split in two; without, it gets a branch for each value."""
+    typical = None
+    if options.missing == "drop":
+        data = complete_rows(data)
+    elif options.missing == "mode":
+        typical = typical_values(data)
+        data = filled(data, typical)
+    settings = Settings(
+        criterion,
+        subsets,
+        # Heavy rows with gaps would otherwise be cut into ever more branches of less than a row.
+        min_leaf=float(max(options.min_leaf, data.weights.min())),
+        max_depth=len(data) if options.max_depth is None else options.max_depth,
+        min_gain=float(options.min_gain),
+        error_tolerance=float(options.error_tolerance),
+    )
+    table = table_of(data)
+    return finished(data, table, _pruned(data, table, settings, options, seed), typical)
+
+
+def _pruned(data: Dataset, table: Table, settings: Settings, options: TreeOptions, seed: int) -> Sketch:
+    if options.prune == "reduced-error":
+        return by_reduced_error(data, table, settings, seed)
+    if options.prune == "cost-complexity":
+        return by_cost_complexity(data, table, settings, options.complexity, seed)
+    rows = np.arange(len(data), dtype=np.int32)
+    sketch = grow(table, settings, rows, data.weights)
+    if options.prune == "pessimistic":
+        prune_pessimistically(table, sketch, rows, data.weights, data.schema.target, options.confidence)
+    return sketch

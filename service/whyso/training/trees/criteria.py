@@ -1,0 +1,55 @@
+"""How good a split is, from the totals of its branches. Every score is in proportion to the rows' weight."""
+
+import math
+
+import numpy as np
+
+from whyso.schema.types import Floats
+from whyso.training.compiled import helper
+
+GAIN, GAIN_RATIO, GINI, TWOING, SQUARED_ERROR = range(5)
+
+# Scores this close are tied, so that the order of a sum cannot choose a split.
+TIE = 1e-10
+
+_WHOLE_COUNTS = 1024
+_X_LOG_X = np.arange(_WHOLE_COUNTS) * np.log2(np.maximum(np.arange(_WHOLE_COUNTS), 1))
+
+
+@helper
+def x_log_x(weight: float) -> float:
+    if weight <= 0:
+        return 0.0
+    if weight < _WHOLE_COUNTS and weight == int(weight):
+        return float(_X_LOG_X[int(weight)])
+    return weight * math.log2(weight)
+
+
+@helper
+def purity(criterion: int, totals: Floats) -> float:
+    """Impurity times weight, negated, and short of a term that no split changes.
+
+    Gini is the squared error of the class indicators, so the two have one formula.
+    """
+    entropic, score = criterion <= GAIN_RATIO, 0.0
+    for slot in range(len(totals) - 1):
+        score += x_log_x(totals[slot]) if entropic else totals[slot] * totals[slot]
+    weight: float = totals[-1]
+    return score - x_log_x(weight) if entropic else score / weight
+
+
+@helper
+def two_way_gain(criterion: int, left: Floats, both: Floats, purity_of_both: float) -> float:
+    left_weight: float = left[-1]
+    right_weight: float = both[-1] - left_weight
+    score = 0.0
+    if criterion <= GAIN_RATIO:
+        for slot in range(len(both) - 1):
+            score += x_log_x(left[slot]) + x_log_x(both[slot] - left[slot])
+        return score - x_log_x(left_weight) - x_log_x(right_weight) - purity_of_both
+    for slot in range(len(both) - 1):
+        difference = left[slot] / left_weight - (both[slot] - left[slot]) / right_weight
+        score += abs(difference) if criterion == TWOING else difference * difference
+    if criterion == TWOING:
+        score = score * score / 4
+    return score * left_weight * right_weight / (left_weight + right_weight)

@@ -1,0 +1,117 @@
+"""A tree under construction, and the two ways to send rows down it."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from whyso.schema.types import Floats, Ints
+from whyso.training.compiled import compiled, helper
+from whyso.training.trees.table import Codes, Table
+
+NODE = np.dtype(
+    [
+        ("child_count", np.int64),  # 0 in a leaf, whose other fields but `share` mean nothing
+        ("first_child", np.int64),
+        ("feature", np.int64),
+        ("route_start", np.int64),
+        ("threshold", np.float64),
+        ("below", np.float64),  # the ends of the gap in which the threshold lies
+        ("above", np.float64),
+        ("share", np.float64),
+    ]
+)
+
+
+class Sketch(NamedTuple):
+    """Laid out like a `Tree`, but pruning leaves behind nodes that nothing leads to."""
+
+    nodes: NDArray[Any]
+    totals: Floats
+    routes: Codes
+
+
+@helper
+def divide(
+    table: Table, sketch: Sketch, node: int, rows: Codes, weights: Floats
+) -> tuple[Codes, Floats, Ints]:
+    """Shares a node's rows among its children, and sets their shares and totals.
+
+    Returns the rows and their weights child by child, and the bounds between the children.
+    """
+    split, nodes, totals, routes = sketch.nodes[node], sketch.nodes, sketch.totals, sketch.routes
+    column, numeric = table.columns[split.feature], table.numeric[split.feature]
+    first, count, last = split.first_child, split.child_count, table.slot_count
+    branches, bounds = np.empty(len(rows), np.int32), np.empty(count + 1, np.int64)
+    for branch in range(count):
+        bounds[branch + 1] = 0
+        for slot in range(last + 1):
+            totals[first + branch, slot] = 0.0
+    unknown_rows, known_weight = 0, 0.0
+    for place in range(len(rows)):
+        value = column[rows[place]]
+        if math.isnan(value):
+            branches[place] = -1
+            unknown_rows += 1
+        else:
+            branch = value > split.threshold if numeric else routes[split.route_start + int(value)]
+            branches[place] = branch
+            bounds[branch + 1] += 1
+            totals[first + branch, last] += weights[place]
+            known_weight += weights[place]
+
+    # Until its rows are in, the end of a branch stands at its start.
+    bounds[0] = size = 0
+    for branch in range(count):
+        nodes[first + branch].share = totals[first + branch, last] / known_weight
+        totals[first + branch, last] = 0.0
+        known_rows, bounds[branch + 1] = bounds[branch + 1], size
+        size += known_rows + unknown_rows if known_rows else 0
+    divided_rows, divided_weights = np.empty(size, np.int32), np.empty(size, np.float64)
+    slots, amounts = table.slots, table.amounts
+    for place in range(len(rows)):
+        row, known = rows[place], branches[place] >= 0
+        for branch in range(branches[place] if known else 0, branches[place] + 1 if known else count):
+            share = 1.0 if known else nodes[first + branch].share
+            if share:
+                weight, end = weights[place] * share, bounds[branch + 1]
+                divided_rows[end], divided_weights[end], bounds[branch + 1] = row, weight, end + 1
+                totals[first + branch, slots[row]] += weight * amounts[row]
+                totals[first + branch, last] += weight
+    return divided_rows, divided_weights, bounds
+
+
+@compiled
+def pour(table: Table, sketch: Sketch, top: int, rows: Codes, weights: Floats, arrived: Floats) -> None:
+    """Sends rows down from a node as a prediction would, adding them to `arrived` at each node they pass."""
+    nodes, routes, columns, numeric = sketch.nodes, sketch.routes, table.columns, table.numeric
+    pending = [(top, 0.0)]
+    pending.pop()
+    for place in range(len(rows)):
+        row, node, weight = rows[place], top, weights[place]
+        slot, amount = table.slots[row], table.amounts[row]
+        while True:
+            arrived[node, slot] += weight * amount
+            arrived[node, -1] += weight
+            split = nodes[node]
+            value = columns[split.feature, row] if split.child_count else math.nan
+            if not math.isnan(value):
+                if numeric[split.feature]:
+                    node = split.first_child + (value > split.threshold)
+                else:
+                    node = split.first_child + routes[split.route_start + int(value)]
+                continue
+            for child in range(split.first_child, split.first_child + split.child_count):
+                if nodes[child].share:
+                    pending.append((child, weight * nodes[child].share))
+            if not len(pending):
+                break
+            node, weight = pending.pop()
+
+
+def totals_of(table: Table, sketch: Sketch, rows: Codes, weights: Floats) -> Floats:
+    """Per node, the totals of those of the rows that reach it."""
+    arrived = np.zeros_like(sketch.totals)
+    pour(table, sketch, 0, rows, weights, arrived)
+    return arrived

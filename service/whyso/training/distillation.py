@@ -1,0 +1,59 @@
+"""Rules that imitate a model: they are learned from its answers instead of from true labels."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+import numpy as np
+
+from whyso.errors import InvalidInput
+from whyso.families.base import Family
+from whyso.schema.batch import Batch
+from whyso.schema.features import Feature, Schema
+from whyso.schema.types import Floats
+from whyso.store.card import Card
+from whyso.training.dataset import Dataset
+from whyso.training.limits import check_categories
+from whyso.training.profiles import profiled
+from whyso.training.recipe import Recipe
+from whyso.training.validation import cross_validate
+
+RULE_LEARNERS = ("ripper", "c45rules", "cn2", "covering", "oner")
+FOLDS = 5
+
+
+def distill(recipe: Recipe, answered: Dataset) -> tuple[Family, Card]:
+    """The rules from all rows. Fidelity is how often rules learned without a row give the model's answer."""
+    fidelity = cross_validate(recipe, answered, FOLDS)
+    return recipe.fit(answered), replace(recipe.card(answered), scores={"fidelity": fidelity})
+
+
+def answered_by(teacher: Family, batches: Iterable[Batch]) -> Dataset:
+    """The columns that the teacher reads, labelled with its answers. Its other columns may still be sent."""
+    schema, needed = teacher.schema, teacher.encoder.needed
+    if schema.target.numeric:
+        raise InvalidInput("This model predicts numbers, and a rule list can only imitate classes.")
+    codes = {position: dict(schema.features[position].vocabulary.exact) for position in needed}
+    parts = [(_rows(batch, codes), teacher.decide(batch).predictions) for batch in batches]
+    if sum(len(labels) for _, labels in parts) < FOLDS:
+        raise InvalidInput(f"Distilling needs at least {FOLDS} rows, so that some can be held out.")
+    rows, labels = map(np.concatenate, zip(*parts, strict=True))
+    features = tuple(_closed(schema.features[position], codes[position]) for position in needed)
+    unread = (feature.name for position, feature in enumerate(schema.features) if position not in codes)
+    # The answers already reflect the teacher's threshold.
+    target = replace(schema.target, positive=None, threshold=None)
+    return Dataset.of(
+        profiled(Schema(features, target, (*unread, *schema.other_columns)), rows), rows, labels
+    )
+
+
+def _rows(batch: Batch, codes: dict[int, dict[str, int]]) -> Floats:
+    """Adds to `codes` the categories that an open feature took, since a learner must be able to name them."""
+    rows = batch.rows.copy()
+    for (row, position), text in batch.unlisted.items():
+        rows[row, position] = codes[position].setdefault(text, len(codes[position]))
+    return rows[:, list(codes)]
+
+
+def _closed(feature: Feature, codes: dict[str, int]) -> Feature:
+    check_categories(feature.name, len(codes))
+    return replace(feature, values=tuple(codes), open=False, profile=None)

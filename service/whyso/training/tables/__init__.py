@@ -1,0 +1,1 @@
+"""The one reader of tables: every format becomes chunks of cells, which training or a model then types."""

@@ -1,0 +1,69 @@
+"""What a training column holds: numbers, categories, or nothing to learn from."""
+
+import re
+
+import numpy as np
+import pyarrow as pa
+
+from whyso.schema.types import Floats, Mask
+from whyso.training.tables.categories import Categories
+from whyso.training.tables.numbers import matching
+from whyso.training.tables.table import Cells
+
+# Up to this many different numbers beside a word, such as 2, 4 and more, are a scale of categories.
+_MOST_STEPS = 10
+_FEWEST_IDENTIFIERS = 10
+_MANY_VALUES = 100
+_WORDS_OF_A_SENTENCE = 5
+
+_LEADING_ZERO = r"^\s*0\d+\s*$"
+_ADORNED_NUMBER = r"^[\s(+\-\x{2212}\p{Sc}]*\p{Nd}[\p{Nd}.,\pZ]*[\s)%\-\p{Sc}]*$"
+_MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_DATE = (
+    r"(?i)^(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d\d(\d\d)?"
+    rf"|\d\d?[ -]{_MONTH}[ -]\d\d(\d\d)?|{_MONTH} \d\d?,? \d{{4}})([ t]\d\d?:\d\d.*)?$"
+)
+_IDENTIFIER_NAME = re.compile(
+    r"(?i:(^|[\W_])(id|key|no|nr|number)\.?$|^id[\W_]|^(#|row|index|__index_level_\d__|unnamed: 0)$)"
+    r"|[a-z]I[dD]$"
+)
+
+
+def is_code(cells: Cells) -> bool:
+    """007 is not the number 7."""
+    return bool(matching(cells.text, _LEADING_ZERO).any())
+
+
+def means_numbers(cells: Cells, numeral: Mask, other: Mask) -> bool:
+    """Whether a column with cells that are not numbers is still one of amounts, and so has a mistake."""
+    amount = numeral | matching(cells.text, _ADORNED_NUMBER)
+    word = other & ~amount
+    if amount.sum() <= word.sum():
+        return False
+    amounts, words = (len(cells.text.filter(chosen).unique()) for chosen in (amount, word))
+    if amounts <= _MOST_STEPS:
+        return bool(amounts > 1 and (other.sum() == 1 or (numeral.any() and not words)))
+    return bool(words <= 3 or amount.sum() >= 9 * word.sum())
+
+
+def objection_to_numbers(name: str, values: Floats) -> str | None:
+    known = values[~np.isnan(values)]
+    if not len(known):
+        return "is empty"
+    distinct = len(known) >= _FEWEST_IDENTIFIERS and len(np.unique(known)) == len(known)
+    if _IDENTIFIER_NAME.search(name) and distinct and (known == np.floor(known)).all():
+        return "looks like an identifier"
+    return None
+
+
+def objection_to_categories(categories: Categories) -> str | None:
+    values, rows = categories.values, int(categories.known.sum())
+    if not values:
+        return "is empty"
+    if matching(pa.array(values), _DATE).mean() >= 0.9:
+        return "holds dates (to use them, add a column of numbers, such as an age in days)"
+    nearly_all_differ = rows >= _FEWEST_IDENTIFIERS and len(values) > 0.9 * rows
+    if nearly_all_differ or len(values) > max(_MANY_VALUES, rows / 2):
+        wordy = np.mean([len(value.split()) for value in values]) >= _WORDS_OF_A_SENTENCE
+        return "looks like free text" if wordy else "looks like an identifier"
+    return None

@@ -1,0 +1,55 @@
+"""Signs that a table, though readable, will not teach what its owner hopes."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pyarrow as pa
+
+from whyso.errors import shown
+from whyso.schema.features import Feature
+from whyso.schema.types import Floats
+from whyso.training.dataset import Dataset
+from whyso.training.tables.numbers import matching
+
+_FEWEST_ROWS = 10
+_MOST_NUMBERED_CLASSES = 20
+
+
+def suspicions(data: Dataset) -> Iterator[str]:
+    target = data.schema.target
+    if target.numeric:
+        return
+    if _look_continuous(target.classes):
+        yield (
+            f"The target {shown(target.name)} looks continuous, yet each of its {len(target.classes):,} "
+            "numbers is a class; to predict a number, use --algorithm cart-regression."
+        )
+    if len(data) < _FEWEST_ROWS:
+        return
+    for feature, column in zip(data.schema.features, data.columns, strict=True):
+        if _gives_label_away(feature, column, data):
+            yield (
+                f"The column {shown(feature.name)} alone gives the label away; "
+                "if it is not known before the label is, leave it out with --ignore."
+            )
+        elif feature.numeric and column[0] in (0, 1) and (np.diff(column) == 1).all():
+            yield f"The column {shown(feature.name)} may only count the rows; if so, --ignore it."
+
+
+def _look_continuous(classes: tuple[str, ...]) -> bool:
+    texts = pa.array(classes)
+    most = _MOST_NUMBERED_CLASSES // (4 if matching(texts, r"[.,]\d*[1-9]").any() else 1)
+    return len(classes) > most and bool(matching(texts, r"^[+-]?[\d.,]+([eE][+-]?\d+)?$").all())
+
+
+def _gives_label_away(feature: Feature, column: Floats, data: Dataset) -> bool:
+    """Each category has one class; or each class has one stretch of the numbers."""
+    known = ~np.isnan(column)
+    if known.mean() < 0.9:
+        return False
+    order = np.argsort(column[known])
+    new_value, new_label = np.diff(column[known][order]) != 0, np.diff(data.labels[known][order]) != 0
+    if not new_label.any() or (new_label & ~new_value).any():
+        return False
+    stretches = 1 + int((new_label if feature.numeric else new_value).sum())
+    return 2 * stretches <= len(data) and (not feature.numeric or stretches <= data.class_count)

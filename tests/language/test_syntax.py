@@ -99,7 +99,34 @@ def test_any_text_can_be_a_name_a_value_an_id_and_a_class(text):
     assert (result["prediction"], result["reason"]) == (text, rule)
 
 
-@given(st.lists(st.sampled_from('IF THEN ELSE AND VOTE VOTES a b 1 : = < { } , in not is missing "'.split())))
+@given(
+    st.lists(
+        st.sampled_from(
+            [
+                "IF",
+                "THEN",
+                "ELSE",
+                "AND",
+                "VOTE",
+                "VOTES",
+                "a",
+                "b",
+                "1",
+                ":",
+                "=",
+                "<",
+                "{",
+                "}",
+                ",",
+                "in",
+                "not",
+                "is",
+                "missing",
+                '"',
+            ]
+        )
+    )
+)
 def test_any_jumble_compiles_or_is_refused_with_its_place(words):
     try:
         outcome = compile_rules(" ".join(words)).rules[-1].id

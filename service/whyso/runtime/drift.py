@@ -1,0 +1,60 @@
+"""How far features have moved from what a model saw in training."""
+
+from bisect import bisect_left
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from whyso.schema.encoder import Coded, Column
+from whyso.schema.features import Feature, Profile, Schema
+from whyso.schema.types import Floats, Ints
+
+# The usual stand-in for an empty bin, whose logarithm would be infinite.
+_LEAST_SHARE = 1e-4
+# After a feature's own bins come these two.
+_MISSING, _STRANGE = -2, -1
+
+
+class Drift:
+    """Counts values into the bins of each feature's training histogram."""
+
+    def __init__(self, schema: Schema) -> None:
+        self._profiled = [(feature, feature.profile) for feature in schema.features if feature.profile]
+        self._counts = {f.name: np.zeros(len(profile.counts) + 2) for f, profile in self._profiled}
+
+    def add(self, column_of: Callable[[Feature], Column]) -> None:
+        for feature, profile in self._profiled:
+            np.add.at(self._counts[feature.name], _bins(feature, profile, column_of(feature)), 1)
+
+    def indexes(self) -> dict[str, float]:
+        """The population stability index of each feature that had any values."""
+        return {
+            feature.name: stability_index(np.array([*profile.counts, profile.missing, 0.0]), counts)
+            for feature, profile in self._profiled
+            if (counts := self._counts[feature.name]).any()
+        }
+
+
+def stability_index(expected: Floats, observed: Floats) -> float:
+    before, after = (
+        np.maximum(counts / (counts.sum() or 1), _LEAST_SHARE) for counts in (expected, observed)
+    )
+    return float((after - before) @ np.log(after / before))
+
+
+def _bins(feature: Feature, profile: Profile, column: Column) -> Ints:
+    if isinstance(column, Coded):
+        return np.append(_bins(feature, profile, list(column.values)), _MISSING)[column.codes]
+    if isinstance(column, np.ndarray):
+        return np.where(np.isnan(column), _MISSING, np.searchsorted(profile.edges, column))
+    return np.array([_bin(feature, profile, value) for value in column], dtype=np.int64)
+
+
+def _bin(feature: Feature, profile: Profile, value: Any) -> int:
+    if value is None:
+        return _MISSING
+    if feature.numeric:
+        return bisect_left(profile.edges, value) if type(value) in (int, float) else _STRANGE
+    code = feature.vocabulary.find(value)
+    return _STRANGE if code is None else code

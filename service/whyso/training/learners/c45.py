@@ -24,9 +24,9 @@ class Options(TreeOptions, frozen=True, kw_only=True):
     prune: Pruning = "pessimistic"
     min_leaf: Positive = 2.0
     criterion: Literal["gain-ratio", "gain"] = "gain-ratio"
-    subsets: bool = False
+    subsets: bool = True
 
 
 def learn(data: Dataset, options: Options, seed: int) -> Tree:
     criterion = GAIN if options.criterion == "gain" else GAIN_RATIO
-    return build(data, options, seed, criterion=criterion, subsets=options.subsets)
+    return build(data, options, seed, criterion=criterion, by_value=True, by_subset=options.subsets)

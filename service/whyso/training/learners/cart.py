@@ -14,6 +14,7 @@ from typing import Literal
 
 from whyso.families.tree import Tree
 from whyso.training.dataset import Dataset
+from whyso.training.options import Positive
 from whyso.training.trees.builder import build
 from whyso.training.trees.criteria import GINI, TWOING
 from whyso.training.trees.options import Pruning, TreeOptions
@@ -21,10 +22,16 @@ from whyso.training.trees.options import Pruning, TreeOptions
 
 class Options(TreeOptions, frozen=True, kw_only=True):
     prune: Pruning = "cost-complexity"
+    min_leaf: Positive = 2.0
     criterion: Literal["gini", "twoing"] = "gini"
 
 
 def learn(data: Dataset, options: Options, seed: int) -> Tree:
     return build(
-        data, options, seed, criterion=TWOING if options.criterion == "twoing" else GINI, subsets=True
+        data,
+        options,
+        seed,
+        criterion=TWOING if options.criterion == "twoing" else GINI,
+        by_value=False,
+        by_subset=True,
     )

@@ -22,4 +22,4 @@ class Options(TreeOptions, frozen=True, kw_only=True):
 
 
 def learn(data: Dataset, options: Options, seed: int) -> Tree:
-    return build(data, options, seed, criterion=SQUARED_ERROR, subsets=True)
+    return build(data, options, seed, criterion=SQUARED_ERROR, by_value=False, by_subset=True)

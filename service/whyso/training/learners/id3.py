@@ -31,4 +31,4 @@ def learn(data: Dataset, options: Options, seed: int) -> Tree:
                 f"id3 takes only nominal columns, and {shown(feature.name)} is numeric; "
                 "use the algorithm c45, or name the column with --nominal."
             )
-    return build(data, options, seed, criterion=GAIN, subsets=False)
+    return build(data, options, seed, criterion=GAIN, by_value=True, by_subset=False)

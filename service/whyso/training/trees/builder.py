@@ -15,8 +15,9 @@ from whyso.training.trees.sketch import Sketch
 from whyso.training.trees.table import Table, table_of
 
 
-def build(data: Dataset, options: TreeOptions, seed: int, *, criterion: int, subsets: bool) -> Tree:
-    """With `subsets`, a nominal feature is split in two; without, it gets a branch for each value."""
+def build(
+    data: Dataset, options: TreeOptions, seed: int, *, criterion: int, by_value: bool, by_subset: bool
+) -> Tree:
     typical = None
     if options.missing == "drop":
         data = complete_rows(data)
@@ -25,7 +26,8 @@ def build(data: Dataset, options: TreeOptions, seed: int, *, criterion: int, sub
         data = filled(data, typical)
     settings = Settings(
         criterion,
-        subsets,
+        by_value,
+        by_subset,
         # Heavy rows with gaps would otherwise be cut into ever more branches of less than a row.
         min_leaf=float(max(options.min_leaf, data.weights.min())),
         max_depth=len(data) if options.max_depth is None else options.max_depth,

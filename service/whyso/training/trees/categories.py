@@ -4,7 +4,7 @@ import math
 
 from whyso.schema.types import Floats
 from whyso.training.compiled import helper
-from whyso.training.trees.criteria import GAIN_RATIO, TIE, purity, two_way_gain, x_log_x
+from whyso.training.trees.criteria import GAIN_RATIO, TIE, purity, score, two_way_gain, x_log_x
 from whyso.training.trees.search import ABSENT, Scratch, Settings
 from whyso.training.trees.sorting import KEY_SHIFT, PLACE_MASK, sort_entries
 from whyso.training.trees.table import Codes, Table
@@ -42,18 +42,24 @@ def tally(table: Table, scratch: Scratch, feature: int, rows: Codes, weights: Fl
 
 @helper
 def search_values(settings: Settings, scratch: Scratch, feature: int, count: int, whole: float) -> None:
-    """A branch for each category. As in C4.5, it is enough that two of them reach `min_leaf`."""
+    """A branch for each category, unless subsets did better. As in C4.5, two must reach `min_leaf`."""
     gain, sizes = -purity(settings.criterion, scratch.known), x_log_x(whole - scratch.known[-1])
     large = 0
     for branch in range(count):
         totals = scratch.tallies[scratch.present[branch]]
-        scratch.routes[feature, scratch.present[branch]] = branch
         gain += purity(settings.criterion, totals)
         sizes += x_log_x(totals[-1])
         large += totals[-1] >= settings.min_leaf * (1 - TIE)
-    if large >= 2:
-        found = scratch.candidates[feature]
-        found.branches, found.gain, found.information = count, gain / whole, (x_log_x(whole) - sizes) / whole
+    found, gain, information = scratch.candidates[feature], gain / whole, (x_log_x(whole) - sizes) / whole
+    if large < 2 or (
+        found.branches
+        and score(settings.criterion, found.gain, found.information)
+        > score(settings.criterion, gain, information) + TIE
+    ):
+        return
+    found.branches, found.gain, found.information = count, gain, information
+    for branch in range(count):
+        scratch.routes[feature, scratch.present[branch]] = branch
 
 
 @helper

@@ -1,4 +1,4 @@
-"""How good a split is, from the totals of its branches. Every score is in proportion to the rows' weight."""
+"""How good a split is, from the totals of its branches. Gains are in proportion to the rows' weight."""
 
 import math
 
@@ -31,25 +31,31 @@ def purity(criterion: int, totals: Floats) -> float:
 
     Gini is the squared error of the class indicators, so the two have one formula.
     """
-    entropic, score = criterion <= GAIN_RATIO, 0.0
+    entropic, total = criterion <= GAIN_RATIO, 0.0
     for slot in range(len(totals) - 1):
-        score += x_log_x(totals[slot]) if entropic else totals[slot] * totals[slot]
+        total += x_log_x(totals[slot]) if entropic else totals[slot] * totals[slot]
     weight: float = totals[-1]
-    return score - x_log_x(weight) if entropic else score / weight
+    return total - x_log_x(weight) if entropic else total / weight
 
 
 @helper
 def two_way_gain(criterion: int, left: Floats, both: Floats, purity_of_both: float) -> float:
     left_weight: float = left[-1]
     right_weight: float = both[-1] - left_weight
-    score = 0.0
+    total = 0.0
     if criterion <= GAIN_RATIO:
         for slot in range(len(both) - 1):
-            score += x_log_x(left[slot]) + x_log_x(both[slot] - left[slot])
-        return score - x_log_x(left_weight) - x_log_x(right_weight) - purity_of_both
+            total += x_log_x(left[slot]) + x_log_x(both[slot] - left[slot])
+        return total - x_log_x(left_weight) - x_log_x(right_weight) - purity_of_both
     for slot in range(len(both) - 1):
         difference = left[slot] / left_weight - (both[slot] - left[slot]) / right_weight
-        score += abs(difference) if criterion == TWOING else difference * difference
+        total += abs(difference) if criterion == TWOING else difference * difference
     if criterion == TWOING:
-        score = score * score / 4
-    return score * left_weight * right_weight / (left_weight + right_weight)
+        total = total * total / 4
+    return total * left_weight * right_weight / (left_weight + right_weight)
+
+
+@helper
+def score(criterion: int, gain: float, information: float) -> float:
+    """What splits are ranked by."""
+    return gain / information if criterion == GAIN_RATIO else gain

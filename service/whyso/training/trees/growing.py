@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from whyso.schema.types import Floats
 from whyso.training.compiled import compiled, helper
 from whyso.training.trees.categories import search_subsets, search_values, tally
-from whyso.training.trees.criteria import GAIN_RATIO, SQUARED_ERROR, TIE
+from whyso.training.trees.criteria import GAIN_RATIO, SQUARED_ERROR, TIE, score
 from whyso.training.trees.search import ABSENT, Scratch, Settings, scratch_for
 from whyso.training.trees.sketch import NODE, Sketch, divide
 from whyso.training.trees.table import Codes, Table
@@ -55,9 +55,9 @@ def _grow_within(
                 search_thresholds(table, settings, scratch, feature, rows, weights, totals)
                 continue
             present = tally(table, scratch, feature, rows, weights)
-            if present > 1 and settings.subsets:
+            if present > 1 and settings.by_subset:
                 search_subsets(settings, scratch, feature, present, totals[-1])
-            elif present > 1:
+            if present > 1 and settings.by_value:
                 search_values(settings, scratch, feature, present, totals[-1])
         feature = _choose(settings, scratch.candidates)
         if feature == _NONE:
@@ -129,9 +129,9 @@ def _choose(settings: Settings, candidates: NDArray[Any]) -> int:
     for feature in range(len(candidates)):
         found = candidates[feature]
         if found.branches and found.gain >= least_gain:
-            score = found.gain / found.information if by_ratio else found.gain
-            if score > best_score + TIE or (score > best_score - TIE and found.gap > candidates[best].gap):
-                best, best_score = feature, score
+            merit = score(settings.criterion, found.gain, found.information)
+            if merit > best_score + TIE or (merit > best_score - TIE and found.gap > candidates[best].gap):
+                best, best_score = feature, merit
     return best
 
 
@@ -155,7 +155,7 @@ def _write_test(
         return
     # Categories with no rows here join the heavier subset, or else share a leaf that answers as its parent.
     for_absent = found.branches
-    if settings.subsets:
+    if settings.by_subset and found.branches == 2:
         lead = 0.0
         for place in range(len(rows)):
             code = table.codes[feature, rows[place]]

@@ -25,7 +25,8 @@ CANDIDATE = np.dtype(
 
 class Settings(NamedTuple):
     criterion: int
-    subsets: bool
+    by_value: bool  # whether a nominal feature may have a branch for each value
+    by_subset: bool  # whether it may be split in two
     min_leaf: float
     max_depth: int
     min_gain: float

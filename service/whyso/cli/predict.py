@@ -17,7 +17,7 @@ from whyso.runtime.inquiry import Inquiry, Wish
 from whyso.schema.types import Unseen
 from whyso.training.tables.folders import predict_folder
 from whyso.training.tables.formats import format_of
-from whyso.training.tables.prediction import Request, predict_file
+from whyso.training.tables.prediction import LAYOUTS, Request, predict_file
 from whyso.training.tables.reading import Reading
 
 
@@ -85,6 +85,6 @@ def command(
 
 def _laid_out(request: Request, output: Path | None, as_json: bool) -> Request:
     kind = "jsonl" if as_json else format_of(output or "")
-    if kind == "csv" or kind == "jsonl" or kind == "parquet":
+    if kind in LAYOUTS:
         return replace(request, layout=kind)
     raise InvalidInput(f"Answers are written as .csv, .jsonl or .parquet, not as {kind}.")

@@ -123,7 +123,7 @@ def _forecast(recipe: Recipe, data: Dataset, folds: int, most_seconds: float) ->
     if not steps or math.isinf(most_seconds):
         return 0.0
     before = _trial_seconds(recipe, sample, folds)
-    forecast = folds * before * _GROWTH**steps
+    forecast: float = folds * before * _GROWTH**steps
     for left, sample in zip(range(steps - 1, 0, -1), samples, strict=False):
         seconds = _trial_seconds(recipe, sample, folds)
         if folds * _extrapolated(before, seconds, left) > most_seconds:

@@ -60,7 +60,7 @@ class _Labels:
         places = np.full(len(column.values) + 1, np.nan)
         for code in np.unique(column.codes[column.codes >= 0]).tolist():
             places[code] = self._place(column.values[code])
-        return places[column.codes]
+        return places.take(column.codes)
 
     def _place(self, label: object) -> int:
         if (place := self._vocabulary.find(label)) is not None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, BinaryIO, Literal
+from typing import Any, BinaryIO
 
 import orjson
 import pyarrow as pa
@@ -38,7 +38,7 @@ class Request:
     explain: bool = False
     inquiry: Inquiry = field(default_factory=Inquiry)
     prefix: str = ""
-    layout: Literal["csv", "jsonl", "parquet"] = "csv"
+    layout: str = "csv"
 
     @property
     def details(self) -> list[str]:
@@ -55,8 +55,7 @@ def predict_file(request: Request, source: str, output: Path | None) -> int:
         open_for(request.family, source, request.reading, request.unseen) as binding,
         _opened(output) as file,
     ):
-        write = {"csv": _write_csv, "jsonl": _write_json_lines, "parquet": _write_parquet}[request.layout]
-        return sum(write(request, binding, file))
+        return sum(LAYOUTS[request.layout](request, binding, file))
 
 
 def _opened(output: Path | None) -> AbstractContextManager[BinaryIO]:
@@ -90,6 +89,10 @@ def _write_parquet(request: Request, binding: Binding, file: BinaryIO) -> Iterat
         for columns in _rows(request, binding):
             writer.write_batch(pa.record_batch(columns, schema=schema))
             yield len(columns[0])
+
+
+# Each writes all the answers, and yields the number of rows as it goes.
+LAYOUTS = {"csv": _write_csv, "jsonl": _write_json_lines, "parquet": _write_parquet}
 
 
 def _schema(request: Request, binding: Binding) -> Any:

@@ -2,6 +2,7 @@
 
 import codecs
 import io
+import math
 from collections.abc import Iterator
 from typing import BinaryIO
 
@@ -25,7 +26,8 @@ def encoding_of(file: BinaryIO, reading: Reading) -> str:
     file.seek(0)
     sample = file.read(_SAMPLE_BYTES)
     whole_lines = sample.rpartition(b"\n")[0] if len(sample) == _SAMPLE_BYTES else sample
-    match = from_bytes(whole_lines, cp_isolation=_ENCODINGS.split(), threshold=1.0).best()
+    matches = from_bytes(whole_lines, cp_isolation=_ENCODINGS.split(), threshold=math.inf)
+    match = min(matches, key=lambda match: "utf_8" not in match.could_be_from_charset, default=None)
     if match is None:
         raise InvalidInput("The file is not text in a usual encoding; see --format and --encoding.")
     if match.encoding != "utf_8":

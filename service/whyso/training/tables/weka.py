@@ -23,7 +23,7 @@ def read(file: BinaryIO, _wanted: Collection[str], reading: Reading) -> Table:
     lines = _Lines(lines_of(file, encoding_of(file, reading)))
     with lines.blamed():
         content = arff.load(lines, return_type=arff.DENSE_GEN)
-    names = Names(name for name, _ in content["attributes"])
+    names = Names(lines.names)
     kinds = zip(names, (kind for _, kind in content["attributes"]), strict=True)
     nominal = frozenset(name for name, kind in kinds if isinstance(kind, list))
     return Table(names, _chunks(content["data"], lines, names), nominal=nominal)
@@ -36,6 +36,7 @@ class _Lines:
         self._lines = lines
         self._text = ""
         self.number = 0
+        self.names: list[str] = []
 
     def __iter__(self) -> "_Lines":
         return self
@@ -45,7 +46,9 @@ class _Lines:
         self.number += 1
         if declared := _DECLARATION.match(self._text):
             name, kind = declared.groups()
-            return f"@attribute {name} {_READ_AS.get(kind.partition(' ')[0].lower(), kind)}"
+            # The library takes a quoted name to run up to the last quote on the line.
+            self.names.append(name[1:-1] if name[0] in "'\"" else name)
+            return f"@attribute at{self.number} {_READ_AS.get(kind.partition(' ')[0].lower(), kind)}"
         return self._text
 
     @contextmanager

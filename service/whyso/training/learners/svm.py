@@ -24,6 +24,7 @@ from whyso.training.sums.margins import KernelProgram, LinearProgram, Program
 
 _LINEAR_CHOICES = (0.01, 0.1, 1.0, 10.0)
 _KERNEL_CHOICES = (1.0, 4.0, 16.0)
+_MOST_ROWS_TRIED = 10_000
 
 
 class Options(StoringOptions, frozen=True, kw_only=True):
@@ -75,7 +76,7 @@ def _solved(
     program: Program, design: Design, choices: tuple[float, ...], seed: int
 ) -> tuple[Floats, Floats, float]:
     """The weights, biases and temperature at the C whose held-out probabilities are best."""
-    splits = splits_of(design.data, seed)
+    splits = [split.sampled(_MOST_ROWS_TRIED, seed) for split in splits_of(design.data, seed)]
     trials = {
         C: tried(partial(program.held_scores, C), design.data, splits)
         for C in tracked(choices, "Trying margins", len(choices))

@@ -10,7 +10,7 @@ from scipy import sparse
 from whyso.families.ballots import Examples
 from whyso.families.linear import Linear
 from whyso.families.slots import Slots
-from whyso.families.space import Space
+from whyso.families.space import FARTHEST, Space
 from whyso.families.sums import LARGEST_NUMBER
 from whyso.schema.numbers import short_threshold
 from whyso.schema.types import Floats, Ints
@@ -22,8 +22,6 @@ Scale: TypeAlias = Literal["standard", "range", "none"]
 
 # The score of a class that has no training row.
 ABSENT = -1e3
-# With fewer distinct rows than this, any that are held out are too much missed to judge a model by.
-FEWEST_TO_HOLD_OUT = 40
 _MOST_DRAWS_PER_ROW = 10
 
 
@@ -40,7 +38,7 @@ class Design:
 
     @classmethod
     def of(cls, table: Dataset, scale: Scale) -> "Design":
-        require_moderate_numbers(table)
+        require_moderate_numbers(table, FARTHEST if scale == "none" else LARGEST_NUMBER)
         examples = Examples(table.rows, table.labels, table.weights, table.class_count)
         data = table.subset(examples.first_rows).reweighted(examples.masses)
         features = tuple(position for position, column in enumerate(data.columns) if varies(column))

@@ -9,7 +9,7 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.svm import SVC, LinearSVC
 
-from whyso.errors import TooLarge, shown
+from whyso.errors import InvalidInput, TooLarge, shown
 from whyso.families.kernel import MOST_COORDINATES, MOST_GAMMA, Shape, Similarity
 from whyso.schema.types import Floats, Ints, Mask
 from whyso.training.sums.calibration import Split
@@ -19,6 +19,8 @@ MOST_KERNEL_ROWS = 50_000
 # Up to here all similarities are computed once, for every class, fold and C.
 MOST_TABULATED_ROWS = 5_000
 _HARD_MARGIN = 1e12
+# LIBSVM keeps similarities in single precision.
+_LARGEST_SIMILARITY = 1e30
 # LIBLINEAR penalises the bias as the weight of a constant column; a large constant makes that slight.
 _BIAS_COLUMN = 10.0
 # LIBLINEAR's dual solver draws from one generator for the whole process.
@@ -79,8 +81,11 @@ class KernelProgram(Program):
         super().__init__(design, slack, len(design.data))
         _check_size(design, slack)
         self._points = points = np.ascontiguousarray(design.space.points(design.values).T)
-        variance = np.average(np.einsum("ij,ij->i", points, points), weights=design.data.weights)
+        squared_lengths = np.einsum("ij,ij->i", points, points)
+        variance = np.average(squared_lengths, weights=design.data.weights)
         gamma = gamma or float(f"{1 / max(variance, 1 / MOST_GAMMA):.3g}")
+        if shape == "poly" and (gamma * squared_lengths.max() + 1) ** degree > _LARGEST_SIMILARITY:
+            raise InvalidInput("The polynomial grows too large on this table; lower gamma or degree.")
         self.similarity = Similarity(shape, gamma, degree)
         tabulated = len(points) <= MOST_TABULATED_ROWS
         self._table = self.similarity.between(points, points.T) if tabulated else None

@@ -3,8 +3,16 @@
 import math
 
 from whyso.schema.types import Floats
-from whyso.training.compiled import helper
-from whyso.training.trees.criteria import GAIN_RATIO, TIE, purity, score, two_way_gain, x_log_x
+from whyso.training.compiled import borrowing
+from whyso.training.trees.criteria import (
+    GAIN_RATIO,
+    TIE,
+    purity,
+    score,
+    two_way_gain,
+    two_way_information,
+    x_log_x,
+)
 from whyso.training.trees.search import ABSENT, Scratch, Settings
 from whyso.training.trees.sorting import KEY_SHIFT, PLACE_MASK, sort_entries
 from whyso.training.trees.table import Codes, Table
@@ -13,7 +21,7 @@ _MOST_FOR_ALL_SUBSETS = 10
 _LARGEST_KEY = 2**30
 
 
-@helper
+@borrowing
 def tally(table: Table, scratch: Scratch, feature: int, rows: Codes, weights: Floats) -> int:
     """Totals the rows by category, lists the categories that are present, and returns their number."""
     codes, slots, amounts = table.codes[feature], scratch.slots, scratch.amounts
@@ -40,7 +48,7 @@ def tally(table: Table, scratch: Scratch, feature: int, rows: Codes, weights: Fl
     return count
 
 
-@helper
+@borrowing
 def search_values(settings: Settings, scratch: Scratch, feature: int, count: int, whole: float) -> None:
     """A branch for each category, unless subsets did better. As in C4.5, two must reach `min_leaf`."""
     gain, sizes = -purity(settings.criterion, scratch.known), x_log_x(whole - scratch.known[-1])
@@ -62,7 +70,7 @@ def search_values(settings: Settings, scratch: Scratch, feature: int, count: int
         scratch.routes[feature, scratch.present[branch]] = branch
 
 
-@helper
+@borrowing
 def search_subsets(settings: Settings, scratch: Scratch, feature: int, count: int, whole: float) -> None:
     """With two classes or a numeric target, the best subset is a run of the categories in the order of their
     means (Breiman et al., 1984). With more classes all subsets are tried, or else each class's order."""
@@ -89,12 +97,12 @@ def search_subsets(settings: Settings, scratch: Scratch, feature: int, count: in
     for place in range(count):
         routes[present[place]] ^= first_side
         second_weight += routes[present[place]] * scratch.tallies[present[place], last]
-    sizes = x_log_x(second_weight) + x_log_x(known[last] - second_weight) + x_log_x(whole - known[last])
     found = scratch.candidates[feature]
-    found.branches, found.gain, found.information = 2, gain / whole, (x_log_x(whole) - sizes) / whole
+    found.branches, found.gain = 2, gain / whole
+    found.information = two_way_information(second_weight, known[last], whole)
 
 
-@helper
+@borrowing
 def _try_all_subsets(settings: Settings, scratch: Scratch, feature: int, count: int) -> float:
     known, left, tallies, present = scratch.known, scratch.left, scratch.tallies, scratch.present
     least, before = settings.min_leaf * (1 - TIE), purity(settings.criterion, known)
@@ -119,7 +127,7 @@ def _try_all_subsets(settings: Settings, scratch: Scratch, feature: int, count: 
     return best_gain
 
 
-@helper
+@borrowing
 def _try_runs(
     settings: Settings, scratch: Scratch, feature: int, count: int, by_slot: int, best_gain: float
 ) -> float:
@@ -132,7 +140,7 @@ def _try_runs(
     for place in range(count):
         mean = tallies[present[place], by_slot] / tallies[present[place], -1]
         entries[place] = int((mean / widest + 1) * (_LARGEST_KEY // 2)) << KEY_SHIFT | present[place]
-    entries = sort_entries(entries, count, int(_LARGEST_KEY), scratch.spare, scratch.digit_starts)
+    sort_entries(entries, count, int(_LARGEST_KEY), scratch.spare, scratch.digit_starts)
     for slot in range(len(left)):
         left[slot] = 0.0
     best_end = -1

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from whyso.schema.types import Floats
-from whyso.training.compiled import helper
+from whyso.training.compiled import borrowing
 
 GAIN, GAIN_RATIO, GINI, TWOING, SQUARED_ERROR = range(5)
 
@@ -16,7 +16,7 @@ _WHOLE_COUNTS = 1024
 _X_LOG_X = np.arange(_WHOLE_COUNTS) * np.log2(np.maximum(np.arange(_WHOLE_COUNTS), 1))
 
 
-@helper
+@borrowing
 def x_log_x(weight: float) -> float:
     if weight <= 0:
         return 0.0
@@ -25,7 +25,7 @@ def x_log_x(weight: float) -> float:
     return weight * math.log2(weight)
 
 
-@helper
+@borrowing
 def purity(criterion: int, totals: Floats) -> float:
     """Impurity times weight, negated, and short of a term that no split changes.
 
@@ -38,7 +38,7 @@ def purity(criterion: int, totals: Floats) -> float:
     return total - x_log_x(weight) if entropic else total / weight
 
 
-@helper
+@borrowing
 def two_way_gain(criterion: int, left: Floats, both: Floats, purity_of_both: float) -> float:
     left_weight: float = left[-1]
     right_weight: float = both[-1] - left_weight
@@ -55,7 +55,13 @@ def two_way_gain(criterion: int, left: Floats, both: Floats, purity_of_both: flo
     return total * left_weight * right_weight / (left_weight + right_weight)
 
 
-@helper
+@borrowing
+def two_way_information(left_weight: float, known_weight: float, whole: float) -> float:
+    sizes = x_log_x(left_weight) + x_log_x(known_weight - left_weight) + x_log_x(whole - known_weight)
+    return (x_log_x(whole) - sizes) / whole
+
+
+@borrowing
 def score(criterion: int, gain: float, information: float) -> float:
     """What splits are ranked by."""
     return gain / information if criterion == GAIN_RATIO else gain

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from whyso.schema.types import Floats
-from whyso.training.compiled import compiled, helper
+from whyso.training.compiled import borrowing, compiled
 from whyso.training.trees.categories import search_subsets, search_values, tally
 from whyso.training.trees.criteria import GAIN_RATIO, SQUARED_ERROR, TIE, score
 from whyso.training.trees.search import ABSENT, Scratch, Settings, scratch_for
@@ -79,7 +79,7 @@ def _grow_within(
     return node_count
 
 
-@helper
+@borrowing
 def _gather(
     table: Table, settings: Settings, scratch: Scratch, rows: Codes, weights: Floats, totals: Floats
 ) -> bool:
@@ -114,7 +114,7 @@ def _gather(
     return True
 
 
-@helper
+@borrowing
 def _choose(settings: Settings, candidates: NDArray[Any]) -> int:
     """The best feature. Of those that tie, the one that parts the rows most widely, and then the first."""
     by_ratio, least_gain = settings.criterion == GAIN_RATIO, settings.min_gain - TIE
@@ -135,7 +135,7 @@ def _choose(settings: Settings, candidates: NDArray[Any]) -> int:
     return best
 
 
-@helper
+@borrowing
 def _write_test(
     split: Any,
     routes: Codes,
@@ -149,7 +149,8 @@ def _write_test(
     found = scratch.candidates[feature]
     split.child_count = found.branches
     if table.numeric[feature]:
-        split.below, split.above = table.columns[feature, found.below], table.columns[feature, found.above]
+        start = table.number_start[feature]
+        split.below, split.above = table.numbers[start + found.below], table.numbers[start + found.above]
         middle = split.below / 2 + split.above / 2
         split.threshold = middle if split.below <= middle < split.above else split.below
         return

@@ -10,13 +10,14 @@ from whyso.training.trees.sorting import DIGITS
 from whyso.training.trees.table import Codes, Table
 
 ABSENT = -1
+MOST_CELLS = 2**13
 
 CANDIDATE = np.dtype(
     [
         ("branches", np.int64),  # 0 if the feature cannot be split
         ("gain", np.float64),  # per unit of the node's weight, so missing values dilute it
         ("information", np.float64),  # the entropy of the branches' sizes; missing values count as a branch
-        ("below", np.int64),  # the rows on either side of a threshold
+        ("below", np.int64),  # the codes on either side of a threshold
         ("above", np.int64),
         ("gap", np.float64),  # the share of the column's distinct values that a threshold passes over
     ]
@@ -36,6 +37,9 @@ class Settings(NamedTuple):
 class Scratch(NamedTuple):
     slots: Codes  # of the node's rows, side by side
     amounts: Floats  # the same, weighted
+    cell_slots: Codes  # a cell sums the rows with one number and one slot
+    cell_amounts: Floats
+    cell_weights: Floats
     entries: Ints
     spare: Ints
     digit_starts: Ints
@@ -53,6 +57,9 @@ def scratch_for(table: Table) -> Scratch:
     return Scratch(
         slots=np.empty(rows, dtype=np.int32),
         amounts=np.empty(rows),
+        cell_slots=np.arange(MOST_CELLS, dtype=np.int32) % table.slot_count,
+        cell_amounts=np.empty(MOST_CELLS),
+        cell_weights=np.empty(MOST_CELLS),
         entries=np.empty(rows, dtype=np.int64),
         spare=np.empty(rows, dtype=np.int64),
         digit_starts=np.empty(DIGITS, dtype=np.int64),

@@ -1,7 +1,7 @@
 """Sorts places by small whole keys, in linear time. An entry is `key << KEY_SHIFT | place`."""
 
 from whyso.schema.types import Ints
-from whyso.training.compiled import helper
+from whyso.training.compiled import borrowing
 
 KEY_SHIFT = 32
 PLACE_MASK = (1 << KEY_SHIFT) - 1
@@ -11,9 +11,8 @@ DIGITS = 1 << _DIGIT_BITS
 _FEW = 40
 
 
-@helper
-def sort_entries(entries: Ints, count: int, largest_key: int, spare: Ints, starts: Ints) -> Ints:
-    """Returns whichever of `entries` and `spare` ends up holding the first `count` entries in order."""
+@borrowing
+def sort_entries(entries: Ints, count: int, largest_key: int, spare: Ints, starts: Ints) -> None:
     if count <= _FEW:
         for end in range(1, count):
             entry, place = entries[end], end
@@ -21,7 +20,7 @@ def sort_entries(entries: Ints, count: int, largest_key: int, spare: Ints, start
                 entries[place] = entries[place - 1]
                 place -= 1
             entries[place] = entry
-        return entries
+        return
     shift = KEY_SHIFT
     while largest_key > 0:
         for digit in range(DIGITS):
@@ -35,7 +34,7 @@ def sort_entries(entries: Ints, count: int, largest_key: int, spare: Ints, start
             digit = entries[place] >> shift & DIGITS - 1
             spare[starts[digit]] = entries[place]
             starts[digit] += 1
-        entries, spare = spare, entries
+        for place in range(count):
+            entries[place] = spare[place]
         shift += _DIGIT_BITS
         largest_key >>= _DIGIT_BITS
-    return entries

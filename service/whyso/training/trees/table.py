@@ -21,6 +21,8 @@ class Table(NamedTuple):
     codes: Codes  # per feature and row, a category or a number's rank; negative if missing
     levels: Ints  # per feature, how many codes it has
     numeric: Mask
+    numbers: Floats  # the distinct values of each numeric feature in turn, in order
+    number_start: Ints
     slots: Codes
     amounts: Floats
     slot_count: int
@@ -30,10 +32,12 @@ def table_of(data: Dataset) -> Table:
     features = data.schema.features
     codes = np.empty(data.columns.shape, dtype=np.int32)
     levels = np.array([len(feature.values) for feature in features], dtype=np.int64)
+    numbers = [np.empty(0)]
     for position, column in enumerate(data.columns):
         if features[position].numeric:
             codes[position], distinct = pd.factorize(column, sort=True)
             levels[position] = len(distinct)
+            numbers.append(distinct)
         else:
             codes[position] = np.fmax(column, -1)
     numeric = np.array([feature.numeric for feature in features], dtype=bool)
@@ -41,7 +45,18 @@ def table_of(data: Dataset) -> Table:
         slots, amounts = np.zeros(len(data), dtype=np.int32), _normalised(data.labels)
     else:
         slots, amounts = data.labels.astype(np.int32), np.ones(len(data))
-    return Table(data.columns, codes, levels, numeric, slots, amounts, max(data.class_count, 1))
+    starts = np.cumsum(levels * numeric) - levels * numeric
+    return Table(
+        data.columns,
+        codes,
+        levels,
+        numeric,
+        np.concatenate(numbers),
+        starts,
+        slots,
+        amounts,
+        max(data.class_count, 1),
+    )
 
 
 def _normalised(targets: Floats) -> Floats:

@@ -45,7 +45,7 @@ def stability_index(expected: Floats, observed: Floats) -> float:
 
 def _bins(feature: Feature, profile: Profile, column: Column) -> Ints:
     if isinstance(column, Coded):
-        return np.append(_bins(feature, profile, list(column.values)), _MISSING)[column.codes]
+        return np.take(_bins(feature, profile, [*column.values, None]), column.codes)
     if isinstance(column, np.ndarray):
         return np.where(np.isnan(column), _MISSING, np.searchsorted(profile.edges, column))
     return np.array([_bin(feature, profile, value) for value in column], dtype=np.int64)

@@ -6,7 +6,7 @@ from werkzeug import exceptions
 from whyso.api.calls import CALL_KEY, error_reply
 from whyso.api.errors import MethodNotAllowed, Unreadable
 from whyso.api.front import Front
-from whyso.api.routes import admin, documentation, inference, models, monitoring, scoring
+from whyso.api.routes import admin, console, documentation, inference, models, monitoring, scoring
 from whyso.api.routing import response_of
 from whyso.api.service import Service
 from whyso.api.settings import Settings
@@ -21,7 +21,7 @@ _CONTENT_POLICY = (
 def build_app(settings: Settings) -> Flask:
     app = Flask(__name__)
     app.url_map.merge_slashes = False
-    for module in (scoring, models, admin, inference, monitoring, documentation):
+    for module in (scoring, models, admin, inference, monitoring, documentation, console):
         app.register_blueprint(module.routes)
     app.register_error_handler(Exception, _error_response)
     app.after_request(_locked_down)

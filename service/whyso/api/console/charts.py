@@ -1,0 +1,113 @@
+"""The figures of Bayes models, linear models, SVMs and networks, with the bars and curves that show them."""
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from whyso.api.console.words import figure, percent
+from whyso.families.bayes import Bayes
+from whyso.families.linear import Linear
+from whyso.families.space import Spatial
+from whyso.reasoning.descriptions.bayes import likelihoods
+from whyso.reasoning.descriptions.effects import effects
+from whyso.reasoning.descriptions.figures import ColumnFigures
+from whyso.reasoning.descriptions.linear import weights
+from whyso.schema.numbers import number_text
+
+_MOST_CHARTS = 60
+_MOST_LINES = 24
+_CURVE_STEPS = [step / 5 for step in range(-20, 21)]  # in standard deviations
+
+
+class Cell(NamedTuple):
+    """`bar` is its start and length, in percent of the cell."""
+
+    text: str
+    bar: tuple[float, float] | None = None
+
+
+class Chart(NamedTuple):
+    """A line of cells per label, and a cell per class. `curves` are SVG points, in a box of 100 by 100."""
+
+    feature: str
+    lines: list[tuple[str, list[Cell]]]
+    left_out: int = 0
+    curves: Sequence[str] = ()
+    axis: Sequence[str] = ()
+
+
+class Charts(NamedTuple):
+    base: Chart
+    columns: list[Chart]
+    signed: bool
+
+
+def charts(model: Bayes | Linear | Spatial) -> Charts:
+    if isinstance(model, Bayes):
+        priors = Chart("Before any evidence", [("prior", _shares(model.priors.tolist()))])
+        columns = list(likelihoods(model))[:_MOST_CHARTS]
+        return Charts(priors, list(map(_likelihood_chart, columns)), signed=False)
+    scores = list(_scorecard(model) if isinstance(model, Linear) else effects(model))
+    scores = sorted(scores, key=_strongest, reverse=True)[:_MOST_CHARTS]
+    scale = max(map(_strongest, scores), default=0)
+    base = Chart("Starting scores", [("base", _scores(model.base.tolist(), 0))])
+    return Charts(base, [_score_chart(column, scale) for column in scores], signed=True)
+
+
+def _likelihood_chart(column: ColumnFigures) -> Chart:
+    if column.kind == "normal":
+        return _bell_chart(column)
+    return _chart(column, list(map(_shares, column.figures[:_MOST_LINES])))
+
+
+def _score_chart(column: ColumnFigures, scale: float) -> Chart:
+    # A weight per unit is in its column's own unit, so no common scale could hold its bar.
+    scales = [0 if column.kind == "slope" else scale] + [scale] * (_MOST_LINES - 1)
+    return _chart(column, list(map(_scores, column.figures, scales)))
+
+
+def _chart(column: ColumnFigures, cells: list[list[Cell]]) -> Chart:
+    lines = list(zip(column.labels, cells, strict=False))
+    return Chart(column.feature, lines, len(column.labels) - len(lines))
+
+
+def _shares(shares: list[float]) -> list[Cell]:
+    return [Cell(percent(share), (0, 100 * share)) for share in shares]
+
+
+def _scores(scores: list[float], scale: float) -> list[Cell]:
+    """Bars grow either way from the middle, and `scale` fills half the cell. With 0 there are none."""
+    bars = [(50 + 50 * min(score, 0) / scale, 50 * abs(score) / scale) if scale else None for score in scores]
+    return [Cell(figure(score, signed=True), bar) for score, bar in zip(scores, bars, strict=True)]
+
+
+def _strongest(column: ColumnFigures) -> float:
+    lines = column.figures[1:] if column.kind == "slope" else column.figures
+    return max((abs(score) for line in lines for score in line), default=0)
+
+
+def _scorecard(model: Linear) -> Iterator[ColumnFigures]:
+    """The weights, and after each slope what it amounts to at both ends of the training range."""
+    for column, feature, center in zip(weights(model), model.slots.features, model.center, strict=True):
+        if column.kind == "slope" and feature.profile:
+            ends = feature.profile.low, feature.profile.high
+            column.labels[1:1] = [f"at {number_text(end)}" for end in ends]
+            column.figures[1:1] = [[w * (end - float(center)) for w in column.figures[0]] for end in ends]
+        yield column
+
+
+def _bell_chart(column: ColumnFigures) -> Chart:
+    bells = list(zip(*column.figures, strict=True))
+    low = min(mean - 3 * deviation for mean, deviation in bells)
+    high = max(mean + 3 * deviation for mean, deviation in bells)
+    narrowest = min(deviation for _, deviation in bells)
+
+    def curve(mean: float, deviation: float) -> Iterator[str]:
+        for step in _CURVE_STEPS:
+            across = (mean + step * deviation - low) / (high - low or 1)
+            height = narrowest / deviation * math.exp(-step * step / 2)
+            yield f"{100 * across:.1f},{100 - 96 * height:.1f}"
+
+    table = _chart(column, [[Cell(figure(number)) for number in line] for line in column.figures])
+    axis = [figure(number) for number in (low, low / 2 + high / 2, high)]
+    return table._replace(curves=[" ".join(curve(*bell)) for bell in bells], axis=axis)

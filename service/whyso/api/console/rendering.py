@@ -1,0 +1,53 @@
+"""Fills the templates. Everything that goes into one is escaped, and no request is needed."""
+
+import base64
+import hashlib
+from functools import cache
+from importlib.resources import files
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from whyso.api.console import words
+from whyso.api.console.charts import charts
+from whyso.api.console.drawing import drawing
+from whyso.families.wording import clauses
+from whyso.reasoning.descriptions import model_text
+from whyso.reasoning.printing import counted
+from whyso.runtime.stored import StoredModel
+from whyso.schema.examples import typical_value
+from whyso.schema.numbers import number_text
+
+PAGE_STYLES = ("base.css", "model.css", "tree.css")
+
+
+def standalone_page(model: StoredModel) -> str:
+    """One file with no script, whose own policy lets it load nothing."""
+    styles = joined(*PAGE_STYLES)
+    digest = base64.b64encode(hashlib.sha256(styles.encode()).digest()).decode()
+    return render("standalone.html", model=model, styles=styles, digest=digest)
+
+
+def render(template: str, **context: object) -> str:
+    return _environment().get_template(template).render(context)
+
+
+def joined(*assets: str) -> str:
+    folder = files("whyso.api") / "static" / "console"
+    return "\n".join((folder / asset).read_text(encoding="utf-8") for asset in assets)
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=PackageLoader("whyso.api", "templates/console"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    filters = (words.exact, words.family_title, words.figure, words.percent, words.size_text, words.visible)
+    for function in (*filters, counted, number_text):
+        environment.filters[function.__name__] = function
+    for view in (charts, clauses, drawing, model_text, typical_value):
+        environment.globals[view.__name__] = view
+    return environment

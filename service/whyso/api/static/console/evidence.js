@@ -1,0 +1,95 @@
+// One result of /explain, as elements.
+
+const MOST_CLASSES = 6;
+const MOST_TERMS = 8;
+const MOST_NEIGHBORS = 10;
+
+const percent = (share) => `${(100 * share).toFixed(1)}%`;
+const rounded = (number) => String(Number(number.toPrecision(4))).replace("-", "−");
+const valueText = (value) => (value === null ? "missing" : String(value));
+const colour = (name, classes) => `c${classes.indexOf(name) % 10}`;
+const label = (name, classes) => element(`span.label.${colour(name, classes)}`, name);
+
+function verdict(result, classes) {
+  const likeliest = Object.entries(result.probabilities ?? {}).sort((a, b) => b[1] - a[1]);
+  const odds = likeliest.slice(0, MOST_CLASSES).map(([name, share]) => {
+    const line = element("li", element("span", name), element("span", percent(share)), bar(0, share));
+    line.className = colour(name, classes);
+    return line;
+  });
+  const prediction = classes.length ? label(result.prediction, classes) : String(result.prediction);
+  return element("div", element("h2", "Answer"), element("p.prediction", prediction), element("ul.odds", odds));
+}
+
+function reasons(result, classes) {
+  const { explanation, minimal_reason: minimal, warnings = [] } = result;
+  return element(
+    "div",
+    element("h2", "Why"),
+    element("p.reason", result.reason),
+    minimal?.length > 0 && [
+      element("p.note", "Enough for this answer, whatever else holds:"),
+      element("p.minimal", minimal.map((condition) => [element("code", conditionText(condition)), " "])),
+    ],
+    explanation.kind === "sum" && terms(result, classes),
+    explanation.kind === "neighbors" && neighbors(explanation.neighbors, classes),
+    warnings.map((warning) => element("p.warning", warning.message)),
+  );
+}
+
+function conditionText({ feature, op, value }) {
+  if (value === null) return `${feature} ${op}`;
+  return `${feature} ${op} ${Array.isArray(value) ? `{${value.join(", ")}}` : value}`;
+}
+
+/** What each value gave the answer over its nearest rival. A null score rules a class out. */
+function terms({ prediction, explanation }, classes) {
+  const scoreOf = (scores, name) => scores[name] ?? -Infinity;
+  const [rival] = classes
+    .filter((name) => name !== prediction)
+    .sort((a, b) => scoreOf(explanation.scores, b) - scoreOf(explanation.scores, a));
+  if (rival === undefined) return null;
+  const strongest = explanation.terms
+    .map((term) => ({ ...term, lead: scoreOf(term.scores, prediction) - scoreOf(term.scores, rival) }))
+    .filter(({ lead }) => lead)
+    .sort((a, b) => Math.abs(b.lead) - Math.abs(a.lead))
+    .slice(0, MOST_TERMS);
+  if (!strongest.length) return null;
+  const scale = Math.max(0, ...strongest.map(({ lead }) => Math.abs(lead)).filter(Number.isFinite));
+  const lines = strongest.map(({ feature, observed, lead }) => {
+    const length = Math.min(Math.abs(lead) / scale, 1) / 2;
+    const drawn = bar(lead > 0 ? 0.5 : 0.5 - length, length);
+    drawn.classList.add("signed", colour(lead > 0 ? prediction : rival, classes));
+    const figure = Number.isFinite(lead) ? `${lead > 0 ? "+" : ""}${rounded(lead)}` : "rules out";
+    return [`${feature} = ${valueText(observed)}`, drawn, figure];
+  });
+  const lead = `For ${prediction} over ${rival}${explanation.exact ? "" : ", estimated"}`;
+  return element("div.terms", table([lead, "", ""], lines));
+}
+
+function neighbors(voters, classes) {
+  if (!voters.length) return null;
+  const lines = voters
+    .slice(0, MOST_NEIGHBORS)
+    .map((voter) => [voter.row ?? "others", label(voter.label, classes), rounded(voter.distance), rounded(voter.vote)]);
+  const hidden = voters.length - lines.length;
+  return [table(["Row", "Class", "Distance", "Vote"], lines), hidden > 0 && element("p.note", `and ${hidden} more`)];
+}
+
+function counterfactual({ changes, prediction, optimal }, record, classes, apply) {
+  const part = (...children) => element("div.counterfactual", element("h2", "What would change it"), children);
+  if (changes === null) {
+    return part(element("p", optimal ? "No allowed change does." : "A bounded search found no change that does."));
+  }
+  const lines = Object.entries(changes).map(([feature, value]) =>
+    element("li", element("span", feature), " ", element("span", valueText(record[feature]), " → ", element("b", valueText(value)))),
+  );
+  if (!lines.length) return part(element("p", "The answer is already ", label(prediction, classes)));
+  const button = element("button", "Apply");
+  button.addEventListener("click", () => apply(changes));
+  return part(
+    element("ul", lines),
+    element("p.outcome", element("span", "gives ", label(prediction, classes)), button),
+    element("p.note", optimal ? "No smaller change does." : "A smaller change may exist."),
+  );
+}

@@ -63,7 +63,7 @@ table_options: Callable[[_Command], _Command] = _gathered(
         type=click.Choice(["csv", "tsv", "excel", "parquet", "arff", "jsonl"]),
         help="The table's format.  [default: by the file's name, or csv]",
     ),
-    click.option("--sheet", metavar="NAME", help="The sheet of a workbook.  [default: the first]"),
+    click.option("--sheet", metavar="NAME", help="The sheet of a workbook."),
     click.option("--encoding", metavar="NAME", help="The text's encoding, such as cp1252."),
     click.option(
         "--separator", metavar="CHAR", callback=_one_character, help="What parts the cells, or tab."

@@ -123,11 +123,22 @@ class _Columns:
     def _is_numeric(self, name: str) -> bool:
         if name in self._roles.numeric:
             return True
-        cells = self._rows.columns[name]
-        if name in self._roles.nominal or name in self._table.nominal or kinds.is_code(cells):
+        if name in self._roles.nominal or name in self._table.nominal:
             return False
+        cells = self._rows.columns[name]
         numeral, other = self._numbers.numerals(self._rows, name)
-        return kinds.means_numbers(cells, numeral, other) if other.any() else bool(numeral.any())
+        unlike = kinds.codes(cells)
+        if not unlike.any():
+            if kinds.means_numbers(cells, numeral, other) if other.any() else numeral.any():
+                return True
+            unlike = other
+        if numeral.sum() > other.sum():
+            row = int(unlike.argmax())
+            self._reading.tell(
+                f"The column {shown(name)} is taken as categories, not numbers, "
+                f"since {self._rows.place(row)} has {shown(cells.text[row].as_py())} (see --numeric)."
+            )
+        return False
 
     def _amounts(self, name: str, *ways_out: str) -> Floats:
         values, bad = self._numbers.parse(self._rows, name)

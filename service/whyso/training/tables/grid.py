@@ -2,30 +2,30 @@
 
 import re
 from collections.abc import Callable, Collection, Iterator, Sequence
-from itertools import chain, islice
+from itertools import dropwhile, islice, tee
 from typing import Any, TypeAlias
 
 from whyso.errors import InvalidInput, shown
-from whyso.schema.vocabulary import folded
-from whyso.training.tables.names import Names, tidied
+from whyso.training.tables.names import Names, count_named, tidied
 from whyso.training.tables.reading import Reading
 from whyso.training.tables.table import Chunk, rows_in_a_chunk, text_of
 
-# A row's line number, and its cells.
+# A row's line number, and its cells: none at all if they are empty.
 Row: TypeAlias = tuple[int, list[Any]]
 Packer: TypeAlias = Callable[[Names, Sequence[list[Any]], Sequence[int], str], Chunk]
 
-_ROWS_SEARCHED = 50
+ROWS_SEARCHED = 50
 _TOTAL = re.compile(r"((grand )?totals?|sum):?", re.IGNORECASE)
 _WORD = re.compile(r"[^\W\d_]")
 
 
 class Grid:
-    """`rows` has no empty rows. The header is the row that names most of the `wanted` columns."""
+    """The header is the row that names most of the `wanted` columns."""
 
     def __init__(self, rows: Iterator[Row], unit: str, wanted: Collection[str], reading: Reading) -> None:
         self._unit, self._tell = unit, reading.tell
-        head = list(islice(rows, _ROWS_SEARCHED))
+        rows, ahead = tee(dropwhile(lambda row: not row[1], rows))
+        head = list(islice((row for row in ahead if row[1]), ROWS_SEARCHED))
         if not head:
             start = f" from {unit} {reading.header_line} on" if reading.header_line else ""
             raise InvalidInput(f"The table is empty{start}: it has no header and no rows.")
@@ -35,13 +35,18 @@ class Grid:
             self._tell(f"The header is {unit} {line}, and what is above it is skipped (see --header-line).")
         used = max(len(_without_empty_end(cells)) for _, cells in head[place:])
         self.header = _texts(self._header[:used])
-        self._rows = chain(head[place + 1 :], rows)
+        self._rows = dropwhile(lambda row: row[0] <= line, rows)
 
     def chunks(self, names: Names, pack: Packer) -> Iterator[Chunk]:
         width, most = len(names), rows_in_a_chunk(len(names)) + 2
         rows: list[list[Any]] = []
         lines: list[int] = []
+        empty = between = 0
         for line, cells in self._rows:
+            if not cells:
+                empty += 1
+                continue
+            between = empty
             if cells == self._header:
                 self._tell(f"Skipped {self._unit} {line}, which repeats the header.")
                 continue
@@ -51,6 +56,8 @@ class Grid:
                 rows, lines = rows[-2:], lines[-2:]
             rows.append(cells if len(cells) == width else self._fitted(cells, width, line))
             lines.append(line)
+        if between:
+            self._tell(f"Empty rows within the table are skipped: {between:,}.")
         if _ends_with_totals(rows):
             rows.pop()
             self._tell(f"Skipped {self._unit} {lines.pop()}, which holds totals.")
@@ -80,10 +87,9 @@ def _header_place(rows: list[list[str]], wanted: Collection[str]) -> int:
     full = [place for place, count in enumerate(filled) if count == max(filled)]
     # A title may be as wide as a narrow table, but below two full rows there is only data.
     last = full[1] if len(full) > 1 else len(rows) - 1
-    sought = {folded(tidied(name)) for name in wanted}
 
     def merit(place: int) -> tuple[int, bool]:
-        return len(sought.intersection(map(folded, rows[place]))), 2 * filled[place] > max(filled)
+        return count_named(rows[place], wanted), 2 * filled[place] > max(filled)
 
     return max(range(last + 1), key=merit)
 

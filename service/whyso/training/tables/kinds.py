@@ -18,6 +18,8 @@ _WORDS_OF_A_SENTENCE = 5
 
 _LEADING_ZERO = r"^\s*0\d+\s*$"
 _ADORNED_NUMBER = r"^[\s(+\-\x{2212}\p{Sc}]*\p{Nd}[\p{Nd}.,\pZ]*[\s)%\-\p{Sc}]*$"
+# Dates, versions and addresses.
+_DOTTED_NAME = r"^\s*\d+(\.\d+){2,}\s*$"
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _DATE = (
     r"(?i)^(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d\d(\d\d)?"
@@ -29,14 +31,14 @@ _IDENTIFIER_NAME = re.compile(
 )
 
 
-def is_code(cells: Cells) -> bool:
+def codes(cells: Cells) -> Mask:
     """007 is not the number 7."""
-    return bool(matching(cells.text, _LEADING_ZERO).any())
+    return matching(cells.text, _LEADING_ZERO)
 
 
 def means_numbers(cells: Cells, numeral: Mask, other: Mask) -> bool:
     """Whether a column with cells that are not numbers is still one of amounts, and so has a mistake."""
-    amount = numeral | matching(cells.text, _ADORNED_NUMBER)
+    amount = numeral | (matching(cells.text, _ADORNED_NUMBER) & ~matching(cells.text, _DOTTED_NAME))
     word = other & ~amount
     if amount.sum() <= word.sum():
         return False

@@ -5,13 +5,18 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from whyso.errors import InvalidInput, listed, shown, suggestion
-from whyso.schema.vocabulary import Vocabulary
+from whyso.schema.vocabulary import Vocabulary, folded
 from whyso.training.limits import check_columns
 
 
 def tidied(text: str) -> str:
     """Without what nobody can see: outer spaces, padding, and the way that accents are stored."""
     return unicodedata.normalize("NFC", text.strip("\0\ufeff\u200b").strip())
+
+
+def count_named(cells: Iterable[str], wanted: Iterable[str]) -> int:
+    """How many of the wanted names are among the cells, which is how a header is known."""
+    return len({folded(tidied(name)) for name in wanted} & {folded(tidied(cell)) for cell in cells})
 
 
 class Names:

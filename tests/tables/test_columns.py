@@ -1,0 +1,145 @@
+"""What training makes of a column, and what it refuses."""
+
+import pytest
+
+from whyso.errors import InvalidInput, TooLarge
+from whyso.training.limits import MOST_CATEGORIES, MOST_CLASSES, MOST_COLUMNS
+from whyso.training.tables.suspicions import suspicions
+
+
+def with_column(name, values):
+    rows = (f'"{value}",{n % 3},{"ab"[n % 2]}\n' for n, value in enumerate(values))
+    return f"{name},other,y\n{''.join(rows)}"
+
+
+@pytest.mark.parametrize(
+    ("name", "pattern", "why"),
+    [
+        ("notes", "", "empty"),
+        ("code", "K-{}", "identifier"),
+        ("customer_id", "10{}", "identifier"),
+        ("PassengerId", "{}", "identifier"),
+        ("", "{}", "no name"),
+        ("remark", "called about the bill on day {}", "free text"),
+        ("joined", "2024-01-{:02}", "dates"),
+        ("joined", "{:02}.01.2024", "dates"),
+        ("joined", "{} Jan 2024", "dates"),
+    ],
+)
+def test_columns_that_teach_nothing_are_set_aside_unless_the_user_insists(read, name, pattern, why):
+    content, name = with_column(name, map(pattern.format, range(1, 21))), name or "column 1"
+    examples = read(content)
+    assert why in examples.set_aside[name]
+    assert examples.data.schema.other_columns == (name,)
+    assert not read(content, roles={"nominal": (name,)}).set_aside
+
+
+def test_distinct_amounts_are_no_identifier(read):
+    assert not read(with_column("paid", range(100, 130))).set_aside
+
+
+def test_a_short_scale_with_a_word_is_nominal(read, notes):
+    persons = read(with_column("persons", ["2", "4", "more"] * 5)).data.schema.features[0]
+    assert persons.values == ("2", "4", "more")
+    assert "line 4 has 'more'" in notes[0]
+
+
+def test_arff_declarations_hold(read):
+    content = "@relation r\n@attribute x {1,2}\n@attribute d date 'yyyy-MM-dd'\n@attribute y {a,b}\n@data\n"
+    examples = read(content + "1,2024-01-01,a\n2,2024-01-02,b\n", "t.arff")
+    assert examples.data.schema.features[0].values == ("1", "2")
+    assert "dates" in examples.set_aside["d"]
+    with pytest.raises(InvalidInput, match="Line 7 has a category that is not declared"):
+        read(content + "1,?,a\n3,?,b\n", "t.arff")
+
+
+def test_rows_without_a_label_or_weight_are_dropped_before_typing(read):
+    examples = read("x,w,y\nkg,,\n1,2,a\n2,0,c\n3,4,b\n4,1,?\n", roles={"weight": "W"})
+    assert (examples.unlabelled, examples.weightless) == (2, 1)
+    assert examples.data.rows.tolist() == [[1], [3]]
+    assert examples.data.schema.target.counts == (2, 4)
+
+
+@pytest.mark.parametrize(
+    ("content", "first"),
+    [
+        ("x,y\n1.234,a\n2.345,b\n", 1.234),
+        ("x;z;y\n1.234;1,5;a\n2.345;2;b\n", 1234),
+        ("x;z;y\n1,234;1,5;a\n2,345;2;b\n", 1.234),
+        ('x,z,y\n"1,234",1.5,a\n"2,345",2,b\n', 1234),
+        ("x;y\n1,234;a\n0,345;b\n", 1.234),
+        ('x,y\n"12,34,567",a\n1,b\n', 1234567),
+    ],
+)
+def test_the_table_settles_a_doubtful_mark(read, content, first):
+    assert read(content).data.rows[0, 0] == first
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ('x,y\n5,a\n"1,234",b\n', "'x', line 3, '1,234' may be a fraction or thousands.*--decimal"),
+        ("x;y\n1.234;a\n5;b\n", "line 2, '1.234' may be"),
+        ("x;y\n1.5;a\n2.5;a\n3,5;b\n", "line 4, '3,5' is not a plain number"),
+        (with_column("x", [f"${n}" for n in range(20)]), r"line 2, '\$0' is not a plain number"),
+        ("x,y\n1,a\n2,a\ninf,b\n", "line 4, 'inf'"),
+        ("x,y\n1,a\n2,a\n1e999,b\n", "line 4, '1e999'"),
+        ('t,x,y\n"two\nlines",1,a\n\nu,2,b\nu,3l,b\n', "line 6, '3l'"),
+        ("x,y\n1,a\n1,5,b\n", "header has 2 columns, but line 3"),
+        ("x,z,y\n1,2,a\n1,b\n", "header has 3 columns, but line 3"),
+        ('x,y\n1,a\n"2,b\n3,a\n', "Line 3 has a stray quote"),
+        ("x,x ,y\n1,2,a\n", "2 columns are named 'x'"),
+        ("x,yy\n1,a\n", "did you mean 'yy'"),
+        ("x,y\n1,a\n2,A\n", "only one class"),
+        ("x,y\n", "no rows"),
+        ("x,y\n1,\n", "No row has a label"),
+        ("", "empty"),
+        ("y\na\nb\n", "No column is left"),
+    ],
+)
+def test_a_refusal_names_the_cause(read, content, cause):
+    with pytest.raises(InvalidInput, match=cause):
+        read(content)
+
+
+@pytest.mark.parametrize("name", ["t.csv", "t.xlsx", "t.parquet", "t.jsonl", "t.arff"])
+@pytest.mark.parametrize("content", [b"", b"[1, 2]", bytes(range(256)) * 4, b"PK\x03\x04PAR1"])
+def test_other_content_is_refused(read, name, content):
+    with pytest.raises(InvalidInput):
+        read(content, name)
+
+
+def test_a_wrong_encoding_is_refused_by_line(read):
+    with pytest.raises(InvalidInput, match="Line 3 is not utf-8"):
+        read(b"x,y\n1,a\n2,\xe9\n", encoding="utf-8")
+    with pytest.raises(InvalidInput, match="no text encoding 'base64'"):
+        read("x,y\n", encoding="base64")
+
+
+def test_roles_may_not_contradict(read):
+    with pytest.raises(InvalidInput, match="both --ignore and --required"):
+        read("x,y\n1,a\n", roles={"ignore": ("x",), "required": ("X",)})
+
+
+def test_limits(read):
+    with pytest.raises(TooLarge, match="columns"):
+        read(",".join(["y", *map(str, range(MOST_COLUMNS))]))
+    with pytest.raises(TooLarge, match="classes"):
+        read("x,y\n" + "".join(f"1,c{n}\n" for n in range(MOST_CLASSES + 1)))
+    with pytest.raises(TooLarge, match="categories"):
+        read(with_column("x", [f"c{n}" for n in range(MOST_CATEGORIES + 1)] * 3))
+
+
+@pytest.mark.parametrize(
+    ("row", "warning"),
+    [
+        (lambda n: f"{n % 2 * 100 + n},{n % 2}", "gives the label away"),
+        (lambda n: f"c{n % 4},{n % 2}", "gives the label away"),
+        (lambda n: f"{n % 3},{n / 8}", "looks continuous"),
+        (lambda n: f"{n},{n % 2}", "count the rows"),
+        (lambda n: f"{n * 7 % 24},{n % 2}", None),
+    ],
+)
+def test_suspicions(read, row, warning):
+    found = list(suspicions(read("\n".join(["x,y", *map(row, range(24))])).data))
+    assert [warning in text for text in found] == [True] * bool(warning)

@@ -1,0 +1,121 @@
+"""One small mixed table, saved in many ways, is the same training data and gets the same answers."""
+
+import csv
+import io
+import json
+import unicodedata
+
+import openpyxl
+import pandas as pd
+import pytest
+
+from whyso.training.recipe import Recipe
+from whyso.training.tables import table
+from whyso.training.tables.binding import read_batches
+from whyso.training.tables.reading import Reading
+
+HEADER = ["region", "age", "income", "y"]
+ROWS = [
+    [["Nörth", "South, far", "East"][n % 3], None if n == 4 else n * 7 % 30 - 3, 700.25 * n, "ab"[n % 5 > 1]]
+    for n in range(1, 16)
+]
+FRAME = pd.DataFrame(ROWS, columns=HEADER)
+
+
+def text(rows=ROWS, header=HEADER, number=str, **dialect):
+    file = io.StringIO()
+    cells = ([number(cell) if isinstance(cell, int | float) else cell for cell in row] for row in rows)
+    csv.writer(file, **{"lineterminator": "\n"} | dialect).writerows([header, *cells])
+    return file.getvalue()
+
+
+def grouped(thousands, mark):
+    return lambda number: f"{number:,}".translate({ord(","): thousands, ord("."): mark})
+
+
+def workbook(*sheets):
+    book, file = openpyxl.Workbook(write_only=True), io.BytesIO()
+    for rows in sheets:
+        sheet = book.create_sheet()
+        for row in rows:
+            sheet.append(row)
+    book.save(file)
+    return file.getvalue()
+
+
+ARFF = """@relation r
+@attribute region {Nörth, 'South, far', East, West}
+@attribute age real
+@attribute income integer
+@attribute y {b, a}
+@data
+""" + "".join(f"'{region}',{'?' if age is None else age},{income},{y}\n" for region, age, income, y in ROWS)
+
+FORMS = {
+    "windows.csv": text(lineterminator="\r\n").encode("utf-8-sig"),
+    "old-mac.csv": text(lineterminator="\r"),
+    "unicode-text.txt": text(delimiter="\t").encode("utf-16"),
+    "legacy.csv": text().encode("cp1252"),
+    "decomposed.csv": unicodedata.normalize("NFD", text()),
+    "tabs.TSV": text(delimiter="\t"),
+    "pipes.csv": text(delimiter="|"),
+    "all-quoted.csv": text(quoting=csv.QUOTE_ALL),
+    "declared.csv": "sep=;\n" + text(delimiter=";"),
+    "decimal-commas.csv": text(delimiter=";", number=grouped("", ",")),
+    "thousands-points.csv": text(delimiter=";", number=grouped(".", ",")),
+    "thousands-commas.csv": text(number=grouped(",", ".")),
+    "thousands-spaces.csv": text(number=grouped("\u00a0", ",")),
+    "typographic-minus.csv": text(number=lambda number: str(number).replace("-", "\u2212")),
+    "titled.csv": "Loans, March\nExported: today\n\n" + text(delimiter=";", number=grouped("", ",")),
+    "empty-rows.csv": text([*ROWS[:3], [], [""] * 4, ["  "], *ROWS[3:], [""] * 4]),
+    "trailing-separator.csv": text(lineterminator=",\n"),
+    "padded.csv": text([[f" {row[0]} ", *row[1:]] for row in ROWS], [f"{n} " for n in HEADER], " {} ".format),
+    "other-case.csv": text([["NÖRTH" if n == 2 else row[0], *row[1:]] for n, row in enumerate(ROWS)]),
+    "totals.csv": text([*ROWS, ["Total", 200, 84030, ""]]),
+    "two-files.csv": text(ROWS[:5]) + text(ROWS[5:]),
+    "plain.xlsx": workbook([HEADER, *ROWS]),
+    "titled.xlsx": workbook([[], [None, "Loans"], [], *([None, *row] for row in [HEADER, *ROWS])]),
+    "later-sheet.xlsx": workbook([["Read me"]], [], [HEADER, *ROWS]),
+    "some-text.xlsx": workbook([HEADER, [*ROWS[0][:2], "700,25", ROWS[0][3]], *ROWS[1:]]),
+    "table.parquet": FRAME.to_parquet(),
+    "narrow.parquet": FRAME.astype({"region": "category", "age": "Int8", "income": "float32"}).to_parquet(),
+    "table.jsonl": FRAME.to_json(orient="records", lines=True),
+    "sparse.jsonl": "\n".join(
+        json.dumps({key: value for key, value in zip(HEADER, row, strict=True) if value is not None})
+        for row in ROWS
+    ),
+    "table.arff": ARFF,
+}
+
+
+@pytest.mark.parametrize("cells_in_a_chunk", [10_000, 40])
+@pytest.mark.parametrize("name", FORMS)
+def test_every_form_reads_as_the_clean_one(read, tmp_path, monkeypatch, name, cells_in_a_chunk):
+    clean = read(text()).data
+    assert clean.rows[:, 2].tolist() == FRAME["income"].tolist()
+    monkeypatch.setattr(table, "_CELLS_IN_A_CHUNK", cells_in_a_chunk)
+    assert read(FORMS[name], name).data.sha256() == clean.sha256()
+
+    model = Recipe.of("rote").fit(clean)
+    batches = read_batches(model, str(tmp_path / name), Reading(), "error")
+    scored = pd.concat([pd.DataFrame(batch.rows) for batch in batches], ignore_index=True)
+    pd.testing.assert_frame_equal(scored, pd.DataFrame(clean.rows), check_exact=True)
+
+
+@pytest.mark.parametrize("word", ["é", "👩\u200d🔬 ✅", "9 ℃, 34 µm", "€", "ª±²"])
+def test_utf8_is_never_taken_for_another_encoding(read, notes, word):
+    assert read(f'x,y\n"{word}",a\n"{word}",b\n').data.schema.features[0].values == (word,)
+    assert not notes
+
+
+def test_what_is_skipped_is_told(read, notes):
+    read("Loans\n" + text([*ROWS[:3], [], *ROWS[3:], HEADER, ["Total", 1, 2, ""], []]))
+    told = " ".join(notes)
+    assert all(part in told for part in ("header is line 2", "skipped: 1.", "line 19", "line 20"))
+
+
+def test_flags_overrule_the_reader(read):
+    content = "y:b\ny:y\nx:y\n1.500:a\n2:b\n"
+    assert read(content, separator=":", header_line=3, decimal=",").data.rows.tolist() == [[1500], [2]]
+    book = workbook([["x", "y"], [1, "a"], [2, "b"]], [["x", "y"], [3, "a"], [4, "b"]])
+    assert read(book, "book", format="excel", sheet="sheet1").data.rows.tolist() == [[3], [4]]

@@ -1,0 +1,94 @@
+"""Small files of kinds that trip other tools."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from whyso import load
+
+INPUTS = Path(__file__).parent / "inputs"
+
+
+@pytest.fixture
+def train(whyso):
+    def run(name, *flags, target="y", fails=False):
+        common = "--target", target, "-a", "oner", "--folds", 0, "--name", "m"
+        return whyso("train", INPUTS / name, *common, *flags, fails=fails)
+
+    return run
+
+
+def answers(column, *values, version=1):
+    results = load(f"models/m/{version}.whyso").predict([{column: value} for value in values])
+    return [result["prediction"] for result in results]
+
+
+def test_na_in_text_is_a_category_until_the_user_says_otherwise(train, read):
+    assert "--missing NA" in train("na-is-a-value.csv").stderr
+    assert answers("region", "NA", "None", "EU") == ["a", "b", "c"]
+    (region,) = read(INPUTS / "na-is-a-value.csv", missing=("NA",)).data.schema.features
+    assert region.values == ("EU", "None")
+
+
+@pytest.mark.parametrize("word", ["NA", "N/A", "NaN", "null", "?"])
+def test_na_among_numbers_is_missing(read, word):
+    (mass,) = read((INPUTS / "na-in-numbers.csv").read_text().replace("NA", word)).data.schema.features
+    assert (mass.kind, mass.profile.missing) == ("numeric", 6)
+
+
+def test_leading_zeros_make_categories(train):
+    assert "--numeric" in train("leading-zeros.csv").stderr
+    assert answers("branch", "007", "07", "7") == ["a", "b", "c"]
+
+
+def test_booleans_merge_across_case(train, read):
+    assert "--keep-case" in train("boolean-with-blank.csv").stderr
+    assert answers("owner", True, False) == ["a", "b"]
+    (owner,) = read(INPUTS / "boolean-with-blank.csv", roles={"keep_case": True}).data.schema.features
+    assert (owner.values, owner.profile.missing) == (("FALSE", "TRUE", "true"), 6)
+
+
+def test_number_labels_stay_text(train):
+    train("number-labels.csv")
+    assert answers("colour", "red", "green", "blue") == ["0", "1", "2"]
+
+
+def test_alike_headers_stay_apart(train):
+    train("alike-headers.csv")
+    assert "pay %" in load("models/m/1.whyso").predict([{"pay %": 1}])[0]["reason"]
+
+
+def test_a_tiny_gap_has_its_threshold(train):
+    rule = json.loads(train("tiny-gap.csv", "--json").stdout)["rules"][0]
+    assert 0.000001 < rule["conditions"][0]["value"] < 0.000003
+
+
+def test_with_nothing_to_learn_the_commonest_class_answers(train):
+    train("nothing-to-learn.csv")
+    assert answers("site", "x") == ["z"]
+
+
+def test_one_bad_number_is_named_with_the_ways_out(train):
+    message = train("one-bad-number.csv", fails=True).stderr
+    assert all(part in message for part in ("'age'", "line 13", "'3l'", "--missing", "--nominal"))
+    assert "numeric" in train("one-bad-number.csv", "--missing", "3l").stderr
+    assert "nominal, 40 values" in train("one-bad-number.csv", "--nominal", "age").stderr
+
+
+def test_a_legacy_encoding_is_stated_and_can_be_overruled(train):
+    assert "--encoding" in train("turkish-excel.csv", target="Oyun").stderr
+    model = json.loads(train("turkish-excel.csv", "--encoding", "cp1254", "--json", target="oyun").stdout)
+    assert model["classes"] == ["Evet", "Hay\u0131r"]
+    assert answers("S\u0131cakl\u0131k", 21.25, 29.5, version=2) == model["classes"]
+
+
+def test_a_title_and_empty_rows_change_nothing(read):
+    lines = (INPUTS / "title-above-header.csv").read_text().splitlines()[1:]
+    clean = "\n".join(line for line in lines if line.strip(","))
+    assert read(INPUTS / "title-above-header.csv").data.sha256() == read(clean).data.sha256()
+
+
+def test_padding_in_arff_is_dropped(read):
+    (kind,) = read(INPUTS / "padded.arff").data.schema.features
+    assert (kind.name, kind.values) == ("the kind", ("x, y", "z"))

@@ -187,7 +187,7 @@ class Tree(Family):
 
     def cost(self, batch: Batch) -> float:
         # Each missing value opens about one feature's part of the tree.
-        opened = min(np.isnan(batch.rows).sum() / max(len(self.used), 1), len(batch)) * len(self.feature)
+        opened = min(np.count_nonzero(np.isnan(batch.rows)) / max(len(self.used), 1), len(batch)) * len(self.feature)
         return len(batch) * 1e-6 + float(opened) * 3e-7
 
     def decide(self, batch: Batch) -> Answers:

@@ -3,6 +3,8 @@
 import math
 import sys
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from operator import itemgetter
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -15,6 +17,11 @@ from whyso.schema.inspection import ABSENT, Inspection, usual_range
 from whyso.schema.types import Floats, Unseen
 
 MOST_DETAILS = 100
+
+# From this many records, it is quicker to turn them into columns.
+_MANY_RECORDS = 24
+_NUMBER_TYPES = frozenset({float, int, type(None)})
+_TEXT_TYPES = frozenset({str, type(None)})
 
 
 class Coded:
@@ -50,6 +57,9 @@ class Encoder:
         self._largest = largest
         self._columns = np.array(self.needed, dtype=np.intp)
         self._slots = [self._slot(position) for position in self.needed]
+        # A row per slot. A category's code is never out of range.
+        ranges = [(slot.low, slot.high) if slot.codes is None else (0, math.inf) for slot in self._slots]
+        self._lows, self._highs = np.array(ranges, dtype=np.float64).reshape(-1, 2, 1).swapaxes(0, 1)
 
     def _slot(self, position: int) -> _Slot:
         feature = self.schema.features[position]
@@ -59,6 +69,8 @@ class Encoder:
     def records(self, records: Sequence[Any], unseen: Unseen, most_details: int = MOST_DETAILS) -> Batch:
         inspection = Inspection(self.schema, unseen, self._largest, most_details)
         known = self.schema.known_columns
+        if len(records) >= _MANY_RECORDS and (columns := self._transposed(records)) is not None:
+            return self._from_columns(columns, len(records), inspection)
         encoded: list[float] = []
         append = encoded.append
         for row, record in enumerate(records):
@@ -89,41 +101,55 @@ class Encoder:
                 raise InvalidRecords(f"The column {shown(name)} has {len(column)} values, not {count}.")
         inspection = Inspection(self.schema, unseen, self._largest, most_details)
         inspection.check_names(None, columns)
-        rows = self._blank(count)
         for slot in self._slots:
-            if slot.name in columns:
-                rows[:, slot.position] = self._column(slot, columns[slot.name], inspection)
-            else:
+            if slot.name not in columns:
                 inspection.refuse_absent(None, self.schema.features[slot.position])
+        return self._from_columns([columns.get(slot.name) for slot in self._slots], count, inspection)
+
+    def _transposed(self, records: Sequence[Any]) -> list[Column] | None:
+        """A column per slot, if every record is a dict with the needed keys and no unknown one."""
+        if set(map(type, records)) == {dict} and set().union(*records) <= self.schema.known_columns:
+            with suppress(KeyError):
+                return [list(map(itemgetter(slot.name), records)) for slot in self._slots]
+        return None
+
+    def _from_columns(self, columns: Sequence[Column | None], count: int, inspection: Inspection) -> Batch:
+        """None stands for a column that was refused as absent."""
+        rows = self._blank(count)
+        for slot, column in zip(self._slots, columns, strict=True):
+            if column is not None:
+                rows[:, slot.position] = self._plain(slot, column)
+        used = rows.T if len(self._slots) == rows.shape[1] else rows.T[self._columns]
+        usual = (self._lows <= used) & (used <= self._highs)
+        if not usual.all():
+            for row, place in zip(*(places.tolist() for places in np.nonzero(~usual.T)), strict=True):
+                if (column := columns[place]) is not None:
+                    position = self.needed[place]
+                    rows[row, position] = inspection.encode(row, position, _value_at(column, row))
         return inspection.finish(rows)
 
     def _blank(self, count: int) -> Floats:
         # Column-major zeros: the pages of columns that nobody writes are never allocated.
         return np.zeros((count, len(self.schema.features)), order="F")
 
-    def _column(self, slot: _Slot, column: Column, inspection: Inspection) -> Floats:
-        encoded = self._ordinary(slot, column)
-        for row in np.flatnonzero(np.isnan(encoded)).tolist():
-            encoded[row] = inspection.encode(row, slot.position, _value_at(column, row))
-        return encoded
-
-    def _ordinary(self, slot: _Slot, column: Column) -> Floats:
-        """The column's ordinary values, with NaN wherever one needs inspection."""
-        _, position, codes, low, high = slot
+    def _plain(self, slot: _Slot, column: Column) -> NDArray[Any]:
+        """The column's plain numbers or codes, with NaN for any other value."""
         if isinstance(column, Coded):
-            vocabulary = self.schema.features[position].vocabulary
+            vocabulary = self.schema.features[slot.position].vocabulary
             found = [*map(vocabulary.find, column.values), None]
             return np.take(np.array(found, dtype=np.float64), column.codes)
         if isinstance(column, np.ndarray):
-            if codes is None and column.dtype.kind in "iuf":
-                numbers = column.astype(np.float64, copy=False)
-                return np.where((low <= numbers) & (numbers <= high), numbers, np.nan)
-            return np.full(len(column), np.nan)
-        if codes is None:
-            values = [v if type(v) in (float, int) and low <= v <= high else None for v in column]
-        else:
-            values = [codes.get(v) if type(v) is str else None for v in column]
-        return np.array(values, dtype=np.float64)
+            return (
+                column if slot.codes is None and column.dtype.kind in "iuf" else np.full(len(column), np.nan)
+            )
+        kinds = set(map(type, column))
+        if slot.codes is not None:
+            texts = column if kinds <= _TEXT_TYPES else [v if type(v) is str else None for v in column]
+            return np.array(list(map(slot.codes.get, texts)), dtype=np.float64)  # type: ignore[arg-type]
+        if kinds <= _NUMBER_TYPES:
+            with suppress(OverflowError):
+                return np.fromiter(column, np.float64, len(column))
+        return np.array([v if type(v) is float else None for v in column], dtype=np.float64)
 
 
 def _value_at(column: Column, row: int) -> object:

@@ -46,7 +46,7 @@ def test_files_roll_by_day(decide, tmp_path, monkeypatch):
 
 def test_a_full_disk_fails_the_request_and_leaves_no_part_of_it(decide, tmp_path, monkeypatch):
     def half_then_full(file, content, write=os.write):
-        if not content.startswith(b'{"format"'):
+        if not bytes(content).startswith(b'{"format"'):
             raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
         return write(file, content[:100])
 

@@ -28,7 +28,7 @@ FORMAT = 1
 LOG_SUFFIX = ".jsonl"
 
 _ANSWER_KEYS = ("prediction", "probabilities", "reason", "warnings", "minimal_reason", "counterfactual")
-_JSON_STYLE = orjson.OPT_APPEND_NEWLINE | orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_UTC_Z
+_JSON_STYLE = orjson.OPT_APPEND_NEWLINE | orjson.OPT_SERIALIZE_NUMPY
 _APPEND = os.O_WRONLY | os.O_APPEND | os.O_CREAT
 # Records are often about people.
 _FILE_MODE = 0o640
@@ -66,7 +66,7 @@ class DecisionLog:
         options = {"explain": explain, "unseen": unseen, **inquiry.as_json(model.family.schema)}
         return Entry(self, model, records, options)
 
-    def append(self, day: str, lines: bytes) -> None:
+    def append(self, day: str, lines: memoryview) -> None:
         # Opened anew each time, so that nothing is written to a file that was moved or deleted.
         try:
             with self._turn:
@@ -82,7 +82,7 @@ class DecisionLog:
                 f"The decision log cannot be written ({error.strerror}), so no answer is given."
             ) from None
 
-    def _write_whole(self, file: int, lines: bytes) -> None:
+    def _write_whole(self, file: int, lines: memoryview) -> None:
         written = 0
         try:
             while written < len(lines):
@@ -103,45 +103,46 @@ class DecisionLog:
 class Entry:
     """One request's decisions, which are written together."""
 
-    __slots__ = ("_id", "_lines", "_log", "_model", "_options", "_records", "_time")
+    __slots__ = ("_day", "_id", "_lines", "_log", "_opening", "_records")
 
     def __init__(
         self, log: DecisionLog, model: StoredModel, records: Sequence[Mapping[str, Any]], options: Json
     ) -> None:
-        self._log, self._model, self._records, self._options = log, model, records, options
-        self._id = os.urandom(12).hex()
-        self._time = datetime.now(UTC)
-        self._lines: list[bytes] = []
+        now = datetime.now(UTC)
+        shared = {
+            "format": FORMAT,
+            "time": now,
+            "release": release(),
+            "model": model.name,
+            "version": model.version,
+            "sha256": model.sha256,
+            "options": options,
+        }
+        self._opening = orjson.dumps(shared, option=orjson.OPT_UTC_Z).removesuffix(b"}") + b","
+        self._log, self._records = log, records
+        self._id, self._day = os.urandom(12).hex(), now.date().isoformat()
+        # One buffer, since each text from orjson holds on to far more memory than it fills.
+        self._lines = bytearray()
 
     def add(self, results: Sequence[Json], start: int = 0) -> None:
         """Notes the results of the records from `start` on, and adds `decision_id` to each."""
-        model = self._model
         for row, result in enumerate(results, start):
             result["decision_id"] = identifier = f"{self._id}-{row}"
-            line = {
-                "format": FORMAT,
-                "id": identifier,
-                "caller_id": result.get("id"),
-                "time": self._time,
-                "release": release(),
-                "model": model.name,
-                "version": model.version,
-                "sha256": model.sha256,
-                "record": self._records[row],
-                "options": self._options,
-            }
+            own = {"id": identifier, "caller_id": result.get("id"), "record": self._records[row]}
             for key in _ANSWER_KEYS:
                 if key in result:
-                    line[key] = result[key]
+                    own[key] = result[key]
             try:
-                self._lines.append(orjson.dumps(line, option=_JSON_STYLE))
+                text = orjson.dumps(own, option=_JSON_STYLE)
             except orjson.JSONEncodeError as error:
                 raise InvalidInput(f"Record {row} cannot be kept in the decision log: {error}.") from None
+            self._lines += self._opening
+            self._lines += text.removeprefix(b"{")
 
     def write(self) -> None:
         """Raises Unavailable unless the operating system has taken every line."""
         if self._lines:
-            self._log.append(self._time.date().isoformat(), b"".join(self._lines))
+            self._log.append(self._day, memoryview(self._lines))
 
 
 def records_of_columns(columns: Mapping[str, Any]) -> list[Json]:

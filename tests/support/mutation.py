@@ -1,0 +1,100 @@
+"""Model files that were altered by someone who then made the checksum right again."""
+
+import json
+
+import numpy as np
+
+from whyso.errors import InvalidInput
+from whyso.reasoning.descriptions import model_text
+from whyso.runtime import metadata
+from whyso.runtime.model import Model
+from whyso.runtime.stored import StoredModel
+from whyso.schema.examples import varied_records
+from whyso.store import modelfile
+from whyso.store.container import pack, unpack
+
+ODD_VALUES = [
+    None,
+    True,
+    -1,
+    0,
+    1,
+    2,
+    7,
+    2**31,
+    2**63,
+    -(2**70),
+    0.5,
+    1e308,
+    -1e308,
+    "",
+    "x",
+    [],
+    {},
+    [[]],
+    [0],
+]
+ODD_NUMBERS = [-2, -1, 0, 1, 2, 3, 1e-300, 1e18, -1e18, 1e300, np.nan, np.inf]
+
+
+def altered(content, change):
+    text, arrays = unpack(content)
+    manifest, arrays = json.loads(text), {name: array.copy() for name, array in arrays.items()}
+    change(manifest, arrays)
+    return pack(json.dumps(manifest).encode(), arrays)
+
+
+def mutant(content, chance):
+    def change(manifest, arrays):
+        if arrays and chance.random() < 0.5:
+            name = chance.choice(sorted(arrays))
+            arrays[name] = _odd_array(arrays[name], chance)
+        else:
+            _spoil(manifest[chance.choice(["schema", "schema", "model", "model", "card"])], chance)
+
+    return altered(content, change)
+
+
+def _odd_array(array, chance):
+    kind = chance.randrange(8)
+    if kind == 0:
+        return array.astype(
+            chance.choice([np.float32, np.int64, np.float64, np.uint8, bool]), casting="unsafe"
+        )
+    if kind == 1:
+        return chance.choice([array[:-1], array[:0], array[::-1], array.T, array[np.newaxis], array.ravel()])
+    if array.size:
+        array.flat[chance.randrange(array.size)] = np.array(chance.choice(ODD_NUMBERS)).astype(array.dtype)
+    return array
+
+
+def _spoil(node, chance):
+    while node:
+        key = chance.choice(sorted(node) if isinstance(node, dict) else range(len(node)))
+        if isinstance(node[key], dict | list) and node[key] and chance.random() < 0.85:
+            node = node[key]
+            continue
+        if chance.random() < 0.15:
+            del node[key]
+        else:
+            node[key] = chance.choice(ODD_VALUES)
+        return
+
+
+def loads_and_answers(content, monkeypatch):
+    """False if the file is refused by name. A file that loads must do all that a model does."""
+    # A forger would store the altered model's own answers, so the replay must not be what saves us.
+    monkeypatch.setattr(modelfile._Check, "agrees_with", lambda *_: True)
+    try:
+        stored = StoredModel.from_bytes(content, "mutant")
+    except InvalidInput:
+        return False
+    family = stored.family
+    records = varied_records(family.schema, family.encoder.needed, 30)
+    model = Model(family, stored.card)
+    try:
+        results = [model.explain(records), model.explain(records[:1], counterfactual=bool(model.classes))]
+    except InvalidInput:
+        results = []
+    json.dumps([results, metadata.metadata(stored), model_text(family)], allow_nan=False)
+    return True

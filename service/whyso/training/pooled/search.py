@@ -12,8 +12,8 @@ from whyso.training.pooled.boxes import Lesson, Standing, best_places, covers, s
 from whyso.training.pooled.refining import lengths, refined
 from whyso.training.pooled.teacher import Pool
 
-_SHORTLIST = 6
-_KICKS = 2
+_SHORTLIST = 10
+_KICKS = 1
 _ROUNDS = 4
 _NOTHING = 1e-6
 

@@ -15,7 +15,7 @@ _TREES = 40
 _ROWS_PER_TREE = 10_000
 # How much of a row's label gives way to the opinion of the trees that did not see it.
 _DOUBT = 0.5
-_INVENTED_ROWS = 8000
+_INVENTED_ROWS = 4000
 _INVENTED_PER_ROW = 16
 # The weight of all invented rows, as a multiple of that of the real ones.
 _INVENTED_WEIGHT = 2.0

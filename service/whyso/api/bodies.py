@@ -16,7 +16,8 @@ from whyso.errors import TooLarge, WhysoError
 
 T = TypeVar("T")
 
-_BLOCK_BYTES = 2**17
+_BLOCK_BYTES = 2**18
+_MOST_BLOCKS_IN_PLACE = 2
 _BLOCK_SECONDS = 30
 _DISCARD_SECONDS = 10
 _MOST_CONTAINERS = 500_000
@@ -49,7 +50,7 @@ def with_body(call: Call, digest: Callable[[bytes], T]) -> T:
             service.body_bytes.take(len(block))
             call.held_bytes += len(block)
         received.append(block)
-    if call.held_bytes:
+    if len(received) > _MOST_BLOCKS_IN_PLACE:
         return service.computing(partial(_digest_blocks, digest, received))
     return digest(b"".join(received))
 

@@ -35,6 +35,10 @@ _OPTIONS = {
     "keepalive": 75,
     # It would live under the home folder, which a container cannot write.
     "control_socket_disable": True,
+    # No proxy's header is honoured, so there is no need to check each request's sender.
+    "forwarder_headers": "",
+    "secure_scheme_headers": {},
+    "forwarded_allow_ips": "*",
     "on_starting": _clear_metrics,
     "on_exit": _clear_metrics,
 }

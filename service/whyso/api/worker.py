@@ -1,14 +1,17 @@
-"""gunicorn's gevent worker, made fair between connections and quick to stop."""
+"""gunicorn's gevent worker, made fair between connections, cheaper per request and quick to stop."""
 
 import gc
 import sys
 import time
 from contextlib import suppress
+from email.utils import formatdate
+from functools import lru_cache
 from socket import SHUT_RD, socket
 from typing import Any
 
 import gevent
 import orjson
+from gunicorn.http import wsgi
 from gunicorn.http.errors import ParseException
 from gunicorn.workers.ggevent import GeventWorker
 
@@ -16,6 +19,29 @@ from whyso.api.errors import Unreadable, body_of
 
 _SEND_SECONDS = 120
 _LAST_CALL_SECONDS = 1
+_SMALL_REPLY_BYTES = 2**16
+
+
+@lru_cache(maxsize=1)
+def _date(second: int) -> str:
+    return formatdate(second, usegmt=True)
+
+
+class _Response(wsgi.Response):  # type: ignore[misc]
+    headers_sent: bool
+
+    def write(self, body: bytes) -> None:
+        """A small reply leaves with its headers, in one system call and one packet."""
+        whole = not self.headers_sent and 0 < len(body) == self.response_length
+        if not whole or len(body) > _SMALL_REPLY_BYTES or self.req.method == "HEAD":
+            super().write(body)
+            return
+        connection = "close" if self.should_close() else "keep-alive"
+        head = f"HTTP/1.{self.req.version[1]} {self.status}\r\nServer: {self.version}\r\n"
+        head += f"Date: {_date(int(time.time()))}\r\nConnection: {connection}\r\n"
+        head += "".join([f"{name}: {value}\r\n" for name, value in self.headers])
+        self.headers_sent, self.sent = True, len(body)
+        self.sock.sendall(b"%b\r\n%b" % (head.encode("latin-1"), body))
 
 
 class Worker(GeventWorker):  # type: ignore[misc]
@@ -23,6 +49,9 @@ class Worker(GeventWorker):  # type: ignore[misc]
         self._idle: set[socket] = set()
         # The loop gives up the interpreter at every system call, and a busy thread keeps it this long.
         sys.setswitchinterval(0.0002)
+        wsgi.Response = _Response
+        # gunicorn reads some thirty settings a request, each through a slow __getattr__.
+        vars(self.cfg).update({name: setting.get() for name, setting in self.cfg.settings.items()})
         gc.freeze()
         super().run()
 

@@ -21,10 +21,10 @@ onSubmit(uploadDialog, async () => {
   notify(`${stored} ${name}@${version}. ${live}`);
 });
 
-function offerPromotion(button) {
+function offerPromotion(pressed) {
   const { name, live } = find("#versions").dataset;
-  promotion = { name, version: Number(button.dataset.promote), live: Number(live) || undefined };
-  const verb = button.textContent;
+  promotion = { name, version: Number(pressed.dataset.promote), live: Number(live) || undefined };
+  const verb = pressed.textContent;
   find("#promote-title").textContent = `${verb} ${name} to version ${promotion.version}?`;
   find("#promote-effect").textContent = `Its callers get this version at once${live && `, in place of version ${live}`}.`;
   find("#promote-confirm").textContent = verb;

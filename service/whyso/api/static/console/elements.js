@@ -12,6 +12,19 @@ function element(kind, ...children) {
   return made;
 }
 
+function button(text, action) {
+  const made = element("button", text);
+  made.addEventListener("click", action);
+  return made;
+}
+
+/** Brings an element into sight, and moves the keyboard there too. */
+function jumpTo(target) {
+  target.tabIndex = -1;
+  target.focus({ preventScroll: true });
+  target.scrollIntoView({ block: "center" });
+}
+
 /** Its start and length are shares of the whole width. */
 function bar(start, length) {
   const fill = element("span");

@@ -5,7 +5,7 @@ const MOST_TERMS = 8;
 const MOST_NEIGHBORS = 10;
 
 const percent = (share) => `${(100 * share).toFixed(1)}%`;
-const rounded = (number) => String(Number(number.toPrecision(4))).replace("-", "−");
+const rounded = (number) => String(Number(number.toPrecision(4)));
 const valueText = (value) => (value === null ? "missing" : String(value));
 const colour = (name, classes) => `c${classes.indexOf(name) % 10}`;
 const label = (name, classes) => element(`span.label.${colour(name, classes)}`, name);
@@ -24,7 +24,7 @@ function verdict(result, classes) {
 function reasons(result, classes) {
   const { explanation, minimal_reason: minimal, warnings = [] } = result;
   return element(
-    "div",
+    "div.why",
     element("h2", "Why"),
     element("p.reason", result.reason),
     minimal?.length > 0 && [
@@ -49,19 +49,20 @@ function terms({ prediction, explanation }, classes) {
     .filter((name) => name !== prediction)
     .sort((a, b) => scoreOf(explanation.scores, b) - scoreOf(explanation.scores, a));
   if (rival === undefined) return null;
-  const strongest = explanation.terms
-    .map((term) => ({ ...term, lead: scoreOf(term.scores, prediction) - scoreOf(term.scores, rival) }))
+  const named = explanation.terms.map((term) => [`${term.feature} = ${valueText(term.observed)}`, term.scores]);
+  const strongest = [["base score", explanation.base], ...named]
+    .map(([name, scores]) => ({ name, lead: scoreOf(scores, prediction) - scoreOf(scores, rival) }))
     .filter(({ lead }) => lead)
     .sort((a, b) => Math.abs(b.lead) - Math.abs(a.lead))
     .slice(0, MOST_TERMS);
   if (!strongest.length) return null;
   const scale = Math.max(0, ...strongest.map(({ lead }) => Math.abs(lead)).filter(Number.isFinite));
-  const lines = strongest.map(({ feature, observed, lead }) => {
+  const lines = strongest.map(({ name, lead }) => {
     const length = Math.min(Math.abs(lead) / scale, 1) / 2;
     const drawn = bar(lead > 0 ? 0.5 : 0.5 - length, length);
     drawn.classList.add("signed", colour(lead > 0 ? prediction : rival, classes));
-    const figure = Number.isFinite(lead) ? `${lead > 0 ? "+" : ""}${rounded(lead)}` : "rules out";
-    return [`${feature} = ${valueText(observed)}`, drawn, figure];
+    const figure = Number.isFinite(lead) ? `${lead > 0 ? "+" : ""}${lead.toFixed(3).replace("-", "−")}` : "rules out";
+    return [name, drawn, figure];
   });
   const lead = `For ${prediction} over ${rival}${explanation.exact ? "" : ", estimated"}`;
   return element("div.terms", table([lead, "", ""], lines));
@@ -85,11 +86,9 @@ function counterfactual({ changes, prediction, optimal }, record, classes, apply
     element("li", element("span", feature), " ", element("span", valueText(record[feature]), " → ", element("b", valueText(value)))),
   );
   if (!lines.length) return part(element("p", "The answer is already ", label(prediction, classes)));
-  const button = element("button", "Apply");
-  button.addEventListener("click", () => apply(changes));
   return part(
     element("ul", lines),
-    element("p.outcome", element("span", "gives ", label(prediction, classes)), button),
+    element("p.outcome", element("span", "gives ", label(prediction, classes)), button("Apply", () => apply(changes))),
     element("p.note", optimal ? "No smaller change does." : "A smaller change may exist."),
   );
 }

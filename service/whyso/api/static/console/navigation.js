@@ -29,6 +29,7 @@ function go(reference) {
 
 view.addEventListener("click", ({ target }) => {
   if (target.dataset.promote) offerPromotion(target);
+  if (target.id === "to-versions") jumpTo(find("#versions"));
 });
 find("#skip").addEventListener("click", () => find("h1")?.focus());
 find("#open-token").addEventListener("click", async () => {

@@ -22,6 +22,8 @@ function startTrial(form) {
     answer.hidden = false;
     answer.classList.remove("stale");
     lightUp(result ? deciders(result.explanation) : []);
+    const lit = find("#model [aria-current]");
+    if (lit) find(".why", answer).append(button("Show in the model", () => reveal(lit)));
   }
 
   function parts(result, record) {
@@ -87,12 +89,19 @@ function lightUp(ids) {
   }
   for (const decider of findAll("#model [data-id]").filter((item) => ids.includes(JSON.parse(item.dataset.id)))) {
     decider.setAttribute("aria-current", "true");
-    for (let item = decider; item; item = item.parentElement.closest("li")) {
-      item.classList.add("lit");
-      find(":scope > details", item)?.setAttribute("open", "");
-    }
+    for (let item = decider; item; item = item.parentElement.closest("li")) item.classList.add("lit");
   }
+  unfoldLit();
+}
+
+function unfoldLit() {
+  for (const split of findAll("#model .lit > details")) split.open = true;
   spanCrossbars();
+}
+
+function reveal(decider) {
+  unfoldLit();
+  jumpTo(decider);
 }
 
 /** In a tree drawn from the top down, the lit part of a crossbar runs from a node to below its parent. */

@@ -1,0 +1,151 @@
+"""What only a real server shows. tests/system/test_production.py has the slow cases."""
+
+import json
+import subprocess
+import sys
+from contextlib import closing
+from http.client import HTTPResponse
+
+import pytest
+
+from tests.support import stranger
+from tests.support.served import ONE, rules_file, stocked
+from tests.support.server import ADMIN_TOKEN, HOST, eventually, serving
+from tests.support.tables import loans, records_of
+
+PREDICT = "/v1/models/tax/predict"
+BODY = json.dumps(ONE).encode()
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    return stocked(tmp_path_factory.mktemp("models"))
+
+
+@pytest.fixture(scope="module")
+def server(folder):
+    with serving(folder, max_body_bytes=2_000_000) as server:
+        yield server
+
+
+def reply_on(connection):
+    with closing(HTTPResponse(connection)) as response:
+        response.begin()
+        return response.status, json.loads(response.read())
+
+
+@pytest.mark.parametrize(("algorithm", "kind"), [("ripper", "rule"), ("c45", "path")])
+def test_a_model_trained_meanwhile_explains_its_answers(server, folder, whyso, algorithm, kind):
+    loans().to_csv("loans.csv", index=False)
+    whyso(
+        "train",
+        "loans.csv",
+        "--target=decision",
+        f"--algorithm={algorithm}",
+        f"--name={algorithm}",
+        "--folds=0",
+        f"--models={folder}",
+    )
+    records = records_of(loans(30, seed=1, missing=0.2))
+    results = server.post(f"/v1/models/{algorithm}/explain", {"records": records}).json["results"]
+    assert {result["explanation"]["kind"] for result in results} == {kind}
+    for result, record in zip(results, records, strict=True):
+        stranger.check(result, record)
+
+
+def test_push_and_promote_act_on_a_server(server, whyso, tmp_path, monkeypatch):
+    server.admin("POST", "/v1/models/pushed/versions", server.admin("GET", "/v1/models/tax/file").body)
+    (tmp_path / "pushed.whyso").write_bytes(rules_file())
+    monkeypatch.setenv("WHYSO_SERVER", server.url)
+    assert "WHYSO_ADMIN_TOKEN" in whyso("push", "pushed.whyso", fails=True).stderr
+    monkeypatch.setenv("WHYSO_ADMIN_TOKEN", ADMIN_TOKEN)
+    pushed = whyso("push", "pushed.whyso")
+    assert pushed.stdout == "pushed@2\n"
+    assert "whyso promote pushed@2" in pushed.stderr
+    assert "points at version 1" in whyso("promote", "pushed@2", "--if-version=7", fails=True).stderr
+    whyso("promote", "pushed@2")
+    assert server.get("/v1/models/pushed").json["version"] == 2
+
+
+def test_push_promote_and_list_act_on_the_model_directory(whyso, tmp_path):
+    stocked(tmp_path / "models")
+    (tmp_path / "tax.whyso").write_bytes(rules_file())
+    whyso("push", "tax.whyso")
+    assert json.loads(whyso("promote", "tax@2", "--json").stdout)["previous"] == 1
+    (tmp_path / "models/tax/1.whyso").write_bytes(b"broken")
+    _, first, second = (line.split() for line in whyso("list").stdout.splitlines())
+    assert (first[:2], second[:3]) == (["tax@1", "damaged:"], ["tax@2", "live", "ripper"])
+
+
+def test_one_connection_outlasts_refusals_and_every_kind_of_body(server):
+    with closing(server.connect()) as connection:
+        bodies = [
+            BODY,
+            iter([BODY[:9], BODY[9:]]),
+            BODY.ljust(1_500_000),
+            b"{",
+            bytes(3_000_000),
+            iter([bytes(10**6)] * 3),
+            BODY,
+        ]
+        statuses = [server.post(PREDICT, body, connection=connection).status for body in bodies]
+        probe = server.call("HEAD", "/healthz", connection=connection)
+        assert server.get("/healthz", connection=connection).json == {"status": "ok"}
+    assert statuses == [200, 200, 200, 400, 413, 413, 200]
+    assert (probe.status, probe.body) == (200, b"")
+
+
+def test_the_token_is_checked_before_the_body_arrives(server):
+    with server.socket() as connection:
+        connection.sendall(b"POST /v1/models/tax/versions HTTP/1.1\r\nHost: x\r\nContent-Length: 999\r\n\r\n")
+        assert reply_on(connection)[0] == 401
+
+
+def test_broken_http_gets_a_json_error(server):
+    with server.socket() as connection:
+        connection.sendall(b"GET /healthz HTTP/1.1\r\nAuthorization Bearer mistyped-token\r\n\r\n")
+        status, reply = reply_on(connection)
+    assert (status, reply["code"]) == (400, "unreadable")
+    assert "mistyped-token" not in server.log_text()
+
+
+def test_a_taken_port_is_refused_in_one_line(server, whyso):
+    assert "Cannot listen" in whyso("serve", f"--host={HOST}", f"--port={server.port}", fails=True).stderr
+
+
+def test_sigterm_finishes_the_request_under_way(folder):
+    with serving(folder) as server, server.socket() as connection:
+        head = f"POST {PREDICT} HTTP/1.1\r\nHost: x\r\nExpect: 100-continue\r\nContent-Length: {len(BODY)}\r\n\r\n"
+        connection.sendall(head.encode())
+        assert b"100 Continue" in connection.recv(100)
+        server.process.terminate()
+        eventually(lambda: "Handling signal: term" in server.log_text())
+        connection.sendall(BODY)
+        assert reply_on(connection)[0] == 200
+        assert server.process.wait(60) == 0
+
+
+def test_plain_gunicorn_serves_the_application(folder):
+    command = [
+        sys.executable,
+        "-m",
+        "gunicorn",
+        f"--bind={HOST}:0",
+        "--no-control-socket",
+        "whyso.api:create_app()",
+    ]
+    with serving(folder, command=command) as server:
+        assert server.post(PREDICT, ONE).json["results"][0]["prediction"] == "Yes"
+
+
+def test_serving_imports_no_training_library(folder):
+    script = f"""
+import sys
+import whyso.cli.serve
+assert not {{"numpy", "flask"}} & sys.modules.keys(), "the supervising process stays small"
+from whyso.api import Settings, create_app
+client = create_app(Settings(models={str(folder)!r})).test_client()
+assert client.post({PREDICT!r}, json={ONE!r}).status_code == 200
+print(sorted({{"pandas", "sklearn", "numba", "scipy"}} & sys.modules.keys()))
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "[]\n"

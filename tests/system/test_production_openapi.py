@@ -1,0 +1,33 @@
+"""Schemathesis calls every route of a real server with what the OpenAPI document allows, and what it forbids."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+from tests.support.served import numeric_file, stocked
+from tests.support.server import ADMIN_TOKEN, serving
+
+CHECKS = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
+# Made-up names only ever reach a 404, so the second run names a model that exists.
+EXISTING = """
+[parameters]
+reference = "sums"
+name = "sums"
+selector = "1"
+"""
+
+
+def test_no_request_gets_a_500_or_an_undocumented_reply(tmp_path):
+    with serving(stocked(tmp_path / "models"), workers=2) as server:
+        server.admin("POST", "/v1/models/sums/versions", numeric_file())
+        command = [Path(sys.executable).with_name("schemathesis"), "run", f"{server.url}/openapi.json"]
+        command += [f"--checks={CHECKS}", f"--header=Authorization: Bearer {ADMIN_TOKEN}", "--seed=0"]
+        command += ["--max-examples=40", "--phases=coverage,fuzzing", "--suppress-health-check=all"]
+        for configuration in ("", EXISTING):
+            (tmp_path / "schemathesis.toml").write_text(configuration)
+            run = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+            assert run.returncode == 0, run.stdout + run.stderr
+        lines = server.log()
+        assert len(server.workers()) == 2
+    assert [line for line in lines if line["level"] == "error"] == []
+    assert {"predict", "infer"} <= {line["route"] for line in lines if line.get("version") == 1}

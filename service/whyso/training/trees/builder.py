@@ -4,6 +4,7 @@ import numpy as np
 
 from whyso.families.tree import Tree
 from whyso.training.dataset import Dataset
+from whyso.training.trees.criteria import TIE
 from whyso.training.trees.finishing import finished
 from whyso.training.trees.growing import grow
 from whyso.training.trees.held_out import by_cost_complexity, by_reduced_error
@@ -29,7 +30,7 @@ def build(
         by_value,
         by_subset,
         # Heavy rows with gaps would otherwise be cut into ever more branches of less than a row.
-        min_leaf=float(max(options.min_leaf, data.weights.min())),
+        min_leaf=float(max(options.min_leaf, data.weights.min())) * (1 - TIE),
         max_depth=len(data) if options.max_depth is None else options.max_depth,
         min_gain=float(options.min_gain),
         error_tolerance=float(options.error_tolerance),
@@ -42,8 +43,8 @@ def _pruned(data: Dataset, table: Table, settings: Settings, options: TreeOption
     if options.prune == "reduced-error":
         return by_reduced_error(data, table, settings, seed)
     if options.prune == "cost-complexity":
-        return by_cost_complexity(data, table, settings, options.complexity, seed)
-    rows = np.arange(len(data), dtype=np.int32)
+        return by_cost_complexity(data, table, settings, options, seed)
+    rows = np.arange(len(data), dtype=np.uint32)
     sketch = grow(table, settings, rows, data.weights)
     if options.prune == "pessimistic":
         prune_pessimistically(table, sketch, rows, data.weights, data.schema.target, options.confidence)

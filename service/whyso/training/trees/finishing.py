@@ -77,7 +77,7 @@ def _recounted(data: Dataset, table: Table, sketch: Sketch) -> tuple[Floats, Flo
         # Dividing by a power of two is exact, and keeps the sums finite.
         scale = 2.0 ** (math.frexp(np.abs(data.labels).max())[1] - 1)
         table = table._replace(amounts=data.labels / scale)
-    totals = totals_of(table, sketch, np.arange(len(data), dtype=np.int32), data.weights)
+    totals = totals_of(table, sketch, np.arange(len(data), dtype=np.uint32), data.weights)
     values = node_values(target, sketch._replace(totals=totals))
     if target.numeric:
         values = np.array([[float(f"{mean * scale:.{_MEAN_DIGITS}g}")] for mean in values[:, 0]])

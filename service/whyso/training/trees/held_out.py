@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from whyso.schema.types import Floats, Ints, Mask
+from whyso.schema.types import Floats, Mask
 from whyso.training.compiled import compiled
 from whyso.training.dataset import Dataset
 from whyso.training.folds import held_out
@@ -13,14 +13,17 @@ from whyso.training.progress import tracked
 from whyso.training.trees.criteria import TIE
 from whyso.training.trees.growing import grow
 from whyso.training.trees.losses import losses, node_values
+from whyso.training.trees.options import TreeOptions
 from whyso.training.trees.search import Settings
 from whyso.training.trees.sketch import Sketch, totals_of
-from whyso.training.trees.table import Codes, Table
+from whyso.training.trees.table import Places, Table
 
 _REDUCED_ERROR_FOLDS = 3
 _COST_COMPLEXITY_FOLDS = 10
 # The prices of a leaf that are tried, as shares of the root's loss.
 _COMPLEXITIES = np.geomspace(1, 1e-7, 160)
+# A bell over neighbouring prices, whose deviation is three steps: about a third of the price.
+_SMOOTHING = np.exp(-0.5 * (np.arange(-9, 10) / 3) ** 2)
 
 
 def by_reduced_error(data: Dataset, table: Table, settings: Settings, seed: int) -> Sketch:
@@ -32,38 +35,45 @@ def by_reduced_error(data: Dataset, table: Table, settings: Settings, seed: int)
 
 
 def by_cost_complexity(
-    data: Dataset, table: Table, settings: Settings, complexity: float | None, seed: int
+    data: Dataset, table: Table, settings: Settings, options: TreeOptions, seed: int
 ) -> Sketch:
     """Keeps the subtree with the least loss plus a price for each leaf (Breiman et al., 1984)."""
     sketch, own_losses, _ = _trial(data, table, settings, np.zeros(len(data), dtype=bool))
     root_loss = _root_loss(data, table)
-    if complexity is not None:
-        _cut_back(sketch, own_losses, (complexity + TIE) * root_loss)
+    if options.complexity is not None:
+        _cut_back(sketch, own_losses, (options.complexity + TIE) * root_loss)
     elif len(sketch.nodes) > 1:
         prices = _COMPLEXITIES * root_loss
-        sizes = _cheapest(sketch.nodes, own_losses, prices, np.ones(len(own_losses)))[0].astype(np.int64)
-        _cut_back(
-            sketch, own_losses, _best_price(prices, sizes, _validated(data, table, settings, prices, seed))
-        )
+        sizes, _ = _cheapest(sketch.nodes, own_losses, prices, np.ones(len(own_losses)))
+        by_fold = _cross_validated(data, table, settings, prices, seed)
+        _cut_back(sketch, own_losses, _best_price(prices, sizes, by_fold, options.standard_errors))
     return sketch
 
 
-def _validated(data: Dataset, table: Table, settings: Settings, prices: Floats, seed: int) -> Floats:
-    """The cross-validated loss at each price."""
-    total = np.zeros(len(prices))
-    folds = list(held_out(data, _COST_COMPLEXITY_FOLDS, seed))
+def _cross_validated(data: Dataset, table: Table, settings: Settings, prices: Floats, seed: int) -> Floats:
+    """The held-out loss per fold and price."""
+    folds, by_fold = list(held_out(data, _COST_COMPLEXITY_FOLDS, seed)), []
     for held in tracked(folds, "Choosing the tree's size", len(folds)):
         sketch, own_losses, held_losses = _trial(data, table, settings, held)
         grown_share = sketch.totals[0, -1] / data.weights.sum()
-        total += _cheapest(sketch.nodes, own_losses, prices * grown_share, held_losses)[0]
-    return total
+        lost, _ = _cheapest(sketch.nodes, own_losses, prices * grown_share, held_losses)
+        squares = data.weights[held] @ table.amounts[held] ** 2 if data.schema.target.numeric else 0
+        by_fold.append(lost + squares)
+    return np.array(by_fold)
 
 
-def _best_price(prices: Floats, sizes: Ints, validated: Floats) -> float:
-    """Prices that give the same tree are judged together. Of trees that tie, the smallest wins."""
+def _best_price(prices: Floats, sizes: Floats, by_fold: Floats, standard_errors: float) -> float:
+    """The price of the smallest tree whose loss is within so many standard errors of the least.
+
+    The loss is a noisy staircase, so it is smoothed, and averaged over the prices that give the same tree.
+    """
+    padded = np.pad(by_fold.sum(axis=0), len(_SMOOTHING) // 2, mode="edge")
+    smoothed = np.convolve(padded, _SMOOTHING / _SMOOTHING.sum(), mode="valid")
     _, firsts, trees = np.unique(sizes, return_index=True, return_inverse=True)
-    means = np.bincount(trees, validated) / np.bincount(trees)
-    return float(prices[firsts[np.argmax(means <= means.min() + TIE * prices[0])]])
+    means = np.bincount(trees, smoothed) / np.bincount(trees)
+    standard_error = by_fold[:, smoothed.argmin()].std(ddof=1) * np.sqrt(len(by_fold))
+    good_enough = means <= means.min() + standard_errors * standard_error + TIE * prices[0]
+    return float(prices[firsts[good_enough.argmax()]])
 
 
 def _trial(data: Dataset, table: Table, settings: Settings, held: Mask) -> tuple[Sketch, Floats, Floats]:
@@ -74,8 +84,8 @@ def _trial(data: Dataset, table: Table, settings: Settings, held: Mask) -> tuple
     return sketch, losses(target, values, sketch.totals), losses(target, values, arrived)
 
 
-def _weighted_rows(data: Dataset, chosen: Mask) -> tuple[Codes, Floats]:
-    return np.flatnonzero(chosen).astype(np.int32), data.weights[chosen]
+def _weighted_rows(data: Dataset, chosen: Mask) -> tuple[Places, Floats]:
+    return np.flatnonzero(chosen).astype(np.uint32), data.weights[chosen]
 
 
 def _root_loss(data: Dataset, table: Table) -> float:

@@ -19,3 +19,4 @@ class TreeOptions(common.Options, frozen=True, kw_only=True):
     error_tolerance: common.Share = 0.0
     confidence: Annotated[float, msgspec.Meta(gt=0, le=0.5)] = 0.25
     complexity: common.Share | None = None
+    standard_errors: common.NonNegative = 0.2

@@ -8,10 +8,10 @@ import numpy as np
 
 from whyso.schema.target import Target
 from whyso.schema.types import Floats
-from whyso.training.compiled import compiled, helper
+from whyso.training.compiled import borrowing, compiled, helper
 from whyso.training.trees.losses import stakes_of
 from whyso.training.trees.sketch import Sketch, divide, pour
-from whyso.training.trees.table import Codes, Table
+from whyso.training.trees.table import Places, Table
 
 # The smaller tree wins even if it is this many errors worse.
 _ALLOWANCE = 0.1
@@ -25,7 +25,7 @@ class _Outlook(NamedTuple):
 
 
 def prune_pessimistically(
-    table: Table, sketch: Sketch, rows: Codes, weights: Floats, target: Target, confidence: float
+    table: Table, sketch: Sketch, rows: Places, weights: Floats, target: Target, confidence: float
 ) -> None:
     outlook = _Outlook(confidence, -NormalDist().inv_cdf(confidence), stakes_of(target), target.priors)
     _prune(table, sketch, rows, weights, outlook, np.zeros(len(sketch.nodes)), np.zeros_like(sketch.totals))
@@ -35,7 +35,7 @@ def prune_pessimistically(
 def _prune(
     table: Table,
     sketch: Sketch,
-    rows: Codes,
+    rows: Places,
     weights: Floats,
     outlook: _Outlook,
     errors: Floats,
@@ -57,6 +57,7 @@ def _prune(
                 part = slice(bounds[branch], bounds[branch + 1])
                 pending.append((first + branch, shared[part], shared_weights[part], rows, weights, no_bounds))
             continue
+        _add_up(table, sketch, node, rows, weights)
         errors[node] = as_leaf = _likely_errors(outlook, totals[node])
         if not count:
             continue
@@ -79,6 +80,20 @@ def _prune(
             errors[node] = as_tree
 
 
+@borrowing
+def _add_up(table: Table, sketch: Sketch, node: int, rows: Places, weights: Floats) -> None:
+    """Raising a branch brings it more rows, so totals are taken anew: a split's from its children."""
+    split, totals = sketch.nodes[node], sketch.totals[node]
+    for slot in range(len(totals)):
+        totals[slot] = 0.0
+        for child in range(split.first_child, split.first_child + split.child_count):
+            totals[slot] += sketch.totals[child, slot]
+    if not split.child_count:
+        for place in range(len(rows)):
+            totals[table.slots[rows[place]]] += weights[place]
+            totals[-1] += weights[place]
+
+
 @helper
 def _errors_with_extra_rows(outlook: _Outlook, sketch: Sketch, top: int, extra: Floats) -> float:
     """The likely errors of a subtree that has had more rows poured in. Leaves `extra` empty again."""
@@ -97,7 +112,7 @@ def _errors_with_extra_rows(outlook: _Outlook, sketch: Sketch, top: int, extra: 
     return errors
 
 
-@helper
+@borrowing
 def _likely_errors(outlook: _Outlook, totals: Floats) -> float:
     """The upper confidence limit of a leaf's errors."""
     weight = right = strongest = 0.0

@@ -7,10 +7,7 @@ from numpy.typing import NDArray
 
 from whyso.schema.types import Floats, Ints
 from whyso.training.trees.sorting import DIGITS
-from whyso.training.trees.table import Codes, Table
-
-ABSENT = -1
-MOST_CELLS = 2**13
+from whyso.training.trees.table import NO_BINS, Codes, Places, Table
 
 CANDIDATE = np.dtype(
     [
@@ -28,45 +25,48 @@ class Settings(NamedTuple):
     criterion: int
     by_value: bool  # whether a nominal feature may have a branch for each value
     by_subset: bool  # whether it may be split in two
-    min_leaf: float
+    min_leaf: float  # a hair under the option, so that the rounding of a sum cannot fall short of it
     max_depth: int
     min_gain: float
     error_tolerance: float
 
 
+class Cut(NamedTuple):
+    gain: float
+    end: int  # the last entry on the left
+    weight: float  # of the left
+    tried: int
+
+
 class Scratch(NamedTuple):
-    slots: Codes  # of the node's rows, side by side
+    slots: Places  # of the node's rows, side by side
     amounts: Floats  # the same, weighted
-    cell_slots: Codes  # a cell sums the rows with one number and one slot
-    cell_amounts: Floats
-    cell_weights: Floats
+    totals: Floats  # of the node
+    known: Floats  # the totals of those rows that have a value of the feature in hand
+    left: Floats
+    tallies: Floats  # totals per bin
+    routes: Codes  # per bin of a category, its branch in the feature's candidate
+    present: Ints  # the values that have rows
     entries: Ints
     spare: Ints
     digit_starts: Ints
-    known: Floats  # the totals of the rows that have a value
-    left: Floats
-    tallies: Floats  # totals per category
-    present: Ints  # the categories that have rows
-    routes: Codes  # per feature and category, the branch that its candidate gives it, or ABSENT
     candidates: NDArray[Any]
 
 
 def scratch_for(table: Table) -> Scratch:
     features, rows = table.codes.shape
-    categories, width = int(table.levels[~table.numeric].max(initial=0)), table.slot_count + 1
+    bins, width = (table.levels[table.first_bin != NO_BINS] + 1).sum(), table.slot_count + 1
     return Scratch(
-        slots=np.empty(rows, dtype=np.int32),
+        slots=np.empty(rows, dtype=np.uint32),
         amounts=np.empty(rows),
-        cell_slots=np.arange(MOST_CELLS, dtype=np.int32) % table.slot_count,
-        cell_amounts=np.empty(MOST_CELLS),
-        cell_weights=np.empty(MOST_CELLS),
+        totals=np.empty(width),
+        known=np.empty(width),
+        left=np.empty(width),
+        tallies=np.zeros((bins, width)),
+        routes=np.empty(bins, dtype=np.int32),
+        present=np.empty(bins, dtype=np.int64),
         entries=np.empty(rows, dtype=np.int64),
         spare=np.empty(rows, dtype=np.int64),
         digit_starts=np.empty(DIGITS, dtype=np.int64),
-        known=np.empty(width),
-        left=np.empty(width),
-        tallies=np.zeros((categories, width)),
-        present=np.empty(categories, dtype=np.int64),
-        routes=np.empty((features, categories), dtype=np.int32),
         candidates=np.zeros(features, dtype=CANDIDATE),
     )

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from whyso.schema.types import Floats, Ints
 from whyso.training.compiled import compiled, helper
-from whyso.training.trees.table import Codes, Table
+from whyso.training.trees.table import Codes, Places, Table
 
 NODE = np.dtype(
     [
@@ -34,20 +34,18 @@ class Sketch(NamedTuple):
 
 @helper
 def divide(
-    table: Table, sketch: Sketch, node: int, rows: Codes, weights: Floats
-) -> tuple[Codes, Floats, Ints]:
-    """Shares a node's rows among its children, and sets their shares and totals.
+    table: Table, sketch: Sketch, node: int, rows: Places, weights: Floats
+) -> tuple[Places, Floats, Ints]:
+    """Shares a node's rows among its children, and sets their shares.
 
     Returns the rows and their weights child by child, and the bounds between the children.
     """
-    split, nodes, totals, routes = sketch.nodes[node], sketch.nodes, sketch.totals, sketch.routes
+    split, nodes, routes = sketch.nodes[node], sketch.nodes, sketch.routes
     column, numeric = table.columns[split.feature], table.numeric[split.feature]
-    first, count, last = split.first_child, split.child_count, table.slot_count
+    first, count = split.first_child, split.child_count
     branches, bounds = np.empty(len(rows), np.int32), np.empty(count + 1, np.int64)
     for branch in range(count):
-        bounds[branch + 1] = 0
-        for slot in range(last + 1):
-            totals[first + branch, slot] = 0.0
+        bounds[branch + 1], nodes[first + branch].share = 0, 0.0
     unknown_rows, known_weight = 0, 0.0
     for place in range(len(rows)):
         value = column[rows[place]]
@@ -58,32 +56,32 @@ def divide(
             branch = value > split.threshold if numeric else routes[split.route_start + int(value)]
             branches[place] = branch
             bounds[branch + 1] += 1
-            totals[first + branch, last] += weights[place]
+            nodes[first + branch].share += weights[place]
             known_weight += weights[place]
 
     # Until its rows are in, the end of a branch stands at its start.
     bounds[0] = size = 0
     for branch in range(count):
-        nodes[first + branch].share = totals[first + branch, last] / known_weight
-        totals[first + branch, last] = 0.0
+        nodes[first + branch].share /= known_weight
         known_rows, bounds[branch + 1] = bounds[branch + 1], size
         size += known_rows + unknown_rows if known_rows else 0
-    divided_rows, divided_weights = np.empty(size, np.int32), np.empty(size, np.float64)
-    slots, amounts = table.slots, table.amounts
+    divided_rows, divided_weights = np.empty(size, np.uint32), np.empty(size, np.float64)
     for place in range(len(rows)):
-        row, known = rows[place], branches[place] >= 0
-        for branch in range(branches[place] if known else 0, branches[place] + 1 if known else count):
-            share = 1.0 if known else nodes[first + branch].share
+        branch = branches[place]
+        if branch >= 0:
+            end = bounds[branch + 1]
+            divided_rows[end], divided_weights[end], bounds[branch + 1] = rows[place], weights[place], end + 1
+            continue
+        for branch in range(count):
+            share, end = nodes[first + branch].share, bounds[branch + 1]
             if share:
-                weight, end = weights[place] * share, bounds[branch + 1]
-                divided_rows[end], divided_weights[end], bounds[branch + 1] = row, weight, end + 1
-                totals[first + branch, slots[row]] += weight * amounts[row]
-                totals[first + branch, last] += weight
+                divided_rows[end], divided_weights[end] = rows[place], weights[place] * share
+                bounds[branch + 1] = end + 1
     return divided_rows, divided_weights, bounds
 
 
 @compiled
-def pour(table: Table, sketch: Sketch, top: int, rows: Codes, weights: Floats, arrived: Floats) -> None:
+def pour(table: Table, sketch: Sketch, top: int, rows: Places, weights: Floats, arrived: Floats) -> None:
     """Sends rows down from a node as a prediction would, adding them to `arrived` at each node they pass."""
     nodes, routes, columns, numeric = sketch.nodes, sketch.routes, table.columns, table.numeric
     pending = [(top, 0.0)]
@@ -110,7 +108,7 @@ def pour(table: Table, sketch: Sketch, top: int, rows: Codes, weights: Floats, a
             node, weight = pending.pop()
 
 
-def totals_of(table: Table, sketch: Sketch, rows: Codes, weights: Floats) -> Floats:
+def totals_of(table: Table, sketch: Sketch, rows: Places, weights: Floats) -> Floats:
     """Per node, the totals of those of the rows that reach it."""
     arrived = np.zeros_like(sketch.totals)
     pour(table, sketch, 0, rows, weights, arrived)

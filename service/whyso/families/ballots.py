@@ -81,4 +81,4 @@ class Examples:
             strengths = np.where(exact[:, :1], exact, voting / np.maximum(squared, _EXACT))
         bins = labels + classes * lines[:, np.newaxis]
         totals = np.bincount(bins.ravel(), (strengths * masses).ravel(), classes * len(lines))
-        return Ballots(examples, squared, strengths, labels, totals.reshape(-1, classes))
+        return Ballots(examples, squared, strengths, labels, np.asarray(totals, float).reshape(-1, classes))

@@ -59,7 +59,7 @@ class Bayes(Summed):
     @cached_property
     def normal(self) -> Mask:
         """Which features have a normal density."""
-        return self.slots.numeric & ~self._binned
+        return np.asarray(self.slots.numeric & ~self._binned)
 
     @cached_property
     def widths(self) -> Ints:

@@ -164,8 +164,9 @@ class _Comparison(Attribution):
         np.divide(self._similarities - model.at_origin, self._rises, out=slopes, where=steep)
         weights = model.coefficients.T @ mixes
         weights *= slopes
-        toward: Floats = similarity.pull * (model.vectors.T @ weights)
-        return toward - similarity.drag * self._points * weights.sum(axis=0)
+        gradient: Floats = similarity.pull * (model.vectors.T @ weights)
+        gradient -= similarity.drag * self._points * weights.sum(axis=0)
+        return gradient
 
     def further_evidence(self, winner: int) -> Json:
         scores = self._model.coefficients[winner] * self._similarities[:, 0]

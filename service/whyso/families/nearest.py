@@ -58,7 +58,7 @@ class ExactSearch:
         self._order = keys.argsort(kind="stable")
         self._keys = keys[self._order]
         most_matches = (self._keys.searchsorted(self._keys, side="right") - np.arange(len(keys))).max()
-        self.cells_per_query = rows.shape[1] + int(most_matches)
+        self.cells_per_query: int = rows.shape[1] + int(most_matches)
 
     def seconds(self, rows: Floats, depth: int) -> float:
         return len(rows) * (1e-6 + 2e-8 * self.cells_per_query)
@@ -96,7 +96,7 @@ class NearestSearch:
         # A float32 sum of n products errs by n roundings of its terms, which a few |query|² bound.
         self._error = 16 * (len(self._matrix) + len(self._wide) + 4) * _FLOAT32_ERROR
         self._largest_penalty = float(penalties.max())
-        self.cells_per_query = self._count + int(sizes.sum()) + places.coordinates.shape[1]
+        self.cells_per_query: int = self._count + int(sizes.sum()) + places.coordinates.shape[1]
 
     def seconds(self, rows: Floats, depth: int) -> float:
         """Roughly how long the queries take. Some must be measured against nearly every example: those far
@@ -108,7 +108,7 @@ class NearestSearch:
         estimate = self._count * (3e-10 + 2e-11 * len(self._matrix) + 3e-9 * len(self._wide))
         lookups = 3e-9 * sum(self._metric.table_cells(coded) for coded in self._wide)
         pairs = len(rows) * 2 * depth + int(crowded.sum()) * self._count
-        return len(rows) * (1e-6 + estimate + lookups) + pairs * (8e-8 + 2e-9 * rows.shape[1])
+        return float(len(rows) * (1e-6 + estimate + lookups) + pairs * (8e-8 + 2e-9 * rows.shape[1]))
 
     def _example_matrix(self, narrow: Ints) -> NDArray[np.float32]:
         """[axis, example], such that |q|² - 2 q·e + |e|² + the tables' entries is a single product."""
@@ -155,7 +155,7 @@ class NearestSearch:
             best = estimates[:, :whole].reshape(len(estimates), -1, groups).min(axis=1)
         bounds = np.partition(best, depth - 1, axis=1)[:, depth - 1]
         bounds = bounds + self._error * (np.abs(bounds) + self._largest_penalty * lengths + 1e-25)
-        return (estimates <= bounds[:, np.newaxis]).ravel().nonzero()[0]
+        return np.flatnonzero(estimates <= bounds[:, np.newaxis])
 
     def _estimates(self, coordinates: Floats, lookups: Floats) -> tuple[NDArray[Any], NDArray[Any]]:
         """Squared distances as [query, example], and the queries' squared lengths, both in radii."""

@@ -23,6 +23,9 @@ class Slots:
         self.nulls = np.cumsum(widths) - 1
         self.starts = self.nulls + 1 - widths
         self.count = int(widths.sum())
+        self._nominal, self._first, self._last = np.array([~self.numeric, self.starts, self.nulls], float)[
+            ..., None
+        ]
 
     def runs(self) -> Iterator[tuple[Feature, slice]]:
         for feature, start, null in zip(self.features, self.starts, self.nulls, strict=True):
@@ -38,9 +41,14 @@ class Slots:
         return values
 
     def locate(self, values: Floats) -> Ints:
-        slots = np.where(self.numeric[:, None], 0.0, values) + self.starts[:, None]
-        return np.where(np.isnan(values), self.nulls[:, None], slots).astype(np.int64)
+        # A number times 0 is its feature's first slot. NaN stays NaN, which fmin replaces.
+        slots = values * self._nominal
+        slots += self._first
+        return np.asarray(np.fmin(slots, self._last, out=slots), dtype=np.int64)
 
     def amounts(self, values: Floats, center: Floats) -> Floats:
         """How many times each value's slot counts: a number by its distance from the centre, others once."""
-        return np.where(self.numeric[:, None] & ~np.isnan(values), values - center[:, None], 1.0)
+        amounts = values - center[:, None]
+        amounts[~self.numeric] = 1
+        np.copyto(amounts, 1, where=np.isnan(amounts))
+        return amounts

@@ -4,6 +4,7 @@ against it. Lines are put together from ready phrases, a whole block at a time."
 from collections.abc import Iterable
 from typing import TypeAlias
 
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
@@ -79,6 +80,6 @@ def _strongest(leads: Floats) -> tuple[Ints, Mask]:
 
 
 def _number_texts(numbers: Floats) -> _Texts:
-    listed = numbers.tolist()
-    texts = {number: number_text(number) for number in set(listed)}
-    return _texts(map(texts.__getitem__, listed))
+    """The shortest exact texts, which a JSON encoder writes several times faster than `repr`."""
+    listed = msgspec.json.encode((numbers + 0.0).tolist()).decode()[1:-1] + ","
+    return np.array(listed.replace(".0,", ",").split(",")[: len(numbers)], dtype=object)

@@ -88,9 +88,9 @@ class Summed(Family):
     def base(self) -> Floats:
         """Each class's score before any term."""
 
-    @property
+    @cached_property
     def block_rows(self) -> int:
-        return 1 + 4 * CACHED_CELLS // (len(self.schema.target.classes) * (len(self.features) + 1))
+        return 8 + CACHED_CELLS // (len(self.schema.target.classes) * (len(self.features) + 1))
 
     @abstractmethod
     def evaluate(self, values: Floats) -> Evaluation:

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils import check_random_state
+from sklearn.utils import assert_all_finite, check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
@@ -89,6 +89,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.string = True
+        tags.classifier_tags.poor_score = self.algorithm == "oner"  # It reads one column, by design.
         return tags
 
     def _seed(self) -> int:
@@ -121,6 +122,7 @@ def _labels(y: Any) -> NDArray[Any]:
         raise InvalidInput("Classifier requires y to be passed, but the target y is None.")
     labels: NDArray[Any] = column_or_1d(y.to_numpy() if isinstance(y, pd.Series) else y, warn=True)
     if labels.dtype.kind == "f":
+        assert_all_finite(labels, input_name="y")
         check_classification_targets(labels)
     return labels
 

@@ -26,7 +26,7 @@ def memorized(data: Dataset, columns: Sequence[int], reveal_examples: bool) -> N
     """A rote model of these columns, to which other learners add their metric."""
     rows = data.rows[:, columns]
     if (huge := (np.abs(rows) > LARGEST_NUMBER).any(axis=0)).any():
-        name = data.schema.features[columns[huge.argmax()]].name
+        name = data.schema.features[columns[int(huge.argmax())]].name
         raise InvalidInput(f"The column {shown(name)} has a number beyond ±{LARGEST_NUMBER:g}; rescale it.")
     missing, nothing = np.isnan(rows), np.empty(0)
     return Neighbors(

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from whyso.families.space import Spatial
+from whyso.families.sums import LARGEST_NUMBER
 from whyso.reasoning.descriptions.figures import ColumnFigures, category_labels, figures_text
 from whyso.schema.features import Feature
 from whyso.schema.numbers import number_text
@@ -25,9 +26,11 @@ def effects(model: Spatial) -> Iterator[ColumnFigures]:
         values[place] = tried
         points = model.space.points(values) * (model.space.owners == place)[:, None]
         gains = model.at(points).scores.T - model.base
-        yield ColumnFigures(
-            feature.name, "numbers" if feature.numeric else "categories", labels, gains.tolist()
+        kind, omitted = (
+            "numbers" if feature.numeric else "categories",
+            max(feature.code_count - _MOST_VALUES, 0),
         )
+        yield ColumnFigures(feature.name, kind, labels, gains.tolist(), omitted)
 
 
 def _values_to_try(feature: Feature, center: float) -> tuple[list[str], Floats]:
@@ -36,7 +39,7 @@ def _values_to_try(feature: Feature, center: float) -> tuple[list[str], Floats]:
         return labels, np.arange(len(labels), dtype=np.float64)
     profile = feature.profile
     numbers = sorted({profile.low, profile.median, profile.high} if profile else {center})
-    return list(map(number_text, numbers)), np.clip(numbers, -1e100, 1e100)
+    return list(map(number_text, numbers)), np.clip(numbers, -LARGEST_NUMBER, LARGEST_NUMBER)
 
 
 def effects_text(model: Spatial) -> str:

@@ -22,10 +22,11 @@ class ColumnFigures(NamedTuple):
     kind: str
     labels: list[str]
     figures: list[list[float]]
+    omitted: int = 0  # further labels, for which no figures were worked out
 
     def reach(self) -> float:
         """The most by which the choice of a label moves one class's figure."""
-        return max(max(own) - min(own) for own in zip(*self.figures, strict=True))
+        return max((max(own) - min(own) for own in zip(*self.figures, strict=True)), default=0.0)
 
 
 def category_labels(feature: Feature) -> list[str]:
@@ -43,6 +44,6 @@ def figures_text(
     for column in columns:
         lines.append([quoted(column.feature), *blank])
         lines += map(line, (f"  {label}" for label in column.labels[:_MOST_LINES]), column.figures)
-        if len(column.labels) > _MOST_LINES:
-            lines.append([f"  and {len(column.labels) - _MOST_LINES:,} more", *blank])
+        if more := len(column.labels[_MOST_LINES:]) + column.omitted:
+            lines.append([f"  and {more:,} more", *blank])
     return aligned(lines, "<" + ">" * len(base))

@@ -79,7 +79,7 @@ def _correct(
                 scores[label] += weights[slots[row, place], label] * amounts[row, place]
         right = labels[row]
         own, scores[right] = scores[right], -np.inf
-        rival = scores.argmax()
+        rival = int(scores.argmax())
         if own > scores[rival]:
             continue
         errors += 1

@@ -46,7 +46,7 @@ class Design:
 
     @property
     def teaches_nothing(self) -> bool:
-        return not self.features or np.count_nonzero(self.data.schema.target.counts) < 2
+        return not self.features or len(np.unique(self.data.labels)) < 2
 
     def by_priors(self) -> Linear:
         """The model of a table that teaches nothing."""

@@ -57,7 +57,7 @@ class Server:
             connection.request("POST", request.path, request.body, dict(request.headers))
             response = connection.getresponse()
             content = response.read()
-        if response.status != 200:
+        if response.status >= 300:
             raise ConnectionError(f"{request.path} answered {response.status}: {content[:300]!r}")
         return content
 

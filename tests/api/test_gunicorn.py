@@ -115,8 +115,8 @@ def test_a_taken_port_is_refused_in_one_line(server, whyso):
 
 def test_sigterm_finishes_the_request_under_way(folder):
     with serving(folder) as server, server.socket() as connection:
-        head = f"POST {PREDICT} HTTP/1.1\r\nHost: x\r\nExpect: 100-continue\r\nContent-Length: {len(BODY)}\r\n\r\n"
-        connection.sendall(head.encode())
+        head = f"POST {PREDICT} HTTP/1.1\r\nHost: x\r\nContent-Length: {len(BODY)}\r\n"
+        connection.sendall(f"{head}Expect: 100-continue\r\n\r\n".encode())
         assert b"100 Continue" in connection.recv(100)
         server.process.terminate()
         eventually(lambda: "Handling signal: term" in server.log_text())

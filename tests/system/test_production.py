@@ -35,7 +35,7 @@ def server(models):
 
 @contextmanager
 def callers(server, count=4):
-    """Gives a growing list of (when asked, when answered, reply). Half of the callers keep their connection."""
+    """Gives a growing list of (when asked, when answered, reply). Every other caller reconnects."""
     answers, stop = [], threading.Event()
 
     def keep_asking(kept):

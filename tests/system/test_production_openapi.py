@@ -1,4 +1,4 @@
-"""Schemathesis calls every route of a real server with what the OpenAPI document allows, and what it forbids."""
+"""Schemathesis calls every route of a real server, within and outside what the OpenAPI document allows."""
 
 import subprocess
 import sys

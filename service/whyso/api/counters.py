@@ -25,12 +25,12 @@ class Series:
     def __init__(self, file: MmapedDict | None, key: str) -> None:
         self._file = file
         self._key = key
-        self._value = file.read_value(key)[0] if file else 0.0
+        self._value = file.read_value(key)[0] if file else 0.0  # type: ignore[no-untyped-call]
 
     def add(self, amount: float) -> None:
         self._value += amount
         if self._file:
-            self._file.write_value(self._key, self._value, 0.0)
+            self._file.write_value(self._key, self._value, 0.0)  # type: ignore[no-untyped-call]
 
 
 class Counters:

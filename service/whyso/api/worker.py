@@ -51,7 +51,7 @@ class Worker(GeventWorker):  # type: ignore[misc]
         sys.setswitchinterval(0.0002)
         wsgi.Response = _Response
         # gunicorn reads some thirty settings a request, each through a slow __getattr__.
-        vars(self.cfg).update({name: setting.get() for name, setting in self.cfg.settings.items()})
+        self.cfg.__dict__.update({name: setting.get() for name, setting in self.cfg.settings.items()})
         gc.freeze()
         super().run()
 

@@ -77,8 +77,13 @@ def _shares(shares: list[float]) -> list[Cell]:
 
 def _scores(scores: list[float], scale: float) -> list[Cell]:
     """Bars grow either way from the middle, and `scale` fills half the cell. With 0 there are none."""
-    bars = [(50 + 50 * min(score, 0) / scale, 50 * abs(score) / scale) if scale else None for score in scores]
-    return [Cell(figure(score, signed=True), bar) for score, bar in zip(scores, bars, strict=True)]
+    if not scale:
+        return [Cell(figure(score, "+.3g")) for score in scores]
+    form = "+.3f" if scale > 0.1 else "+.3g"
+    return [
+        Cell(figure(score, form), (50 + 50 * min(score, 0) / scale, 50 * abs(score) / scale))
+        for score in scores
+    ]
 
 
 def _strongest(column: ColumnFigures) -> float:

@@ -38,8 +38,8 @@ def percent(share: float | None) -> str:
     return "\N{EN DASH}" if share is None else f"{share:.1%}"
 
 
-def figure(number: float, *, signed: bool = False) -> str:
-    """Rounded for a chart: four digits, and no exponent at everyday sizes."""
-    sign = "+" if signed and number else ""
-    form = ",.0f" if 1e4 <= abs(number) < 1e12 else ".4g"
-    return format(number + 0.0, sign + form).replace("-", "\N{MINUS SIGN}")
+def figure(number: float, form: str = ".4g") -> str:
+    """Rounded for a chart, with no exponent at everyday sizes."""
+    if abs(number) >= 1e4:
+        form = ".0f" if abs(number) < 1e12 else ".3g"
+    return format(number + 0.0, form).replace("-", "\N{MINUS SIGN}")

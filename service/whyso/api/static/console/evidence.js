@@ -38,8 +38,10 @@ function reasons(result, classes) {
 }
 
 function conditionText({ feature, op, value }) {
-  if (value === null) return `${feature} ${op}`;
-  return `${feature} ${op} ${Array.isArray(value) ? `{${value.join(", ")}}` : value}`;
+  const quoted = (word) => (/^[\p{L}\p{N}_./+-]+$/u.test(word) ? word : JSON.stringify(word));
+  const test = `${quoted(feature)} ${op}`;
+  if (value === null) return test;
+  return `${test} ${Array.isArray(value) ? `{${value.map(quoted).join(", ")}}` : quoted(value)}`;
 }
 
 /** What each value gave the answer over its nearest rival. A null score rules a class out. */

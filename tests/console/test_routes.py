@@ -1,0 +1,80 @@
+import json
+from urllib.parse import quote
+
+from tests.support.pages import MARKUP
+from tests.support.served import rules_file, tree_file
+from tests.support.server import ADMIN_TOKEN
+
+FRAME = ("/", "/console.css", "/console.js", "/console.svg")
+
+
+def test_everything_comes_under_a_strict_policy(get, directory):
+    directory.add("tax", tree_file())
+    for path in (*FRAME, "/console/view"):
+        response = get(path)
+        policy = dict(
+            part.split(maxsplit=1) for part in response.headers["Content-Security-Policy"].split(";")
+        )
+        assert response.status_code == 200
+        assert policy["default-src"] == policy["frame-ancestors"] == "'none'"
+        assert set(policy.values()) == {"'none'", "'self'"}
+
+
+def test_the_api_token_guards_all_that_tells_of_a_model(get, directory):
+    empty_frame = [get(path).data for path in FRAME]
+    directory.add("tax", tree_file())
+    assert [get(path, api_token="caller").data for path in FRAME] == empty_frame
+    tokens = (None, "wrong", "caller", ADMIN_TOKEN)
+    statuses = [get("/console/view", token, api_token="caller").status_code for token in tokens]
+    assert statuses == [401, 401, 200, 200]
+
+
+def test_an_empty_directory_says_how_to_begin(view):
+    assert "whyso train" in view().text
+
+
+def test_an_unknown_reference_is_named_as_text(view, directory):
+    directory.add("tax", tree_file())
+    assert "did you mean 'tax'" in view("taxx").text
+    page = view(quote(MARKUP))
+    assert "is not a model name" in page.text
+    assert not page.tagged("img")
+
+
+def test_the_form_holds_the_needed_features_and_the_example(view, directory, get):
+    directory.add("tax", tree_file())
+    page, example = view(), get("/v1/models/tax").json["example"]
+    assert list(map(json.loads, page.values("data-feature"))) == list(example)
+    chosen = [json.loads(option["value"]) for option in page.tagged("option") if "selected" in option]
+    typed = [float(field["value"]) for field in page.tagged("input") if "data-feature" in field]
+    assert chosen + typed == list(example.values())
+
+
+def test_older_versions_roll_back_and_newer_ones_are_promoted(view, directory):
+    for mark in range(3):
+        directory.add("tax", tree_file(mark))
+    directory.point("tax", "live", 2, expected=1)
+    buttons = [button["aria-label"] for button in view().tagged("button") if "data-promote" in button]
+    assert buttons == ["Promote: version 3", "Roll back: version 1"]
+
+
+def test_a_model_with_nothing_live_shows_its_latest_version(view, directory):
+    directory.add("tax", tree_file())
+    directory.add("tax", rules_file())
+    directory.remove_alias("tax", "live")
+    page = view("tax")
+    assert "nothing live" in page.texts
+    assert "tax @2" in page.text
+    assert page.values("data-promote") == ["2", "1"]
+
+
+def test_a_damaged_live_version_can_be_rolled_back(view, directory, tmp_path):
+    directory.add("tax", tree_file())
+    directory.add("tax", rules_file())
+    directory.point("tax", "live", 2, expected=1)
+    damaged = tmp_path / "models/tax/2.whyso"
+    damaged.unlink()
+    damaged.write_bytes(b"damaged")
+    page = view("tax")
+    assert "tax@2 cannot be loaded" in page.text
+    assert page.values("data-promote") == ["1"]

@@ -1,0 +1,71 @@
+"""Models whose pages the console's tests look at."""
+
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+import pandas as pd
+
+from tests.support.tables import dataset, loans
+from whyso.families.tree import LEAF, Tree
+from whyso.store.card import Card
+from whyso.store.modelfile import to_bytes
+from whyso.training.recipe import Recipe
+from whyso.training.validation import cross_validate
+
+MARKUP = "\"'><img src=x id=injected></style><script>document.title='run'</script>&amp;{{7*7}}"
+
+# Every family, and each form of one that is drawn differently.
+KINDS = {
+    "tree": ("c45", {}),
+    "regression": ("cart-regression", {}),
+    "rules": ("ripper", {}),
+    "votes": ("cn2", {"ordered": False}),
+    "bayes": ("naive-bayes", {}),
+    "bells": ("naive-bayes", {"numeric": "gaussian"}),
+    "neighbors": ("knn", {}),
+    "linear": ("perceptron", {}),
+    "kernel": ("svm", {}),
+    "network": ("mlp", {}),
+}
+
+
+def marked_up_loans():
+    """Every name, category and class holds markup. One column has a name that JavaScript objects have too."""
+    table = loans(200)
+    for column in ("home", "purpose", "guarantor", "decision"):
+        table[column] += f"\r\n{MARKUP}" if column == "home" else MARKUP
+    return table.rename(columns=lambda name: "__proto__" if name == "income" else name + MARKUP)
+
+
+@cache
+def model_file(kind, marked_up=False):
+    algorithm, options = KINDS[kind]
+    recipe = Recipe.of(algorithm, options)
+    table = marked_up_loans() if marked_up else loans(200)
+    if recipe.learner.regression:
+        table = table.iloc[:, ::-1].dropna()
+    data = dataset(table, regression=recipe.learner.regression)
+    card = replace(recipe.card(data), scores={"cross_validation": cross_validate(recipe, data, 2)})
+    if marked_up:
+        card = replace(card, algorithm=MARKUP, options={MARKUP: MARKUP}, data_sha256=MARKUP)
+    return to_bytes(recipe.fit(data), card)
+
+
+def ladder_file(splits):
+    """A tree as deep as it is large: x <= 0 is L1, else x <= 1 is L2, and so on. The example takes L1."""
+    schema = dataset(pd.DataFrame({"x": [0, 0, 0, splits], "y": ["a", "b"] * 2})).schema
+    places = np.arange(2 * splits + 1)
+    inner = (places % 2 == 0) & (places < 2 * splits)
+    tree = Tree(
+        schema,
+        feature=np.where(inner, 0, LEAF),
+        threshold=places / 2,
+        first_child=np.where(inner, places + 1, 0),
+        child_count=np.where(inner, 2, 0),
+        routes=np.array([], dtype=np.int64),
+        share=np.full(len(places), 0.5),
+        rows=np.ones(len(places)),
+        values=np.eye(2)[places // 2 % 2],
+    )
+    return to_bytes(tree, Card("cart"))

@@ -1,0 +1,293 @@
+"""The console in real Chromium, against a real server."""
+
+import json
+
+import pytest
+from selenium.common import StaleElementReferenceException
+from selenium.webdriver import ActionChains, Keys
+from selenium.webdriver.common.by import By
+from selenium.webdriver.support.wait import WebDriverWait
+
+from tests.support.browser import chromium, resize
+from tests.support.pages import KINDS, MARKUP, ladder_file, model_file
+from tests.support.served import numeric_file, rules_file, stocked, tree_file
+from tests.support.server import ADMIN_TOKEN, serving
+from whyso.store.directory import ModelDirectory
+
+PHONE = 360
+
+
+class Console:
+    def __init__(self, browser):
+        self.browser = browser
+
+    def open(self, server, reference=""):
+        self.browser.get("about:blank")
+        self.browser.get(f"{server.url}/#{reference}")
+
+    def until(self, condition):
+        wait = WebDriverWait(self.browser, 60, 0.05, [StaleElementReferenceException])
+        return wait.until(lambda _: condition())
+
+    def all(self, selector):
+        return self.browser.find_elements(By.CSS_SELECTOR, selector)
+
+    def find(self, selector):
+        return self.until(lambda: [found for found in self.all(selector) if found.is_displayed()])[0]
+
+    def sees(self, selector, text):
+        return self.until(lambda: text in self.find(selector).text)
+
+    def field(self, feature):
+        return self.find(f"[data-feature='{json.dumps(feature)}']")
+
+    def fill(self, **values):
+        for feature, value in values.items():
+            field = self.field(feature)
+            if field.tag_name == "select":
+                field.send_keys(value)
+            else:
+                field.send_keys(Keys.CONTROL, "a", Keys.NULL, Keys.DELETE, value)
+
+    def lit(self):
+        return [json.loads(item.get_attribute("data-id")) for item in self.all("#model [aria-current]")]
+
+    def give_token(self, token):
+        self.find("#token").send_keys(token, Keys.ENTER)
+
+    def upload(self, file):
+        self.find("#open-upload").click()
+        self.find("#upload-file").send_keys(str(file))
+        self.find("#upload-dialog .primary").click()
+
+    def press(self, *keys):
+        ActionChains(self.browser).send_keys(*keys).perform()
+
+    def tab_to(self, selector):
+        for _ in range(60):
+            self.press(Keys.TAB)
+            if self.all(f"{selector}:focus"):
+                return
+        pytest.fail(f"The Tab key never reaches {selector}.")
+
+    def overflows(self):
+        root = "document.documentElement"
+        return self.browser.execute_script(f"return {root}.scrollWidth > {root}.clientWidth")
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as started:
+        yield started
+
+
+@pytest.fixture
+def console(browser):
+    """Fails a test during which a script crashed or the content security policy blocked something."""
+    resize(browser, 1440)
+    yield Console(browser)
+    assert [line for line in browser.get_log("browser") if line["source"] != "network"] == []
+
+
+@pytest.fixture(scope="module")
+def gallery(tmp_path_factory):
+    """A server with every kind of model, which no test changes."""
+    models = stocked(tmp_path_factory.mktemp("gallery"))
+    directory = ModelDirectory.at(models)
+    for kind in KINDS:
+        directory.add(kind, model_file(kind, marked_up=True))
+    directory.add("tax-rules", rules_file())
+    directory.add("ladder", ladder_file(40))
+    with serving(models) as server:
+        yield server
+
+
+@pytest.fixture
+def models(tmp_path):
+    return stocked(tmp_path / "models")
+
+
+def live_version(server):
+    return server.admin("GET", "/v1/models/tax").json["version"]
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_every_kind_answers_its_example_as_the_api_does_and_fits_a_phone(console, gallery, kind):
+    example = gallery.get(f"/v1/models/{kind}").json["example"]
+    [result] = gallery.post(f"/v1/models/{kind}/explain", {"records": [example]}).json["results"]
+    console.open(gallery, kind)
+    assert console.find(".reason").get_attribute("textContent") == result["reason"]
+    assert bool(console.lit()) == (result["explanation"]["kind"] in ("rule", "votes", "path"))
+    assert bool(console.all(".counterfactual")) == (kind != "regression")
+    assert MARKUP in console.find(".features").text
+    assert not console.all("#injected")
+    assert console.browser.title == f"{kind}@1 · whyso"
+    assert not console.overflows()
+    resize(console.browser, PHONE)
+    assert not console.overflows()
+
+
+def test_the_fired_rule_lights_up_and_the_counterfactual_can_be_applied(console, gallery):
+    console.open(gallery, "tax-rules")
+    console.fill(refund="No", marital_status="Single", income="95")
+    console.sees(".counterfactual", "95 → 80")
+    assert console.lit() == ["R2"]
+    console.find(".counterfactual button").click()
+    console.until(lambda: console.lit() == ["default"])
+    assert console.field("income").get_attribute("value") == "80"
+    assert console.find(".prediction").text == "No"
+
+
+def test_the_counterfactual_leaves_fixed_features_alone(console, gallery):
+    console.open(gallery, "tax-rules")
+    console.fill(refund="No", marital_status="Single", income="95")
+    console.find("#wish summary").click()
+    refund, status, income = console.all("[data-fixed]")
+    income.click()
+    refund.click()
+    console.sees(".counterfactual", "Single → Married")
+    status.click()
+    console.sees(".counterfactual", "No allowed change")
+    console.find("#aim").send_keys("Yes")
+    console.sees(".counterfactual", "already")
+
+
+def test_a_missing_value_lights_every_path_and_a_half_typed_one_none(console, gallery):
+    console.open(gallery, "tax")
+    console.fill(refund="No", marital_status="Single", income="")
+    console.until(lambda: console.lit() == ["L1", "L2"])
+    console.fill(income="1e")
+    console.sees("#answer", "income must be a number")
+    assert console.lit() == []
+    console.find("[type=reset]").click()
+    console.until(lambda: len(console.lit()) == 1)
+
+
+def test_a_folded_tree_opens_along_the_path(console, gallery):
+    console.open(gallery, "ladder")
+    console.until(lambda: console.lit() == ["L1"])
+    [leaf] = console.all("[data-id='\"L31\"']")
+    assert not leaf.is_displayed()
+    console.fill(x="30")
+    console.until(lambda: console.lit() == ["L31"])
+    assert leaf.is_displayed()
+    resize(console.browser, PHONE)
+    assert not console.overflows()
+
+
+def test_the_back_button_returns_to_the_last_model(console, gallery):
+    console.open(gallery, "tax")
+    console.find("nav [href='#ladder']").click()
+    console.sees("h1", "ladder@1")
+    console.browser.back()
+    assert console.sees("h1", "tax@1")
+
+
+def test_the_keyboard_alone_tries_a_record_folds_a_tree_and_promotes(console, models):
+    ModelDirectory.at(models).add("tax", rules_file())
+    with serving(models) as server:
+        console.open(server)
+        console.find(".reason")
+        console.press(Keys.TAB, Keys.ENTER)
+        assert console.all("h1:focus")
+        console.tab_to("select")
+        console.press("No", Keys.TAB, "Single", Keys.TAB, "70", Keys.ENTER)
+        console.until(lambda: console.lit() == ["L1"])
+        console.tab_to(".tree summary")
+        console.press(Keys.ENTER)
+        assert not console.all(".tree .leaf")[0].is_displayed()
+        console.tab_to("[data-promote]")
+        console.press(Keys.ENTER)
+        console.tab_to("#promote-confirm")
+        console.press(Keys.ENTER)
+        console.find("#token:focus")
+        console.press(ADMIN_TOKEN, Keys.ENTER)
+        console.sees("#notice", "tax@2 is live")
+        assert live_version(server) == 2
+
+
+def test_upload_promote_and_roll_back_on_a_phone(console, models, tmp_path):
+    file = tmp_path / "tax.whyso"
+    resize(console.browser, PHONE)
+    with serving(models) as server:
+        console.open(server)
+        file.write_bytes(b"not a model")
+        console.upload(file)
+        console.give_token(ADMIN_TOKEN)
+        console.sees("#upload-dialog .problem", "model")
+        console.find("#upload-dialog [data-close]").click()
+        file.write_bytes(rules_file())
+        console.upload(file)
+        console.sees("#notice", "Stored as tax@2")
+        assert live_version(server) == 1
+        for version, verb in ((2, "Promote"), (1, "Roll back")):
+            console.find(f"[data-promote='{version}']").click()
+            console.sees("#promote-confirm", verb)
+            console.find("#promote-confirm").click()
+            console.sees("#notice", f"tax@{version} is live")
+            assert live_version(server) == version
+
+
+def test_a_promotion_that_breaks_callers_must_be_forced_and_a_stale_one_is_refused(console, models):
+    directory = ModelDirectory.at(models)
+    directory.add("tax", numeric_file())
+    with serving(models) as server:
+        console.open(server)
+        console.find("[data-promote='2']").click()
+        console.find("#promote-confirm").click()
+        console.give_token(ADMIN_TOKEN)
+        console.sees("#promote-dialog .problem", "would break")
+        assert live_version(server) == 1
+        console.find("#force").click()
+        console.find("#promote-confirm").click()
+        console.sees("#notice", "tax@2 is live")
+        directory.add("tax", tree_file(mark=1))
+        directory.point("tax", "live", 3, expected=2)
+        console.find("[data-promote='1']").click()
+        console.find("#promote-confirm").click()
+        console.sees("#promote-dialog .problem", "3")
+        assert live_version(server) == 3
+
+
+def test_a_guarded_server_asks_for_each_token_when_it_is_needed(console, models):
+    ModelDirectory.at(models).add("tax", rules_file())
+    with serving(models, api_token="caller") as server:
+        console.open(server)
+        console.find("#token").send_keys(Keys.ESCAPE)
+        console.sees("main", "needs a token")
+        console.find("#open-token").click()
+        console.give_token("wrong")
+        console.sees("#token-dialog .problem", "not valid")
+        console.give_token("caller")
+        console.find(".reason")
+        console.browser.refresh()
+        console.find("[data-promote]").click()
+        console.find("#promote-confirm").click()
+        console.sees("#token-dialog .problem", "admin token")
+        console.give_token(ADMIN_TOKEN)
+        console.sees("#notice", "is live")
+        assert ADMIN_TOKEN not in server.log_text()
+
+
+def test_only_what_someone_asked_goes_into_the_decision_log(console, models, tmp_path):
+    log = tmp_path / "decisions"
+    with serving(models, decision_log=log) as server:
+        console.open(server)
+        console.fill(income="123")
+        console.find("#trial .primary").click()
+        console.find(".reason")
+    [line] = [line for file in log.rglob("*.jsonl") for line in file.read_text().splitlines()]
+    assert json.loads(line)["record"]["income"] == 123
+    assert "console" in json.loads(line).values()
+
+
+def test_the_written_page_is_styled_and_folds_without_a_script(console, whyso, tmp_path):
+    (tmp_path / "tax.whyso").write_bytes(tree_file())
+    whyso("show", "tax.whyso", "--html", "tax.html")
+    resize(console.browser, PHONE)
+    console.browser.get((tmp_path / "tax.html").as_uri())
+    assert console.find(".card").value_of_css_property("border-top-style") == "solid"
+    assert not console.overflows()
+    leaf = console.find(".leaf")
+    console.find("summary").click()
+    assert not leaf.is_displayed()

@@ -162,7 +162,8 @@ def test_a_printed_rule_list_compiles_back_to_the_same_answers(case):
     family = fit_family(algorithm, loans(), **options)
     if not isinstance(family, RuleList):
         pytest.skip("this learner chose a tree")
-    records = records_of(loans(200, seed=4, missing=0.15))
+    named = [family.schema.features[position].name for position in family.used]
+    records = records_of(loans(200, seed=4, missing=0.15)[[*named, "decision"]])
     original, compiled = (
         Model(f, Card(case)).predict(records) for f in (family, compile_rules(rules_text(family)))
     )

@@ -14,15 +14,15 @@ from whyso.training.rule_statistics import ordered_list
 from whyso.training.rules.table import Draft, at_costs
 
 # A list short enough to read gains nothing from more rows than this; its statistics still count them all.
-_MOST_ROWS = 100_000
+MOST_ROWS = 100_000
 
 
 def pooled_lists(given: Dataset, prices: Iterable[float], max_size: int, seed: int) -> Iterator[RuleList]:
     """A price is the number of rows that a rule, and each of its conditions, must put right."""
     chance = np.random.default_rng(seed)
     data = at_costs(given)
-    if len(data) > _MOST_ROWS:
-        data = data.subset(np.sort(chance.choice(len(data), _MOST_ROWS, replace=False)))
+    if len(data) > MOST_ROWS:
+        data = data.subset(np.sort(chance.choice(len(data), MOST_ROWS, replace=False)))
     binning = Binning(data)
     lesson, pool = teach(data, binning, chance)
     search, rules = Search(lesson, pool, max_size, chance), BoxList.empty(lesson)

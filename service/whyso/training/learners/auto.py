@@ -1,0 +1,81 @@
+"""The best small model for this table: rule lists of several lengths and trees compete on held-out rows.
+
+>>> import pandas as pd
+>>> from whyso import Classifier
+>>> table = pd.DataFrame({"age": range(10, 70)})
+>>> classifier = Classifier().fit(table, table.age.between(20, 39).map({True: "yes", False: "no"}))
+>>> classifier.explain(pd.DataFrame({"age": [30]}))[0]["reason"]
+'R1: IF 19.5 < age <= 39.5 THEN yes'
+"""
+
+import math
+from dataclasses import replace
+from itertools import islice
+
+import numpy as np
+
+from whyso.families.base import Family
+from whyso.schema.types import Ints, Mask
+from whyso.training import options as common
+from whyso.training.dataset import Dataset
+from whyso.training.folds import held_out
+from whyso.training.parallel import run_all
+from whyso.training.pooled.lists import MOST_ROWS, pooled_lists
+from whyso.training.recipe import Recipe
+from whyso.training.rules.table import at_costs
+
+# The lists' prices, as multiples of the usual one. Lists come first among the candidates.
+_PRICES = (12, 3.5, 1, 0.4)
+_USUAL = _PRICES.index(1)
+_TREES = (Recipe.of("c45"), Recipe.of("c45", {"confidence": 0.02}), Recipe.of("cart"))
+
+_FOLDS = 5
+_ENOUGH_HELD_OUT = 5000
+# Cross-validation is noisy: a rival's lead over the usual list counts only past this many standard errors.
+_STANDARD_ERRORS = 1.5
+# The accuracy that one more rule or leaf must buy.
+_WORTH_OF_A_RULE = 0.0003
+_READABLE_SIZE = 50
+
+
+class Options(common.Options, frozen=True, kw_only=True):
+    max_size: common.Count | None = None
+
+
+def learn(data: Dataset, options: Options, seed: int) -> Family:
+    max_size = options.max_size or max(_READABLE_SIZE, 2 * data.class_count)
+    ranking = _ranking(data, max_size, seed).tolist() if len(data) >= _FOLDS else [_USUAL]
+    fitted = (_fit(data, candidate, max_size, seed) for candidate in ranking)
+    return next(family for family in fitted if family.size <= max_size)
+
+
+def _ranking(data: Dataset, max_size: int, seed: int) -> Ints:
+    folds = list(islice(held_out(data, _FOLDS, seed), math.ceil(_FOLDS * _ENOUGH_HELD_OUT / len(data))))
+    trials = run_all(_try_all, [(data, held, max_size, seed) for held in folds], "Choosing a model")
+    costs = at_costs(data).weights
+    weights = np.concatenate([costs[held] for held in folds])
+    right = np.hstack([right for right, _ in trials]) * (weights / weights.mean())
+    sizes = np.mean([sizes for _, sizes in trials], axis=0)
+    leads = right - right[_USUAL]
+    sure_leads = leads.mean(axis=1) - _STANDARD_ERRORS * leads.std(axis=1) / math.sqrt(len(weights))
+    return np.argsort(_WORTH_OF_A_RULE * sizes - sure_leads, kind="stable")
+
+
+def _try_all(data: Dataset, held: Mask, max_size: int, seed: int) -> tuple[Mask, Ints]:
+    """Which held-out rows each candidate gets right, and its size."""
+    training, testing = data.subset(~held), data.subset(held)
+    families: list[Family] = [*pooled_lists(training, _prices(data), max_size, seed)]
+    families += [replace(tree, seed=seed).fit(training) for tree in _TREES]
+    right = [family.predict(testing.rows) == testing.labels for family in families]
+    return np.array(right), np.array([family.size for family in families])
+
+
+def _fit(data: Dataset, candidate: int, max_size: int, seed: int) -> Family:
+    if candidate >= len(_PRICES):
+        return replace(_TREES[candidate - len(_PRICES)], seed=seed).fit(data)
+    return next(islice(pooled_lists(data, _prices(data), max_size, seed), candidate, None))
+
+
+def _prices(data: Dataset) -> list[float]:
+    """Part of the price guards against chance, and part against length, which grows with the table."""
+    return [multiple * (0.08 + min(len(data), MOST_ROWS) / 30_000) for multiple in _PRICES]

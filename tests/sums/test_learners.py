@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from pytest import approx  # noqa: PT013
 from sklearn.svm import SVC
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from tests.support import stranger
 from tests.support.tables import dataset, fit_family, fit_model, loans, records_of, textbook
@@ -16,6 +17,7 @@ from whyso.families.sums import softmax
 from whyso.training.sums import margins
 from whyso.training.sums.descent import Descent
 from whyso.training.sums.design import Design
+from whyso.training.sums.one_thread import on_one_thread
 
 XOR = pd.DataFrame({"a": [0, 0, 1, 1], "b": [0, 1, 0, 1], "y": [0, 1, 1, 0]})
 LEARNERS = [
@@ -157,3 +159,15 @@ def test_a_table_too_long_for_a_kernel_is_refused():
     table = pd.DataFrame({"x": np.arange(50_001), "y": np.arange(50_001) % 2})
     with pytest.raises(TooLarge, match="use kernel=linear"):
         fit_family("svm", table)
+
+
+def test_overlapping_fits_keep_to_one_thread_until_the_last_ends():
+    def threads():
+        return {library["num_threads"] for library in threadpool_info() if library["user_api"] == "blas"}
+
+    with threadpool_limits(2):
+        before = threads()
+        with on_one_thread:
+            fit_family("mlp", XOR, epochs=1)
+            assert threads() <= {1}
+        assert threads() == before

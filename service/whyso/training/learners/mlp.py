@@ -23,6 +23,7 @@ from whyso.training.progress import tracked
 from whyso.training.sums.calibration import Split, splits_of
 from whyso.training.sums.descent import BATCH, Descent, Loss
 from whyso.training.sums.design import Design, Scale, drawn_rows
+from whyso.training.sums.one_thread import on_one_thread
 
 _MOST_WEIGHTS = 10_000_000
 # Training stops once neither this many epochs nor this many batches have lowered the loss by the least gain.
@@ -45,6 +46,7 @@ class Options(common.Options, frozen=True, kw_only=True):
     scale: Scale = "standard"
 
 
+@on_one_thread
 def learn(data: Dataset, options: Options, seed: int) -> Network | Linear:
     design = Design.of(data, options.scale)
     if design.teaches_nothing:

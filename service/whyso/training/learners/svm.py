@@ -21,6 +21,7 @@ from whyso.training.stored_rows import StoringOptions
 from whyso.training.sums.calibration import splits_of, tried
 from whyso.training.sums.design import Design, Scale
 from whyso.training.sums.margins import KernelProgram, LinearProgram, Program
+from whyso.training.sums.one_thread import on_one_thread
 
 _LINEAR_CHOICES = (0.01, 0.1, 1.0, 10.0)
 _KERNEL_CHOICES = (1.0, 4.0, 16.0)
@@ -39,6 +40,7 @@ class Options(StoringOptions, frozen=True, kw_only=True):
     scale: Scale = "standard"
 
 
+@on_one_thread
 def learn(data: Dataset, options: Options, seed: int) -> Linear | Kernel:
     design = Design.of(data, options.scale)
     if design.teaches_nothing:

@@ -1,8 +1,7 @@
-"""Starts a server on loopback, loads it with wrk, and reads what its processes use. Linux only."""
+"""Starts a server on loopback, loads it with wrk, and reads what its processes use."""
 
 import json
 import os
-import signal
 import socket
 import subprocess
 import tempfile
@@ -13,6 +12,8 @@ from dataclasses import dataclass, field
 from http.client import HTTPConnection
 from pathlib import Path
 from typing import Any, NamedTuple
+
+import psutil
 
 HOST = "127.0.0.1"
 
@@ -48,7 +49,7 @@ class Run(NamedTuple):
 
 @dataclass
 class Server:
-    process: subprocess.Popen[bytes]
+    process: psutil.Popen
     port: int
     seconds_to_ready: float = 0.0
 
@@ -80,27 +81,22 @@ class Server:
         return Run(int(done), 1e6 * done / microseconds, p99 / 1000, 1000 * cpu / done)
 
     def cpu_seconds(self) -> float:
-        return sum(int(status[11]) + int(status[12]) for _, status in self._processes()) / os.sysconf(
-            "SC_CLK_TCK"
-        )
+        return sum(sum(process.cpu_times()[:2]) for process in self.processes())
 
-    def megabytes(self, measure: str = "Rss") -> float:
-        """Of all its processes. Rss counts a shared page in each; Pss splits it among its users."""
-        lines = (
-            line
-            for folder, _ in self._processes()
-            for line in (folder / "smaps_rollup").read_text().splitlines()
-        )
-        return sum(int(line.split()[1]) for line in lines if line.startswith(f"{measure}:")) / 1024
+    def megabytes(self, measure: str = "rss") -> float:
+        """Of all its processes. rss counts a shared page in each; pss splits it among its users."""
+        return sum(getattr(process.memory_full_info(), measure) for process in self.processes()) / 2**20
 
-    def _processes(self) -> list[tuple[Path, list[str]]]:
-        found = []
-        for folder in Path("/proc").glob("[0-9]*"):
-            with suppress(OSError):
-                status = (folder / "stat").read_text().rpartition(")")[2].split()
-                if int(status[3]) == self.process.pid:  # its session
-                    found.append((folder, status))
-        return found
+    def processes(self) -> list[psutil.Process]:
+        return [self.process, *self.process.children(recursive=True)]
+
+    def stop(self) -> None:
+        if self.process.poll() is None:
+            everyone = self.processes()
+            self.process.terminate()
+            for survivor in psutil.wait_procs(everyone, timeout=10)[1]:
+                with suppress(psutil.NoSuchProcess):
+                    survivor.kill()
 
 
 def free_port() -> int:
@@ -117,16 +113,15 @@ def running(
     inherited.pop("PYTHONDONTWRITEBYTECODE", None)  # It would slow every start.
     with tempfile.TemporaryFile() as log:
         started = time.perf_counter()
-        process = subprocess.Popen(
+        process = psutil.Popen(
             list(map(str, command)),
             cwd=folder,
             env=inherited | variables,
             stdout=log,
             stderr=log,
-            start_new_session=True,
         )
+        server = Server(process, port)
         try:
-            server = Server(process, port)
             while not _answers(server, first):
                 if process.poll() is not None or time.perf_counter() - started > _PATIENCE_SECONDS:
                     log.seek(0)
@@ -137,19 +132,10 @@ def running(
             server.seconds_to_ready = time.perf_counter() - started
             yield server
         finally:
-            _stop(process)
+            server.stop()
 
 
 def _answers(server: Server, request: Request) -> bool:
     with suppress(OSError):
         return bool(server.post(request))
     return False
-
-
-def _stop(process: subprocess.Popen[bytes]) -> None:
-    process.terminate()
-    with suppress(subprocess.TimeoutExpired):
-        process.wait(10)
-    with suppress(ProcessLookupError):
-        os.killpg(process.pid, signal.SIGKILL)
-    process.wait()

@@ -144,7 +144,7 @@ def benchmark(arguments: argparse.Namespace, folder: Path, stack: ExitStack) -> 
 
     runs = measure(CASES)
     footprints = {
-        name: {"RSS MB": server.megabytes(), "PSS MB": server.megabytes("Pss"), "ready s": ready[name]}
+        name: {"RSS MB": server.megabytes(), "PSS MB": server.megabytes("pss"), "ready s": ready[name]}
         for name, server in started.items()
     }
     print_speeds(runs | (measure(train_families(home)) if arguments.families else {}))

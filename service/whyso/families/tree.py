@@ -187,13 +187,15 @@ class Tree(Family):
 
     def cost(self, batch: Batch) -> float:
         # Each missing value opens about one feature's part of the tree.
-        opened = min(np.count_nonzero(np.isnan(batch.rows)) / max(len(self.used), 1), len(batch)) * len(self.feature)
+        opened = min(np.count_nonzero(np.isnan(batch.rows)) / max(len(self.used), 1), len(batch)) * len(
+            self.feature
+        )
         return len(batch) * 1e-6 + float(opened) * 3e-7
 
     def decide(self, batch: Batch) -> Answers:
         nodes, blends = self._reach(batch.rows)
         predictions, tied = self.outcomes
-        values, predictions, tied = self.values[nodes], predictions[nodes], tied[nodes]
+        values, predictions, tied = self.values.take(nodes, axis=0), predictions[nodes], tied[nodes]
         if blends:
             for row, paths in blends.items():
                 leaves, weights = zip(*paths, strict=True)
@@ -209,7 +211,7 @@ class Tree(Family):
             nodes, unfinished = np.zeros(len(rows), dtype=np.int64), list(range(len(rows)))
         else:
             nodes = self._descend(rows)
-            unfinished = np.flatnonzero(self.feature[nodes] != LEAF).tolist()
+            unfinished = np.flatnonzero(self.feature.take(nodes) != LEAF).tolist()
         blends = {}
         for row in unfinished:
             paths = self._paths(rows[row].tolist(), nodes.item(row))
@@ -222,19 +224,20 @@ class Tree(Family):
         """Moves all rows down together, each until its leaf or its first missing value."""
         reached = np.zeros(len(rows), dtype=np.int64)
         moving = np.arange(len(rows) if self.size > 1 else 0)
+        nodes = reached[moving]
         while len(moving):
-            nodes = reached[moving]
-            values = rows[moving, self.feature[nodes]]
+            values = rows[moving, self.feature.take(nodes)]
             if (unknown := np.isnan(values)).any():
                 moving, nodes, values = moving[~unknown], nodes[~unknown], values[~unknown]
-            places = (values > self.threshold[nodes]).astype(np.int64)
+            places = (values > self.threshold.take(nodes)).astype(np.int64)
             if len(self.routes):
                 nominal = np.flatnonzero(~self._numeric_split[nodes])
                 places[nominal] = self.routes[
                     self.route_start[nodes[nominal]] + values[nominal].astype(np.int64)
                 ]
-            reached[moving] = nodes = self.first_child[nodes] + places
-            moving = moving[self.feature[nodes] != LEAF]
+            reached[moving] = nodes = self.first_child.take(nodes) + places
+            inner = (self.feature.take(nodes) != LEAF).nonzero()[0]
+            moving, nodes = moving.take(inner), nodes.take(inner)
         return reached
 
     @cached_property

@@ -14,21 +14,24 @@ Tally: TypeAlias = dict[Key, int]
 
 
 def tally(answers: Answers) -> Tally:
+    """One record, the commonest request, is spared the fixed cost of counting."""
     batch, classes = answers.batch, answers.batch.schema.target.classes
     counts: Tally = {}
-    # A numeric target has the one nameless class.
-    _add(counts, "class", answers.labels() if classes else [""] * len(batch))
-    _add(counts, "rule", answers.deciders() or [])
+    if not classes:
+        counts["class", ""] = len(batch)  # A numeric target has the one nameless class.
+    elif len(batch) == 1:
+        counts["class", classes[answers.predictions.item(0)]] = 1
+    else:
+        per_class = enumerate(np.bincount(answers.predictions).tolist())
+        counts.update((("class", classes[place]), count) for place, count in per_class if count)
+    deciders = answers.deciders() or []
+    if len(deciders) == 1:
+        counts["rule", deciders[0]] = 1
+    else:
+        counts.update((("rule", name), count) for name, count in Counter(deciders).items())
     if np.count_nonzero(unknown := np.isnan(batch.rows)):
         _add_unknown(counts, batch, unknown.sum(axis=0).tolist())
     return counts
-
-
-def _add(counts: Tally, kind: Kind, names: list[str]) -> None:
-    if len(names) == 1:
-        counts[kind, names[0]] = 1  # Spares the commonest request the cost of a Counter.
-    else:
-        counts.update(((kind, name), count) for name, count in Counter(names).items())
 
 
 def _add_unknown(counts: Tally, batch: Batch, unknown: list[int]) -> None:

@@ -7,9 +7,11 @@ from contextlib import suppress
 
 import msgspec
 
-from whyso.errors import Conflict, NotFound, Unavailable, shown, suggestion
+from whyso.errors import Conflict, InvalidInput, NotFound, Unavailable, shown, suggestion
 from whyso.store.reference import LIVE, SUFFIX, Reference, checked_alias, checked_name
 from whyso.store.storage import FolderStorage, Storage
+
+STATE_FILE = "aliases.json"
 
 _VERSION_FILE = re.compile(rf"([1-9][0-9]{{0,17}}){re.escape(SUFFIX)}")
 
@@ -30,7 +32,16 @@ class ModelDirectory:
 
     @classmethod
     def at(cls, location: str | os.PathLike[str]) -> "ModelDirectory":
-        return cls(FolderStorage(location))
+        """A folder, or `s3://BUCKET/PREFIX`."""
+        if not isinstance(location, str) or "://" not in location:
+            return cls(FolderStorage(location))
+        if not location.startswith("s3://"):
+            raise InvalidInput(
+                f"The model directory is a folder or s3://BUCKET/PREFIX, not {shown(location)}."
+            )
+        from whyso.store.replica import directory_in_bucket
+
+        return directory_in_bucket(location)
 
     def names(self) -> list[str]:
         """The models that have a version, even a damaged one."""
@@ -170,4 +181,4 @@ def _archived_file(name: str, version: int) -> str:
 
 
 def _state_file(name: str) -> str:
-    return f"{name}/aliases.json"
+    return f"{name}/{STATE_FILE}"

@@ -1,0 +1,147 @@
+"""A model directory's files in an S3 bucket. Keys, region and endpoint come from the AWS_* variables."""
+
+import os
+import re
+from collections.abc import Hashable, Iterator
+from contextlib import contextmanager, suppress
+from datetime import timedelta
+from functools import partial
+from typing import TYPE_CHECKING, NamedTuple
+
+from whyso.errors import InvalidInput, MissingExtra, Unavailable, shown
+
+try:
+    from obstore.exceptions import AlreadyExistsError, BaseError, PreconditionError
+    from obstore.store import ObjectStore, S3Store
+except ModuleNotFoundError:
+    raise MissingExtra.named("s3", "A model directory in S3") from None
+
+if TYPE_CHECKING:
+    from obstore import PutMode
+    from obstore.store import ClientConfig, RetryConfig
+
+_LOCATION = re.compile(r"s3://([A-Za-z0-9][A-Za-z0-9._-]*)((?:/(?!\.\.?(?:/|$))[^/\x00-\x1f\x7f]+)*)/?")
+_PROBE = ".conditional-writes"
+
+_RETRIES: "RetryConfig" = {"max_retries": 4, "retry_timeout": timedelta(seconds=3)}
+# Plain HTTP is used only if the endpoint asks for it.
+_PATIENT: "ClientConfig" = {"allow_http": True, "connect_timeout": "3s", "timeout": "2m"}
+_PROMPT: "ClientConfig" = {**_PATIENT, "read_timeout": "5s"}
+
+
+class Entry(NamedTuple):
+    etag: str
+    size: int
+
+    @classmethod
+    def of(cls, etag: str | None, size: int) -> "Entry":
+        # Some stores quote an ETag in a reply's header, but not in a listing.
+        return cls((etag or "").strip('"'), size)
+
+
+class BucketStorage:
+    """Reads give up on a silent store. Writes are patient: a big or contested one is answered late."""
+
+    def __init__(self, prompt: ObjectStore, patient: ObjectStore, identity: str) -> None:
+        self.identity = identity
+        self._prompt = prompt
+        self._patient = patient
+        self._honours_conditions = False
+
+    @classmethod
+    def at(cls, location: str) -> "BucketStorage":
+        if not (parts := _LOCATION.fullmatch(location)):
+            raise InvalidInput(f"{shown(location)} is not of the form s3://BUCKET/PREFIX.")
+        bucket, prefix = parts[1], parts[2].lstrip("/")
+        with _attempt("open", location):
+            prompt, patient = (
+                S3Store(bucket, prefix=prefix or None, client_options=options, retry_config=_RETRIES)
+                for options in (_PROMPT, _PATIENT)
+            )
+        endpoints = sorted(value for name, value in os.environ.items() if name.startswith("AWS_ENDPOINT"))
+        return cls(prompt, patient, " ".join([*endpoints, bucket, prefix]))
+
+    def folders(self) -> list[str]:
+        with _attempt("list", "the models"):
+            return [path.rstrip("/") for path in self._prompt.list_with_delimiter()["common_prefixes"]]
+
+    def sizes(self, folder: str) -> dict[str, int]:
+        with _attempt("list", folder):
+            files = self._prompt.list_with_delimiter(folder)["objects"]
+        return {file["path"].rpartition("/")[2]: file["size"] for file in files}
+
+    def entries(self) -> dict[str, Entry]:
+        """The files directly in every folder, at one request for each thousand."""
+        with _attempt("list", "the models"):
+            files = self._prompt.list().collect()
+        return {
+            file["path"]: Entry.of(file["e_tag"], file["size"])
+            for file in files
+            if file["path"].count("/") == 1
+        }
+
+    def fetch(self, key: str) -> tuple[bytes, str] | tuple[None, None]:
+        """A file's content, and the ETag of that very content."""
+        with _attempt("read", key), suppress(FileNotFoundError):
+            reply = self._prompt.get(key)
+            etag = reply.meta["e_tag"] or ""
+            return bytes(reply.bytes()), etag
+        return None, None
+
+    def read(self, key: str) -> bytes | None:
+        return self.fetch(key)[0]
+
+    def stamp(self, key: str) -> Hashable | None:
+        with _attempt("read", key), suppress(FileNotFoundError):
+            return self._prompt.head(key)["e_tag"]
+        return None
+
+    def create(self, key: str, content: bytes) -> bool:
+        self._require_conditions()
+        return self._put(key, content, "create")
+
+    def swap(self, key: str, old: bytes | None, new: bytes) -> bool:
+        self._require_conditions()
+        present, etag = self.fetch(key)
+        return present == old and self._put(key, new, {"e_tag": etag} if etag else "create")
+
+    def move(self, key: str, new_key: str) -> None:
+        with _attempt("move", key):
+            self._patient.rename(key, new_key)
+
+    def remove(self, key: str) -> None:
+        with _attempt("remove", key), suppress(FileNotFoundError):
+            self._patient.delete(key)
+
+    def _require_conditions(self) -> None:
+        """Some stores accept a condition and ignore it, which would let writers overwrite each other."""
+        if self._honours_conditions:
+            return
+        written = partial(self._put, _PROBE, b"whyso")
+        if (written("create") and written("create")) or written({"e_tag": f'"{0:032}"'}):
+            raise Unavailable("The object store ignores conditional writes, so whyso will not write to it.")
+        self._honours_conditions = True
+
+    def _put(self, key: str, content: bytes, mode: "PutMode") -> bool:
+        with _attempt("write", key), suppress(AlreadyExistsError, PreconditionError):
+            self._patient.put(key, content, mode=mode)
+            return True
+        return False
+
+
+@contextmanager
+def _attempt(action: str, what: str) -> Iterator[None]:
+    try:
+        yield
+    except (BaseError, OSError) as error:
+        raise Unavailable(f"Cannot {action} {what} in the object store: {_cause(error)}.") from error
+
+
+def _cause(error: Exception) -> str:
+    """obstore's message runs to many lines, and holds addresses that a server's callers should not see."""
+    summary = str(error).partition("\n\nDebug source")[0]
+    if said := re.search(r"<Message>(.+?)</Message>", summary):
+        return said[1].rstrip(".")
+    if "error sending request" in summary:
+        return "it does not answer, or its certificate is not trusted"
+    return " ".join(summary.rpartition(" - ")[2].split()).rstrip(".:")

@@ -1,0 +1,271 @@
+"""Two replicas on SeaweedFS, all on loopback. Needs `weed`."""
+
+import json
+import os
+import signal
+import socket
+import subprocess
+import sys
+import threading
+import uuid
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing, contextmanager, suppress
+from pathlib import Path
+
+import pytest
+from obstore.exceptions import BaseError
+from obstore.store import S3Store
+
+from tests.support.served import ONE, tree_file
+from tests.support.server import HOST, eventually, serving
+from whyso.store.bucket import BucketStorage
+
+TAX = Path(__file__).parents[1] / "textbook" / "tax.csv"
+KEY, SECRET = "key-for-tests", "secret-for-tests"
+
+
+def free_ports(count):
+    with ExitStack() as held:
+        return [held.enter_context(socket.create_server((HOST, 0))).getsockname()[1] for _ in range(count)]
+
+
+class Seaweed:
+    def __init__(self, folder):
+        self._folder = folder
+        names = [
+            f"{part}.port{kind}" for part in ("master", "volume", "filer", "s3") for kind in ("", ".grpc")
+        ]
+        self._ports = dict(zip(names, free_ports(len(names)), strict=True))
+        self.endpoint = f"http://{HOST}:{self._ports['s3.port']}"
+        # SeaweedFS takes its administrator's keys from AWS_*, and makes a bucket at the first write.
+        self.client = S3Store(
+            "models",
+            endpoint=self.endpoint,
+            access_key_id=KEY,
+            secret_access_key=SECRET,
+            client_options={"allow_http": True},
+            retry_config={"max_retries": 0},
+        )
+
+    def start(self):
+        flags = self._ports | {
+            "dir": ".",
+            "ip": HOST,
+            "ip.bind": HOST,
+            "master.telemetry": "false",
+            "master.volumeSizeLimitMB": 64,
+            "volume.max": 32,
+            "volume.preStopSeconds": 0,
+            "filer.localSocket": "filer.sock",
+            "s3": "true",
+            "s3.localSocket": "s3.sock",
+            "s3.port.iceberg": 0,
+        }
+        command = ["weed", "server", *(f"-{name}={value}" for name, value in flags.items())]
+        # It would otherwise stall writes for ten seconds while it adds more volumes.
+        variables = os.environ | {"WEED_MASTER_VOLUME_GROWTH_COPY_1": "1"}
+        with (self._folder / "log").open("ab") as log:
+            self.process = subprocess.Popen(command, cwd=self._folder, env=variables, stdout=log, stderr=log)
+        try:
+            eventually(self._takes_writes)
+        except BaseException:
+            self.stop()
+            raise
+
+    def stop(self):
+        self.process.kill()
+        self.process.wait()
+        for part in ("master", "volume", "filer", "s3"):
+            Path(f"/tmp/seaweedfs-{part}-grpc-{self._ports[f'{part}.port.grpc']}.sock").unlink(
+                missing_ok=True
+            )
+
+    @contextmanager
+    def killed(self):
+        self.stop()
+        try:
+            yield
+        finally:
+            self.start()
+
+    @contextmanager
+    def frozen(self):
+        """It takes connections, and never answers."""
+        self.process.send_signal(signal.SIGSTOP)
+        try:
+            yield
+        finally:
+            self.process.send_signal(signal.SIGCONT)
+
+    def _takes_writes(self):
+        assert self.process.poll() is None, (self._folder / "log").read_text()
+        with suppress(BaseError, FileNotFoundError):
+            return self.client.put(uuid.uuid4().hex, b"ready", mode="create")
+
+
+@pytest.fixture(scope="module")
+def store(tmp_path_factory):
+    """With keys and an endpoint of its own, so that no client looks for a cloud's."""
+    with pytest.MonkeyPatch.context() as patch:
+        for name in [
+            name for name in os.environ if name.upper().startswith("AWS_") or "PROXY" in name.upper()
+        ]:
+            patch.delenv(name)
+        seaweed = Seaweed(tmp_path_factory.mktemp("seaweed"))
+        patch.setenv("AWS_ENDPOINT_URL", seaweed.endpoint)
+        patch.setenv("AWS_ACCESS_KEY_ID", KEY)
+        patch.setenv("AWS_SECRET_ACCESS_KEY", SECRET)
+        seaweed.start()
+        yield seaweed
+        seaweed.stop()
+
+
+@pytest.fixture(scope="module")
+def replicas(store):
+    """Each has two workers, and a temporary folder of its own, as on two machines."""
+    with serving("s3://models/shared", workers=2) as one, serving("s3://models/shared", workers=2) as other:
+        yield one, other
+
+
+def upload(replica, name, mark):
+    return replica.admin("POST", f"/v1/models/{name}/versions", tree_file(mark))
+
+
+def promote(replica, name, version, **more):
+    return replica.admin("PUT", f"/v1/models/{name}/aliases/live", {"version": version, **more})
+
+
+def answering(replica, name):
+    return replica.post(f"/v1/models/{name}/predict", ONE).json.get("version")
+
+
+@contextmanager
+def under_load(replicas, name):
+    """Gives the statuses of all the requests that are made meanwhile."""
+    statuses, done = [], threading.Event()
+
+    def ask(replica):
+        while not done.wait(0.01):
+            with closing(replica.connect()) as connection:
+                # Shorter than the wait for a frozen store, so that a request which touches it fails.
+                connection.timeout = 4
+                statuses.append(replica.post(f"/v1/models/{name}/explain", ONE, connection=connection).status)
+
+    with ThreadPoolExecutor(4) as pool:
+        callers = [pool.submit(ask, replica) for replica in replicas * 2]
+        try:
+            yield statuses
+        finally:
+            done.set()
+    for caller in callers:
+        caller.result()
+
+
+def test_the_store_lets_one_of_many_conditional_writers_win(store):
+    bucket = BucketStorage.at("s3://models/conditions")
+    with ThreadPoolExecutor(8) as pool:
+        for key in ("a/1", "a/2", "a/3"):
+            created = list(pool.map(bucket.create, [key] * 8, [b"%d" % n for n in range(8)]))
+            assert created.count(True) == 1
+            first = bucket.read(key)
+            assert first == b"%d" % created.index(True)
+            swapped = list(pool.map(bucket.swap, [key] * 8, [first] * 8, [b"+%d" % n for n in range(8)]))
+            assert swapped.count(True) == 1
+            assert bucket.read(key) == b"+%d" % swapped.index(True)
+
+
+def test_commands_train_into_the_bucket_and_replicas_serve_it(replicas, whyso):
+    models = ("--models", "s3://models/shared")
+    for algorithm in ("c45", "ripper"):
+        whyso("train", TAX, "--target=cheat", "--algorithm", algorithm, "--folds=0", "--name=taught", *models)
+    assert [answering(replica, "taught@2") for replica in replicas] == [2, 2]
+    whyso("promote", "taught@2", "--force", *models)
+    eventually(lambda: [answering(replica, "taught") for replica in replicas] == [2, 2])
+    listed = {model["name"]: model for model in json.loads(whyso("list", "--json", *models).stdout)["models"]}
+    assert listed["taught"]["aliases"] == {"live": 2}
+    assert listed["taught"] in replicas[0].get("/v1/models").json["models"]
+    assert not list(Path().iterdir())
+
+
+def test_racing_uploads_get_a_number_each(replicas):
+    with ThreadPoolExecutor(20) as pool:
+        replies = list(pool.map(lambda mark: upload(replicas[mark % 2], "raced", mark), range(20)))
+    assert [reply.status for reply in replies] == [201] * 20
+    assert sorted(reply.json["version"] for reply in replies) == list(range(1, 21))
+    for mark, reply in enumerate(replies):
+        fetched = replicas[1 - mark % 2].admin("GET", f"/v1/models/raced@{reply.json['version']}/file")
+        assert fetched.body == tree_file(mark)
+    assert [answering(replica, "raced") for replica in replicas] == [1, 1]
+
+
+def test_one_of_racing_conditional_promotions_wins(replicas):
+    for mark in range(7):
+        upload(replicas[0], "contested", mark)
+    with ThreadPoolExecutor(6) as pool:
+        replies = pool.map(lambda n: promote(replicas[n % 2], "contested", n, if_version=1), range(2, 8))
+        assert sorted(reply.status for reply in replies) == [200] + [409] * 5
+
+
+def test_a_promotion_shows_at_once_on_its_replica_and_soon_on_the_other(replicas):
+    here, there = replicas
+    upload(here, "moved", 0)
+    with under_load(replicas, "moved") as statuses:
+        for version in (2, 3, 4):
+            assert upload(there, "moved", version).json["version"] == version
+            assert promote(here, "moved", version).status == 200
+            assert {answering(here, "moved") for _ in range(20)} == {version}
+            assert here.admin("DELETE", f"/v1/models/moved/versions/{version - 1}").status == 204
+            eventually(lambda version=version: answering(there, "moved") == version)
+    assert set(statuses) == {200}
+    assert there.post("/v1/models/moved@1/predict", ONE).status == 404
+
+
+@pytest.mark.parametrize("outage", ["frozen", "killed"])
+def test_replicas_serve_through_an_outage_and_refuse_changes(store, replicas, outage):
+    here, there = replicas
+    unasked = f"{outage}-unasked"
+    for name, mark in [(unasked, 0), (outage, 0), (outage, 1)]:
+        assert upload(here, name, mark).status == 201
+    assert answering(there, f"{outage}@2") == 2
+    complaints = there.log_text().count("in the object store")
+
+    with under_load(replicas, outage) as statuses, getattr(store, outage)():
+        for refused in (upload(here, outage, 2), promote(there, outage, 2)):
+            assert (refused.status, refused.json["code"]) == (503, "unavailable")
+            assert "object store" in refused.json["error"]
+        eventually(lambda: there.log_text().count("in the object store") > complaints)
+        assert answering(there, unasked) == 1
+        assert there.get("/readyz").status == there.get("/v1/models").status == 200
+        assert there.post("/v1/models/unheard-of/predict", ONE).status == 503
+    assert set(statuses) == {200}
+
+    eventually(lambda: promote(here, outage, 2).status == 200)
+    eventually(lambda: answering(there, outage) == 2)
+    assert upload(there, outage, 2).json["version"] == 3
+    assert SECRET not in here.log_text() + there.log_text()
+
+
+def test_a_server_that_starts_in_an_outage_becomes_ready_after_it(store, replicas):
+    upload(replicas[0], "awaited", 0)
+    with ExitStack() as running:
+        with store.frozen():
+            late = running.enter_context(serving("s3://models/shared", require_models="awaited"))
+            assert late.get("/readyz").status == 503
+            assert late.post("/v1/models/awaited/predict", ONE).status == 503
+        eventually(lambda: late.get("/readyz").status == 200)
+        assert answering(late, "awaited") == 1
+
+
+@pytest.mark.parametrize(
+    ("variables", "location", "cause"),
+    [
+        ({"AWS_SECRET_ACCESS_KEY": "wrong"}, "s3://models/shared", "signature"),
+        ({}, "s3://no-such-bucket", "bucket does not exist"),
+    ],
+)
+def test_a_wrong_setting_is_named_in_one_line(store, variables, location, cause):
+    command = [sys.executable, "-m", "whyso", "list", "--models", location]
+    run = subprocess.run(command, env=os.environ | variables, capture_output=True, text=True)
+    assert run.returncode == 1
+    assert cause in run.stderr
+    assert run.stderr.count("\n") == 1

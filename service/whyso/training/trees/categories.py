@@ -6,8 +6,10 @@ from whyso.schema.types import Floats
 from whyso.training.compiled import borrowing
 from whyso.training.trees.bins import best_cut, list_present
 from whyso.training.trees.criteria import (
+    GAIN,
     GAIN_RATIO,
     TIE,
+    impurity,
     purity,
     score,
     two_way_gain,
@@ -18,7 +20,7 @@ from whyso.training.trees.search import Scratch, Settings
 from whyso.training.trees.sorting import KEY_SHIFT, PLACE_MASK, sort_entries
 from whyso.training.trees.table import Codes, Table
 
-_MOST_FOR_ALL_SUBSETS = 10
+_FEW_CATEGORIES = 10
 _LARGEST_KEY = 2**30
 
 
@@ -30,16 +32,23 @@ def search_categories(table: Table, settings: Settings, scratch: Scratch, featur
     count, known, whole = list_present(scratch, tallies), scratch.known[-1], scratch.totals[-1]
     if count < 2:
         return
+    # Each category gains about one row's impurity by chance, which would let a column of names win.
+    past_few = max(1 - _FEW_CATEGORIES / len(routes), 0.0)
+    by_chance = past_few * count * impurity(settings.criterion, scratch.known)
     gain = _best_subsets(settings, scratch, tallies, routes, count) if settings.by_subset else -math.inf
     if gain > -math.inf:
         if settings.criterion == GAIN_RATIO:
             # The bits that it takes to name the subsets, as for a threshold.
             gain -= count - 1 + math.log2(1 - 0.5 ** (count - 1.0))
+        elif settings.criterion != GAIN:
+            gain -= by_chance
         found.branches, found.gain = 2, gain / whole
         found.information = two_way_information(_settle_sides(scratch, tallies, routes), known, whole)
     if not settings.by_value or (found.branches and count == 2):
         return
     gain, information = _by_value(settings, scratch, tallies, count)
+    if settings.criterion == GAIN_RATIO:
+        gain -= by_chance / whole
     rival = score(settings.criterion, found.gain, found.information) if found.branches else -math.inf
     if score(settings.criterion, gain, information) > rival - TIE:
         found.branches, found.gain, found.information = min(count + 1, len(routes)), gain, information
@@ -69,7 +78,7 @@ def _best_subsets(settings: Settings, scratch: Scratch, tallies: Floats, routes:
     known, classes = scratch.known, 0
     for slot in range(len(known) - 1):
         classes += known[slot] > 0
-    if count == 2 or (classes > 2 and count <= _MOST_FOR_ALL_SUBSETS):
+    if count == 2 or (classes > 2 and count <= _FEW_CATEGORIES):
         return _best_of_all_subsets(settings, scratch, tallies, routes, count)
     best_gain = -math.inf
     for slot in range(len(known) - 1):
@@ -121,7 +130,7 @@ def _sort_by_mean(scratch: Scratch, tallies: Floats, count: int, slot: int) -> N
     for place in range(count):
         mean = tallies[present[place], slot] / tallies[present[place], -1]
         scratch.entries[place] = int((mean / widest + 1) / 2 * _LARGEST_KEY) << KEY_SHIFT | present[place]
-    sort_entries(scratch.entries, count, int(_LARGEST_KEY), scratch.spare, scratch.digit_starts)
+    sort_entries(scratch.entries, count, _LARGEST_KEY, scratch.spare, scratch.digit_starts)
 
 
 @borrowing

@@ -39,6 +39,18 @@ def purity(criterion: int, totals: Floats) -> float:
 
 
 @borrowing
+def impurity(criterion: int, totals: Floats) -> float:
+    """Per unit of weight, in the units of the criterion's gains. A numeric target has been standardised."""
+    if criterion == SQUARED_ERROR:
+        return 1.0
+    whole: float = totals[-1]
+    mean_purity = purity(criterion, totals) / whole
+    if criterion <= GAIN_RATIO:
+        return -mean_purity
+    return (1 - mean_purity) / (2 if criterion == TWOING else 1)
+
+
+@borrowing
 def two_way_gain(criterion: int, left: Floats, both: Floats, purity_of_both: float) -> float:
     left_weight: float = left[-1]
     right_weight: float = both[-1] - left_weight

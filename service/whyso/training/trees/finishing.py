@@ -1,7 +1,5 @@
 """From a pruned sketch to the `Tree` that is saved."""
 
-import math
-
 import numpy as np
 
 from whyso.families.tree import LEAF, Tree
@@ -72,13 +70,11 @@ def _follow_typical_values(table: Table, sketch: Sketch, typical: Floats) -> Non
 
 def _recounted(data: Dataset, table: Table, sketch: Sketch) -> tuple[Floats, Floats]:
     """Each node's weight and values, from all the rows and under the thresholds as they are printed."""
-    target, scale = data.schema.target, 1.0
+    target = data.schema.target
     if target.numeric:
-        # Dividing by a power of two is exact, and keeps the sums finite.
-        scale = 2.0 ** (math.frexp(np.abs(data.labels).max())[1] - 1)
-        table = table._replace(amounts=data.labels / scale)
+        table = table._replace(amounts=data.labels)
     totals = totals_of(table, sketch, np.arange(len(data), dtype=np.uint32), data.weights)
     values = node_values(target, sketch._replace(totals=totals))
     if target.numeric:
-        values = np.array([[float(f"{mean * scale:.{_MEAN_DIGITS}g}")] for mean in values[:, 0]])
+        values = np.array([[float(f"{mean:.{_MEAN_DIGITS}g}")] for mean in values[:, 0]])
     return totals[:, -1].copy(), values

@@ -46,9 +46,22 @@ def _grow_within(
     while len(pending):
         node, depth, rows, weights = pending.pop()
         _gather(table, scratch, rows, weights, sketch.totals[node])
-        feature = (
-            _best_feature(table, settings, scratch, rows, weights) if depth < settings.max_depth else _NONE
-        )
+        if depth >= settings.max_depth or scratch.totals[-1] < 2 * settings.min_leaf:
+            continue
+        if settings.criterion == SQUARED_ERROR:
+            mixed = _standardise(table, scratch, rows, weights)
+        else:
+            mixed = _error_rate(scratch.totals) > settings.error_tolerance + TIE
+        if not mixed:
+            continue
+        fill_bins(table, scratch, rows, weights)
+        for feature in range(len(table.levels)):
+            scratch.candidates[feature].branches = 0
+            if table.numeric[feature]:
+                search_thresholds(table, settings, scratch, feature, rows, weights)
+            else:
+                search_categories(table, settings, scratch, feature)
+        feature = _choose(settings, scratch.candidates)
         if feature == _NONE:
             continue
         categories = 0 if table.numeric[feature] else table.levels[feature]
@@ -107,25 +120,6 @@ def _standardise(table: Table, scratch: Scratch, rows: Places, weights: Floats) 
         scratch.amounts[place] = weights[place] * (table.amounts[rows[place]] - origin) / deviation
     scratch.totals[0] = total / deviation
     return True
-
-
-@borrowing
-def _best_feature(table: Table, settings: Settings, scratch: Scratch, rows: Places, weights: Floats) -> int:
-    if scratch.totals[-1] < 2 * settings.min_leaf:
-        return _NONE
-    if settings.criterion == SQUARED_ERROR:
-        if not _standardise(table, scratch, rows, weights):
-            return _NONE
-    elif _error_rate(scratch.totals) <= settings.error_tolerance + TIE:
-        return _NONE
-    fill_bins(table, scratch, rows, weights)
-    for feature in range(len(table.levels)):
-        scratch.candidates[feature].branches = 0
-        if table.numeric[feature]:
-            search_thresholds(table, settings, scratch, feature, rows, weights)
-        else:
-            search_categories(table, settings, scratch, feature)
-    return _choose(settings, scratch.candidates)
 
 
 @borrowing

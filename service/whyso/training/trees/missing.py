@@ -8,7 +8,7 @@ from whyso.training.dataset import Dataset
 
 
 def complete_rows(data: Dataset) -> Dataset:
-    complete = ~np.isnan(data.rows).any(axis=1)
+    complete = np.isnan(data.rows).sum(axis=1) == 0
     if not complete.any():
         raise InvalidInput(
             "Every row has a missing value, so missing=drop leaves none; use missing=fractional."

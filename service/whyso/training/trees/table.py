@@ -71,6 +71,6 @@ def table_of(data: Dataset) -> Table:
 
 def _normalised(targets: Floats) -> Floats:
     """Centred and brought within 1, so that squares neither overflow nor drown their differences."""
-    centred = targets / 2 - np.median(targets / 2)
+    centred = targets - np.median(targets)
     normalised: Floats = centred / (np.abs(centred).max() or 1)
     return normalised

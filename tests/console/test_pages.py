@@ -17,13 +17,13 @@ from whyso.store.modelfile import from_bytes
 
 
 def test_the_kinds_cover_every_family():
-    assert {from_bytes(model_file(kind, True))[0].name for kind in KINDS} == set(FAMILIES)
+    assert {from_bytes(model_file(kind))[0].name for kind in KINDS} == set(FAMILIES)
 
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_every_family_renders_and_markup_in_its_data_stays_text(kind, directory, view, written):
-    directory.add("marked", model_file(kind, True))
-    for page in (view("marked"), written(model_file(kind, True))):
+    directory.add("marked", model_file(kind))
+    for page in (view("marked"), written(model_file(kind))):
         assert f"purpose{MARKUP}" in page.texts
         assert not page.tagged("img") + page.tagged("script")
         assert "injected" not in page.values("id")
@@ -70,15 +70,15 @@ def test_a_large_tree_folds_and_says_what_is_not_drawn(written):
 
 
 def test_scores_come_with_the_confusion_matrix(written):
-    scores = from_bytes(model_file("rules", True))[1].scores["cross_validation"]
-    text = written(model_file("rules", True)).text
+    scores = from_bytes(model_file("rules"))[1].scores["cross_validation"]
+    text = written(model_file("rules")).text
     assert f"Accuracy {scores.accuracy:.1%}" in text
     for (name, own), line in zip(scores.classes.items(), scores.confusion, strict=True):
         assert f"{name} {' '.join(map(str, line))} {own.precision:.1%} {own.recall:.1%}" in text
 
 
 def test_a_weight_chart_shows_the_scores_that_an_answer_adds_up():
-    family, card = from_bytes(model_file("linear", True))
+    family, card = from_bytes(model_file("linear"))
     high = family.schema.features[family.schema.positions["__proto__"]].profile.high
     record = example_record(family.schema, family.used) | {"__proto__": high}
     terms = Model(family, card).explain([record])[0]["explanation"]["terms"]

@@ -1,6 +1,5 @@
 """Models whose pages the console's tests look at."""
 
-from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -39,16 +38,15 @@ def marked_up_loans():
 
 
 @cache
-def model_file(kind, marked_up=False):
+def model_file(kind):
     algorithm, options = KINDS[kind]
     recipe = Recipe.of(algorithm, options)
-    table = marked_up_loans() if marked_up else loans(200)
+    table = marked_up_loans()
     if recipe.learner.regression:
         table = table.iloc[:, ::-1].dropna()
     data = dataset(table, regression=recipe.learner.regression)
-    card = replace(recipe.card(data), scores={"cross_validation": cross_validate(recipe, data, 2)})
-    if marked_up:
-        card = replace(card, algorithm=MARKUP, options={MARKUP: MARKUP}, data_sha256=MARKUP)
+    scores = {"cross_validation": cross_validate(recipe, data, 2)}
+    card = Card(MARKUP, {MARKUP: MARKUP}, data_sha256=MARKUP, scores=scores)
     return to_bytes(recipe.fit(data), card)
 
 

@@ -95,7 +95,7 @@ def gallery(tmp_path_factory):
     models = stocked(tmp_path_factory.mktemp("gallery"))
     directory = ModelDirectory.at(models)
     for kind in KINDS:
-        directory.add(kind, model_file(kind, marked_up=True))
+        directory.add(kind, model_file(kind))
     directory.add("tax-rules", rules_file())
     directory.add("ladder", ladder_file(40))
     with serving(models) as server:

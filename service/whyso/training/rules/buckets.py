@@ -18,7 +18,7 @@ def bucket_starts(counts: Floats, least: float) -> Mask:
     for value in range(len(counts)):
         for label in range(len(bucket)):
             bucket[label] += counts[value, label]
-        leader = bucket.argmax()
+        leader = int(bucket.argmax())
         if value + 1 < len(counts):
             following = counts[value + 1]
             if bucket[leader] < least - 1e-9 or following[leader] == following[following.argmax()]:

@@ -147,6 +147,14 @@ def test_decisions_are_logged_with_their_records(api_with, tmp_path):
     assert [(line["caller_id"], line["record"]) for line in lines] == [("batch-7", one) for one in RECORDS]
 
 
+def test_a_matrix_is_logged_with_the_columns_that_the_model_passes_over(api_with, sums, tmp_path):
+    api_with(decision_log=str(tmp_path / "log")).post(
+        sums, {"inputs": [tensor("x", [1, 9, 0], shape=[1, 3])]}
+    )
+    (file,) = (tmp_path / "log").iterdir()
+    assert json.loads(file.read_text())["record"] == {"a": 1, "b": 9, "c": 0}
+
+
 @pytest.mark.parametrize(
     ("inputs", "status", "words"),
     [

@@ -1,6 +1,7 @@
 """A request's tensors, as a column per feature. The model's encoder then checks the values."""
 
 import math
+from collections.abc import Sequence
 from itertools import chain
 from typing import Any, TypeAlias
 
@@ -32,10 +33,13 @@ def described_inputs(schema: Schema) -> list[Json]:
     ]
 
 
-def columns_of(tensors: list[InputTensor], binary: memoryview, schema: Schema) -> dict[str, Values]:
+def columns_of(
+    tensors: list[InputTensor], binary: memoryview, schema: Schema, only: Sequence[int] = ()
+) -> dict[str, Values]:
+    """With `only`, a matrix's other columns are not cut out."""
     values = _all_values(tensors, binary)
     if _is_matrix(tensors, schema):
-        return _matrix_columns(tensors[0], values[0], schema)
+        return _matrix_columns(tensors[0], values[0], schema, only)
     columns: dict[str, Values] = {}
     for tensor, column in zip(tensors, values, strict=True):
         if tensor.shape[1:] not in ([], [1]):
@@ -54,7 +58,9 @@ def _is_matrix(tensors: list[InputTensor], schema: Schema) -> bool:
     return tensors[0].shape[1] != 1 or tensors[0].name not in schema.known_columns
 
 
-def _matrix_columns(tensor: InputTensor, values: Values, schema: Schema) -> dict[str, Values]:
+def _matrix_columns(
+    tensor: InputTensor, values: Values, schema: Schema, only: Sequence[int]
+) -> dict[str, Values]:
     if nominal := next((feature for feature in schema.features if not feature.numeric), None):
         raise InvalidInput(
             f"One tensor for all features needs an all-numeric model, and {shown(nominal.name)} is nominal: "
@@ -65,7 +71,7 @@ def _matrix_columns(tensor: InputTensor, values: Values, schema: Schema) -> dict
             f"{_named(tensor)} has the shape {tensor.shape}, but this model takes [n, {width}], "
             "in the order of its metadata's inputs."
         )
-    return {feature.name: values[place::width] for place, feature in enumerate(schema.features)}
+    return {schema.features[place].name: values[place::width] for place in only or range(width)}
 
 
 def _all_values(tensors: list[InputTensor], binary: memoryview) -> list[Values]:

@@ -108,7 +108,9 @@ def _accepted(call: Call, model: StoredModel, body: bytes) -> tuple[Job, dict[st
     request, binary = read_request(body, call.environ.get("HTTP_INFERENCE_HEADER_CONTENT_LENGTH"))
     outputs = wanted_outputs(request, _offered(call, model))
     call.service.scorer.check_count(max(tensor.shape[0] for tensor in request.inputs))
-    question = Question(model, columns_of(request.inputs, binary, model.family.schema))
+    # The decision log keeps whole records.
+    only = () if call.service.settings.decision_log else model.family.encoder.needed
+    question = Question(model, columns_of(request.inputs, binary, model.family.schema, only))
     if request.parameters:
         question.unseen = request.parameters.unseen
     if request.id is not None:

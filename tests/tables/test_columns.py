@@ -137,6 +137,7 @@ def test_limits(read):
         (lambda n: f"c{n % 4},{n % 2}", "gives the label away"),
         (lambda n: f"{n % 3},{n / 8}", "looks continuous"),
         (lambda n: f"{n},{n % 2}", "count the rows"),
+        (lambda n: f"{n % 3},{'ab'[n % 2]}{'.' * (n == 5)}", "'b', 'b.' look alike"),
         (lambda n: f"{n * 7 % 24},{n % 2}", None),
     ],
 )

@@ -7,6 +7,7 @@ import click
 from whyso.cli.learning import seed_option
 from whyso.cli.output import json_option, print_json
 from whyso.cli.progress import showing_progress
+from whyso.cli.scheduler import scheduler_option
 from whyso.cli.scores import percent
 from whyso.cli.tables import TABLE, read_training_data, role_options, table_options
 from whyso.reasoning.layout import aligned
@@ -33,6 +34,7 @@ _MOST_SECONDS = 120
 @click.option("--folds", metavar="K", type=click.IntRange(2, 1000), default=5, help="Folds.  [default: 5]")
 @seed_option
 @table_options
+@scheduler_option
 @json_option
 def command(
     data: str,

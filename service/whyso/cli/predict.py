@@ -10,6 +10,7 @@ import click
 from whyso.cli.models import models_option, open_model
 from whyso.cli.output import notice
 from whyso.cli.progress import showing_progress
+from whyso.cli.scheduler import scheduler_option
 from whyso.cli.tables import table_options, unseen_option
 from whyso.errors import InvalidInput
 from whyso.reasoning.printing import counted
@@ -40,6 +41,7 @@ from whyso.training.tables.reading import Reading
 @click.option("--prefix", metavar="TEXT", default="", help="Put this before the new columns' names.")
 @unseen_option
 @table_options
+@scheduler_option
 @click.option("--json", "as_json", is_flag=True, help="Write one result object to a line.")
 @models_option
 def command(
@@ -74,9 +76,9 @@ def command(
         if not Path(data).is_dir():
             rows = predict_file(_laid_out(request, output, as_json), data, output)
         elif output:
-            rows = predict_folder(
-                replace(request, layout="jsonl" if as_json else "parquet"), Path(data), output
-            )
+            # A cluster's workers have other working directories.
+            places = Path(data).absolute(), output.absolute()
+            rows = predict_folder(replace(request, layout="jsonl" if as_json else "parquet"), *places)
         else:
             raise InvalidInput("A folder's answers go to another folder; name it with --output.")
     if output:

@@ -8,6 +8,7 @@ from whyso.cli.learning import options_option, seed_option
 from whyso.cli.models import default_name, models_option, name_option, promote_option, save_model
 from whyso.cli.output import json_option
 from whyso.cli.progress import showing_progress
+from whyso.cli.scheduler import scheduler_option
 from whyso.cli.summary import print_saved
 from whyso.cli.tables import TABLE, read_training_data, role_options, table_options
 from whyso.errors import InvalidInput
@@ -42,6 +43,7 @@ _ALGORITHMS = aligned([[f"  {name}", learner.summary] for name, learner in LEARN
 @click.option("--test", metavar="FILE", type=TABLE, help="Also score on this labelled table.")
 @seed_option
 @table_options
+@scheduler_option
 @name_option
 @promote_option
 @json_option

@@ -1,11 +1,12 @@
 """Signs that a table, though readable, will not teach what its owner hopes."""
 
+import unicodedata
 from collections.abc import Iterator
 
 import numpy as np
 import pyarrow as pa
 
-from whyso.errors import shown
+from whyso.errors import listed, shown
 from whyso.schema.features import Feature
 from whyso.schema.types import Floats
 from whyso.training.dataset import Dataset
@@ -17,6 +18,9 @@ _MOST_NUMBERED_CLASSES = 20
 
 def suspicions(data: Dataset) -> Iterator[str]:
     target = data.schema.target
+    for name, values in (target.name, target.classes), *((f.name, f.values) for f in data.schema.features):
+        if twins := _look_alike(values):
+            yield f"In {shown(name)}, {listed(twins)} look alike, but are kept apart."
     if target.numeric:
         return
     if _look_continuous(target.classes):
@@ -34,6 +38,16 @@ def suspicions(data: Dataset) -> Iterator[str]:
             )
         elif feature.numeric and column[0] in (0, 1) and (np.diff(column) == 1).all():
             yield f"The column {shown(feature.name)} may only count the rows; if so, --ignore it."
+
+
+def _look_alike(values: tuple[str, ...]) -> tuple[str, ...]:
+    """Two values that differ only by a final stop, the spaces inside, or the width of their letters."""
+    first: dict[str, str] = {}
+    for value in values:
+        plain = " ".join(unicodedata.normalize("NFKC", value).split()).rstrip(".")
+        if first.setdefault(plain, value) != value:
+            return first[plain], value
+    return ()
 
 
 def _look_continuous(classes: tuple[str, ...]) -> bool:

@@ -62,12 +62,13 @@ class Seaweed:
             "s3.port.iceberg": 0,
         }
         command = ["weed", "server", *(f"-{name}={value}" for name, value in flags.items())]
-        # It would otherwise stall writes for ten seconds while it adds more volumes.
+        # One volume at a time: it would otherwise make seven, with a pause between them.
         variables = os.environ | {"WEED_MASTER_VOLUME_GROWTH_COPY_1": "1"}
         with (self._folder / "log").open("ab") as log:
             self.process = subprocess.Popen(command, cwd=self._folder, env=variables, stdout=log, stderr=log)
         try:
-            eventually(self._takes_writes)
+            # It takes one write at once, and then stalls for a while as it finishes starting.
+            eventually(lambda: self._takes_writes() and self._takes_writes())
         except BaseException:
             self.stop()
             raise

@@ -1,0 +1,49 @@
+# docker build --tag whyso .                             the server
+# docker build --tag whyso-trainer --target trainer .    with the training libraries too
+
+# Any Debian image with python3 (3.11 or newer) and its venv module.
+ARG BASE=python:3.11.14-slim-bookworm
+
+
+FROM ${BASE} AS server-packages
+# Such as s3, or s3,dask for the trainer.
+ARG EXTRAS=""
+RUN python3 -m venv /opt/whyso
+WORKDIR /source
+COPY . .
+RUN /opt/whyso/bin/pip install --no-cache-dir --constraint constraints.txt ".${EXTRAS:+[$EXTRAS]}"
+
+
+FROM server-packages AS trainer-packages
+RUN /opt/whyso/bin/pip install --no-cache-dir --constraint constraints.txt ".[train]"
+
+
+FROM ${BASE} AS unprivileged
+RUN useradd --uid 10001 --user-group --no-create-home --home-dir /tmp whyso \
+    && install --directory --owner whyso --group whyso /models /data /cache
+# A number, so that Kubernetes can tell that it is not root.
+USER 10001:10001
+ENV PATH=/opt/whyso/bin:${PATH} WHYSO_MODELS=/models
+ENTRYPOINT ["whyso"]
+
+
+FROM unprivileged AS trainer
+COPY --from=trainer-packages /opt/whyso /opt/whyso
+# The learners are compiled on first use. A volume at /cache keeps them between runs.
+ENV NUMBA_CACHE_DIR=/cache
+VOLUME ["/models", "/cache"]
+WORKDIR /data
+CMD ["--help"]
+
+
+FROM unprivileged AS server
+COPY --from=server-packages /opt/whyso /opt/whyso
+ENV WHYSO_HOST=0.0.0.0 WHYSO_PORT=8000
+VOLUME ["/models"]
+EXPOSE 8000
+HEALTHCHECK --interval=10s --timeout=5s --start-period=30s CMD ["python3", "-c", \
+    "import http.client, os, sys; \
+    server = http.client.HTTPConnection('127.0.0.1', int(os.environ['WHYSO_PORT'])); \
+    server.request('GET', '/readyz'); \
+    sys.exit(server.getresponse().status != 200)"]
+CMD ["serve"]

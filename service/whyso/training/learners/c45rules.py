@@ -31,6 +31,9 @@ from whyso.training.rules.lists import Order, by_quality, decision_list
 from whyso.training.rules.selecting import shortest_subset
 from whyso.training.rules.table import Draft, Table
 
+# These rules have already survived the tree's pruning, so they are charged half of what RIPPER's are.
+_RULE_SHARE = 0.25
+
 
 class Options(common.Options, frozen=True, kw_only=True):
     order: Order = "quality"
@@ -42,10 +45,7 @@ def learn(data: Dataset, options: Options, seed: int) -> RuleList:
     table = Table(data, seed)
     tree = c45.learn(data, c45.Options(confidence=options.confidence, min_leaf=options.min_leaf), seed)
     drafts = _simplified_paths(table, tree, options.confidence)
-    by_class = [
-        shortest_subset(Description(table, table.everything, label), [d for d in drafts if d.label == label])
-        for label in table.rarest_first()
-    ]
+    by_class = [_subset_for(table, label, drafts) for label in table.rarest_first()]
     if options.order == "quality":
         return decision_list(table, by_quality(table, [draft for own in by_class for draft in own]))
     return decision_list(table, _fewest_false_alarms_first(table, [own for own in by_class if own]))
@@ -67,6 +67,11 @@ def _simplified_paths(table: Table, tree: Tree, confidence: float) -> list[Draft
     )
     distinct = {(frozenset(draft.body), draft.label): draft for draft in drafts}
     return [Draft(merged(body, tree.schema), label) for body, label in distinct.values()]
+
+
+def _subset_for(table: Table, label: int, drafts: list[Draft]) -> list[Draft]:
+    description = Description(table, table.everything, label, _RULE_SHARE)
+    return shortest_subset(description, [draft for draft in drafts if draft.label == label])
 
 
 def _fewest_false_alarms_first(table: Table, by_class: list[list[Draft]]) -> list[Draft]:

@@ -9,9 +9,6 @@ from collections.abc import Sequence
 from whyso.schema.types import Mask
 from whyso.training.rules.table import Body, Draft, Table
 
-# Conditions overlap so much that naming one takes about half the bits that counting them suggests.
-_REDUNDANCY = 0.5
-
 
 def subset_bits(size: float, chosen: float, expected: float) -> float:
     """The bits that pick `chosen` things out of `size`, for a receiver who expects `expected` of them."""
@@ -33,16 +30,19 @@ def exception_bits(covered: float, uncovered: float, false_alarms: float, misses
 
 
 class Description:
-    """Measures rules for one class against the rows that they are to tell apart."""
+    """Measures rules for one class against the rows that they are to tell apart.
 
-    def __init__(self, table: Table, rows: Mask, label: int) -> None:
-        self.table, self.rows, self.label = table, rows, label
+    Conditions overlap so much that naming one takes only `rule_share` of the bits that their count suggests.
+    """
+
+    def __init__(self, table: Table, rows: Mask, label: int, rule_share: float = 0.5) -> None:
+        self.table, self.rows, self.label, self._rule_share = table, rows, label, rule_share
         self._own, self._others = table.counts(rows, label).tolist()
 
     def rule_bits(self, body: Body) -> float:
         length, choices = len(body), max(self.table.condition_count, len(body) + 1)
         length_bits = math.log2(length) + 2 * math.log2(max(math.log2(length), 1))
-        return _REDUNDANCY * (length_bits + subset_bits(choices, length, length))
+        return self._rule_share * (length_bits + subset_bits(choices, length, length))
 
     def error_bits(self, covered: Mask) -> float:
         right, wrong = self.table.counts(covered & self.rows, self.label).tolist()

@@ -5,9 +5,8 @@ Two workers answer every kind of request, with a new version promoted after each
 
 import argparse
 import tempfile
+from dataclasses import replace
 from pathlib import Path
-
-import msgspec
 
 from benchmarks import servers
 from benchmarks.load import Request, Server
@@ -34,7 +33,7 @@ _MIX = [
 def promote_new_version(directory: ModelDirectory) -> None:
     live = directory.aliases("tree")["live"]
     family, card = from_bytes(directory.read("tree", live))
-    version, _ = directory.add("tree", to_bytes(family, msgspec.structs.replace(card, seed=live)))
+    version, _ = directory.add("tree", to_bytes(family, replace(card, seed=live)))
     directory.point("tree", "live", version, expected=live)
 
 

@@ -48,10 +48,16 @@ def ours(algorithm: str, folder: Path, name: str, repeats: int = REPEATS, share:
     return min(seconds(lambda: Classifier(algorithm).fit(features, labels)) for _ in range(repeats))
 
 
-def scikit_learn(folder: Path) -> float:
+def in_turn_with_scikit_learn(folder: Path) -> tuple[float, float]:
+    """Seconds for c45 and for scikit-learn's tree. Taking turns gives both the same machine."""
     features, labels = read_set(folder, "adult")
     matrix, codes = pd.get_dummies(features).to_numpy(np.float32), labels.cat.codes
-    return min(seconds(lambda: DecisionTreeClassifier().fit(matrix, codes)) for _ in range(REPEATS))
+    fits = (
+        lambda: Classifier("c45").fit(features, labels),
+        lambda: DecisionTreeClassifier().fit(matrix, codes),
+    )
+    c45, peer = np.min([[seconds(fit) for fit in fits] for _ in range(2 * REPEATS)], axis=0)
+    return c45, peer
 
 
 def weka(jars: Path, folder: Path, classifier: str, repeats: int) -> float:
@@ -95,7 +101,8 @@ def report(what: str, figure: float, target: str = "") -> None:
 
 
 def beside_peers(folder: Path, learners: list[str], jars: Path | None, rscript: Path | None) -> None:
-    trees = {"scikit-learn's tree": scikit_learn(folder)}
+    c45, scikit_learn = in_turn_with_scikit_learn(folder)
+    trees = {"scikit-learn's tree": scikit_learn}
     if jars:
         trees["J48"] = weka(jars, folder, "trees.J48", REPEATS)
     if rscript:
@@ -103,7 +110,8 @@ def beside_peers(folder: Path, learners: list[str], jars: Path | None, rscript: 
     for peer, spent in trees.items():
         report(f"{peer} on adult, seconds", spent)
     for learner in learners:
-        spent = ours(learner, folder, "adult", SLOW_REPEATS if learner == "auto" else REPEATS)
+        repeats = SLOW_REPEATS if learner == "auto" else REPEATS
+        spent = c45 if learner == "c45" else ours(learner, folder, "adult", repeats)
         report(f"{learner} on adult, seconds", spent)
         if learner == "c45":
             report("  times as fast as the quickest peer", min(trees.values()) / spent, "at least 3")
@@ -111,9 +119,7 @@ def beside_peers(folder: Path, learners: list[str], jars: Path | None, rscript: 
             jrip = weka(jars, folder, "rules.JRip", SLOW_REPEATS)
             report(f"  times as fast as JRip ({jrip:.2f} seconds)", jrip / spent, "at least 5")
         elif learner == "auto":
-            report(
-                "  times as slow as scikit-learn's tree", spent / trees["scikit-learn's tree"], "at most 30"
-            )
+            report("  times as slow as scikit-learn's tree", spent / scikit_learn, "at most 30")
             report("auto on credit-g, seconds", ours(learner, folder, "credit-g", SLOW_REPEATS), "at most 3")
 
 

@@ -270,3 +270,11 @@ def test_a_wrong_setting_is_named_in_one_line(store, variables, location, cause)
     assert run.returncode == 1
     assert cause in run.stderr
     assert run.stderr.count("\n") == 1
+
+
+def test_a_server_stops_cleanly_while_it_waits_for_the_store(store):
+    with store.frozen(), serving("s3://models/shared") as server:
+        server.process.terminate()
+        assert server.process.wait() == 0
+        assert not [line for line in server.log() if line["level"] not in ("info", "warning")]
+        assert all(line.startswith("{") for line in server.log_text().splitlines())

@@ -30,7 +30,7 @@ class Mirror:
         self._folder = folder
         self._index_file = folder / "index.json"
         self._opened: tuple[Hashable, ModelDirectory] | None = None
-        self._outage: str | None = None
+        self.outage: str | None = None
 
     def directory(self) -> ModelDirectory:
         """The latest copy that any worker has made."""
@@ -59,14 +59,14 @@ class Mirror:
         try:
             entries = self._bucket.entries()
         except Unavailable as error:
-            self._outage = str(error)
+            self.outage = str(error)
             raise
-        self._outage = None
+        self.outage = None
         return entries
 
     def _download(self, key: str) -> bytes | None:
-        if self._outage:  # A listing would otherwise wait out a timeout for every file.
-            raise Unavailable(self._outage)
+        if self.outage:  # A listing would otherwise wait out a timeout for every file.
+            raise Unavailable(self.outage)
         return self._bucket.read(key)
 
     def _index(self) -> _Index:

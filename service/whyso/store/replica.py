@@ -100,7 +100,7 @@ class Replica(ModelDirectory):
 
     def aliases(self, name: str) -> dict[str, int]:
         """From the bucket while it answers, since promotions act on these."""
-        if not self._follower.failure:
+        if not self._mirror.outage:
             with suppress(Unavailable):
                 return super().aliases(name)
         return self._mirror.directory().aliases(name)

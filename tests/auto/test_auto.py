@@ -37,10 +37,7 @@ def test_it_is_as_good_as_the_classics_on_fresh_rows():
 def test_a_clean_concept_gets_its_shortest_list():
     table = loans(400, missing=0)
     table["decision"] = np.where(table.age.between(30, 50) & (table.home != "own"), "yes", "no")
-    assert fit_family("auto", table).reasons[0] in (
-        "R1: IF 29.5 < age <= 50.5 AND home != own THEN yes",
-        "R1: IF home != own AND 29.5 < age <= 50.5 THEN yes",
-    )
+    assert fit_family("auto", table).reasons[0] == "R1: IF 29.5 < age <= 50.5 AND home != own THEN yes"
 
 
 def test_a_bound_is_exact_although_the_search_sees_bins():

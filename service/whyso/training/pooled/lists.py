@@ -11,7 +11,7 @@ from whyso.training.pooled.search import BoxList, Search
 from whyso.training.pooled.teacher import teach
 from whyso.training.pooled.thresholds import with_exact_bounds
 from whyso.training.rule_statistics import ordered_list
-from whyso.training.rules.table import Draft, at_costs
+from whyso.training.rules.table import Body, Draft, at_costs
 
 # A list short enough to read gains nothing from more rows than this; its statistics still count them all.
 MOST_ROWS = 100_000
@@ -32,4 +32,10 @@ def pooled_lists(given: Dataset, prices: Iterable[float], max_size: int, seed: i
             Draft(tuple(binning.conditions(box)), label)
             for box, label in zip(rules.boxes, rules.labels.tolist(), strict=True)
         )
-        yield ordered_list(with_exact_bounds(drafts, default.label, data, binning), given)
+        bodies = with_exact_bounds(drafts, default.label, data, binning)
+        yield ordered_list((_narrowest_first(body, data) for body in bodies), given)
+
+
+def _narrowest_first(body: Body, data: Dataset) -> Body:
+    """The condition that says most about a rule should be the one that is read first."""
+    return tuple(sorted(body, key=lambda condition: np.count_nonzero(condition.mask(data.rows))))

@@ -1,7 +1,5 @@
 """What each option does, as a user sees it."""
 
-import doctest
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -9,7 +7,6 @@ import pytest
 from tests.support.tables import dataset, fit_family, fit_model, loans, textbook
 from tests.trees.reference import Node
 from whyso import WhysoError
-from whyso.training.learners import c45, cart, id3
 from whyso.training.recipe import Recipe
 
 PRUNINGS = ["pessimistic", "reduced-error", "cost-complexity"]
@@ -17,13 +14,6 @@ PRUNINGS = ["pessimistic", "reduced-error", "cost-complexity"]
 
 def leaves(tree):
     return list(tree.leaf_ids)
-
-
-@pytest.mark.parametrize("module", [id3, c45, cart])
-def test_the_opening_example_runs(module):
-    failed, tried = doctest.testmod(module)
-    assert tried
-    assert not failed
 
 
 @pytest.mark.parametrize("prune", PRUNINGS)

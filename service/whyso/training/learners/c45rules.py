@@ -6,8 +6,8 @@ Quinlan, "C4.5: Programs for Machine Learning", 1993, chapter 5.
 >>> from whyso import Classifier
 >>> table = pd.DataFrame({"age": range(10, 70)})
 >>> classifier = Classifier("c45rules").fit(table, ["minor"] * 8 + ["adult"] * 52)
->>> classifier.explain(table[:1])[0]["reason"]
-'R1: IF age <= 17.5 THEN minor'
+>>> classifier.explain(table[-1:])[0]["reason"]
+'R1: IF age > 17.5 THEN adult'
 """
 
 from functools import partial

@@ -1,0 +1,45 @@
+"""What earlier releases stored still opens, whole. The folders beside this file never change."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from whyso import load
+from whyso.families.table import FAMILIES
+from whyso.runtime import replay
+from whyso.store.container import FORMAT_VERSION
+from whyso.store.directory import ModelDirectory
+
+HERE = Path(__file__).parent
+every_format = pytest.mark.parametrize("folder", [HERE / f"format-{n + 1}" for n in range(FORMAT_VERSION)])
+
+
+def decisions(folder):
+    return [json.loads(line) for log in folder.glob("decisions/*") for line in log.read_text().splitlines()]
+
+
+@every_format
+def test_every_file_gives_its_old_answers(folder):
+    families = set()
+    for decision in decisions(folder):
+        (file,) = (folder / "models" / decision["model"]).rglob(f"{decision['version']}.whyso")
+        model = load(file)
+        (result,) = model.explain([decision["record"]])
+        assert result["prediction"] == pytest.approx(decision["prediction"])
+        assert result.get("probabilities") == pytest.approx(decision.get("probabilities"), abs=1e-6)
+        families.add(model._family.name)
+    assert families == set(FAMILIES)
+
+
+@every_format
+def test_the_directory_keeps_its_aliases_and_versions(folder):
+    directory = ModelDirectory.at(folder / "models")
+    assert (directory.aliases("tree"), directory.versions("tree")) == ({"live": 3}, [1, 3])
+
+
+@every_format
+def test_the_decision_log_replays(folder, whyso, monkeypatch):
+    monkeypatch.setattr(replay, "release", lambda: "a later one")
+    result = whyso("replay", folder / "decisions", "--models", folder / "models")
+    assert str(len(decisions(folder))) in result.stdout

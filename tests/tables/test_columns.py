@@ -144,3 +144,10 @@ def test_limits(read):
 def test_suspicions(read, row, warning):
     found = list(suspicions(read("\n".join(["x,y", *map(row, range(24))])).data))
     assert [warning in text for text in found] == [True] * bool(warning)
+
+
+def test_many_amounts_among_more_cells_of_one_word_are_not_categories(read):
+    content = with_column("age", [*range(20, 40), *["unknown"] * 40])
+    with pytest.raises(InvalidInput, match=r"line 22, 'unknown'.*--missing 'unknown'"):
+        read(content)
+    assert read(content, missing=("unknown",)).data.schema.features[0].numeric

@@ -40,11 +40,12 @@ def means_numbers(cells: Cells, numeral: Mask, other: Mask) -> bool:
     """Whether a column with cells that are not numbers is still one of amounts, and so has a mistake."""
     amount = numeral | (matching(cells.text, _ADORNED_NUMBER) & ~matching(cells.text, _DOTTED_NAME))
     word = other & ~amount
-    if amount.sum() <= word.sum():
+    if not amount.any():
         return False
     amounts, words = (len(cells.text.filter(chosen).unique()) for chosen in (amount, word))
     if amounts <= _MOST_STEPS:
-        return bool(amounts > 1 and (other.sum() == 1 or (numeral.any() and not words)))
+        stray = other.sum() == 1 or (numeral.any() and not words)
+        return bool(amounts > 1 and amount.sum() > word.sum() and stray)
     return bool(words <= 3 or amount.sum() >= 9 * word.sum())
 
 

@@ -81,7 +81,10 @@ def test_the_table_settles_a_doubtful_mark(read, content, first):
         ('x,y\n5,a\n"1,234",b\n', "'x', line 3, '1,234' may be a fraction or thousands.*--decimal"),
         ("x;y\n1.234;a\n5;b\n", "line 2, '1.234' may be"),
         ("x;y\n1.5;a\n2.5;a\n3,5;b\n", "line 4, '3,5' is not a plain number"),
-        (with_column("x", [f"${n}" for n in range(20)]), r"line 2, '\$0' is not a plain number"),
+        (
+            with_column("x", [f"${n}" for n in range(20)]),
+            r"line 2, '\$0' is not a plain.*; write bare numbers",
+        ),
         ("x,y\n1,a\n2,a\ninf,b\n", "line 4, 'inf'"),
         ("x,y\n1,a\n2,a\n1e999,b\n", "line 4, '1e999'"),
         ('t,x,y\n"two\nlines",1,a\n\nu,2,b\nu,3l,b\n', "line 6, '3l'"),

@@ -14,6 +14,8 @@ from whyso.training.tables.reading import Reading
 from whyso.training.tables.table import Chunk
 
 NO_NUMBER = ("", "?", "na", "n/a", "#n/a", "nan", "null", "none")
+# More different cells than this are a way of writing, not marks for an unknown value.
+_MOST_MISSING_MARKS = 5
 _SPACERS = " \u00a0\u202f\u2009'\u2019"
 _OTHER_MARK = {".": ",", ",": "."}
 
@@ -110,10 +112,12 @@ def not_a_number(chunk: Chunk, name: str, bad: Mask, *ways_out: str) -> InvalidI
     row, count = int(bad.argmax()), int(bad.sum())
     value = chunk.columns[name].text[row].as_py().strip()
     others = f" (nor are {count - 1:,} more)" if count > 1 else ""
-    ways = ", or ".join([f"count it as missing with --missing {shown(value)}", *ways_out])
+    mend = f"mend it, or count it as missing with --missing {shown(value)}"
+    if len(chunk.columns[name].text.filter(bad).unique()) > _MOST_MISSING_MARKS:
+        mend = "write bare numbers, without units or currency signs"
     return InvalidInput(
         f"In the column {shown(name)}, {chunk.place(row)}, {shown(value)} is not a plain number{others}; "
-        f"mend it, or {ways}."
+        f"{', or '.join([mend, *ways_out])}."
     )
 
 

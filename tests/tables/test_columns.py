@@ -24,6 +24,9 @@ def with_column(name, values):
         ("joined", "2024-01-{:02}", "dates"),
         ("joined", "{:02}.01.2024", "dates"),
         ("joined", "{} Jan 2024", "dates"),
+        ("called", "09:{:02}", "times"),
+        ("price", "{}.50 EUR", "with a unit, such as '1.50 EUR'"),
+        ("mass", "{}kg", "with a unit"),
     ],
 )
 def test_columns_that_teach_nothing_are_set_aside_unless_the_user_insists(read, name, pattern, why):
@@ -154,3 +157,8 @@ def test_many_amounts_among_more_cells_of_one_word_are_not_categories(read):
     with pytest.raises(InvalidInput, match=r"line 22, 'unknown'.*--missing 'unknown'"):
         read(content)
     assert read(content, missing=("unknown",)).data.schema.features[0].numeric
+
+
+@pytest.mark.parametrize("values", [["36 months", "60 months"], [f"{n}{s}" for n in range(9) for s in "AB"]])
+def test_a_few_terms_or_seat_numbers_are_categories(read, values):
+    assert not read(with_column("x", values * 5)).set_aside

@@ -5,6 +5,7 @@ import re
 import numpy as np
 import pyarrow as pa
 
+from whyso.errors import shown
 from whyso.schema.types import Floats, Mask
 from whyso.training.tables.categories import Categories
 from whyso.training.tables.numbers import matching
@@ -25,6 +26,8 @@ _DATE = (
     r"(?i)^(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d\d(\d\d)?"
     rf"|\d\d?[ -]{_MONTH}[ -]\d\d(\d\d)?|{_MONTH} \d\d?,? \d{{4}})([ t]\d\d?:\d\d.*)?$"
 )
+_TIME = r"^\d\d?:\d\d"
+_WITH_UNIT = re.compile(r"[+-]?\d[\d.,]*\s?([^\d\s.,]{1,8})")
 _IDENTIFIER_NAME = re.compile(
     r"(?i:(^|[\W_])(id|key|no|nr|number)\.?$|^id[\W_]|^(#|row|index|__index_level_\d__|unnamed: 0)$)"
     r"|[a-z]I[dD]$"
@@ -65,8 +68,17 @@ def objection_to_categories(categories: Categories) -> str | None:
         return "is empty"
     if matching(pa.array(values), _DATE).mean() >= 0.9:
         return "holds dates (to use them, add a column of numbers, such as an age in days)"
+    if len(values) > _MOST_STEPS and _share_a_unit(values):
+        return f"holds amounts with a unit, such as {shown(values[0])} (to use them, remove the unit)"
     nearly_all_differ = rows >= _FEWEST_IDENTIFIERS and len(values) > 0.9 * rows
     if nearly_all_differ or len(values) > max(_MANY_VALUES, rows / 2):
+        if matching(pa.array(values), _TIME).all():
+            return "holds times (to use them, add a column of numbers, such as the hour)"
         wordy = np.mean([len(value.split()) for value in values]) >= _WORDS_OF_A_SENTENCE
         return "looks like free text" if wordy else "looks like an identifier"
     return None
+
+
+def _share_a_unit(values: list[str]) -> bool:
+    units = {found and found[1] for found in map(_WITH_UNIT.fullmatch, values)}
+    return len(units) == 1 and None not in units

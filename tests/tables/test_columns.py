@@ -144,6 +144,7 @@ def test_limits(read):
         (lambda n: f"{n % 3},{n / 8}", "looks continuous"),
         (lambda n: f"{n},{n % 2}", "count the rows"),
         (lambda n: f"{n % 3},{'ab'[n % 2]}{'.' * (n == 5)}", "'b', 'b.' look alike"),
+        (lambda n: f"{n % 3},{n % 2}{'.0' * (n == 5)}", "'1', '1.0' look alike"),
         (lambda n: f"{n * 7 % 24},{n % 2}", None),
     ],
 )

@@ -41,10 +41,10 @@ def suspicions(data: Dataset) -> Iterator[str]:
 
 
 def _look_alike(values: tuple[str, ...]) -> tuple[str, ...]:
-    """Two values that differ only by a final stop, the spaces inside, or the width of their letters."""
+    """Two values that differ only by a final stop or `.0`, the spaces inside, or their letters' width."""
     first: dict[str, str] = {}
     for value in values:
-        plain = " ".join(unicodedata.normalize("NFKC", value).split()).rstrip(".")
+        plain = " ".join(unicodedata.normalize("NFKC", value).split()).removesuffix(".0").rstrip(".")
         if first.setdefault(plain, value) != value:
             return first[plain], value
     return ()

@@ -163,3 +163,10 @@ def test_many_amounts_among_more_cells_of_one_word_are_not_categories(read):
 @pytest.mark.parametrize("values", [["36 months", "60 months"], [f"{n}{s}" for n in range(9) for s in "AB"]])
 def test_a_few_terms_or_seat_numbers_are_categories(read, values):
     assert not read(with_column("x", values * 5)).set_aside
+
+
+def test_padded_amounts_are_categories_until_the_user_says_otherwise(read, notes):
+    content = with_column("paid", ["00202", "00043", "00280"] * 5)
+    assert not read(content).data.schema.features[0].numeric
+    assert "if they are amounts, add --numeric 'paid'" in notes[0]
+    assert read(content, roles={"numeric": ("paid",)}).data.rows[:3, 0].tolist() == [202, 43, 280]

@@ -128,15 +128,16 @@ class _Columns:
         cells = self._rows.columns[name]
         numeral, other = self._numbers.numerals(self._rows, name)
         unlike = kinds.codes(cells)
+        advice = f"; if they are amounts, add --numeric {shown(name)}"
         if not unlike.any():
             if kinds.means_numbers(cells, numeral, other) if other.any() else numeral.any():
                 return True
-            unlike = other
+            unlike, advice = other, " (see --numeric and --missing)"
         if numeral.sum() > other.sum():
             row = int(unlike.argmax())
             self._reading.tell(
                 f"The column {shown(name)} is taken as categories, not numbers, "
-                f"since {self._rows.place(row)} has {shown(cells.text[row].as_py())} (see --numeric)."
+                f"since {self._rows.place(row)} has {shown(cells.text[row].as_py())}{advice}."
             )
         return False
 

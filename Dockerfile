@@ -1,11 +1,13 @@
 # docker build --tag whyso .                             the server
 # docker build --tag whyso-trainer --target trainer .    with the training libraries too
 
-# Any Debian image with python3 (3.11 or newer) and its venv module.
+# Any Debian image with python3 (3.11 or newer), its venv module and its headers.
 ARG BASE=python:3.11.14-slim-bookworm
 
 
 FROM ${BASE} AS server-packages
+# gunicorn's fast HTTP parser may come as source. The compiler stays behind in this stage.
+RUN apt-get update && apt-get install --yes --no-install-recommends gcc libc6-dev
 # Such as s3, or s3,dask for the trainer.
 ARG EXTRAS=""
 RUN python3 -m venv /opt/whyso

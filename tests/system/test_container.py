@@ -30,8 +30,10 @@ def bootstrap(folder):
     mirrors = output(
         "apt-get", "indextargets", "--format=$(REPO_URI)", f"Codename: {release}", "Label: Debian"
     )
-    output("debootstrap", "--variant=minbase", "--include=python3-venv", release, folder, mirrors.split()[0])
-    shutil.rmtree(folder / "var/cache/apt")
+    python = "--include=python3-venv,libpython3-dev"
+    output("debootstrap", "--variant=minbase", python, release, folder, mirrors.split()[0])
+    for package in folder.glob("var/cache/apt/archives/*.deb"):
+        package.unlink()
 
     listed = output(sys.executable, "-m", "pip", "config", "list").splitlines()
     pip = {key.rpartition(".")[2]: value.strip("'") for key, _, value in (s.partition("=") for s in listed)}
@@ -121,6 +123,7 @@ def test_the_server_is_not_root_and_holds_only_the_base_install(server):
     assert {"whyso", "numpy"} <= installed
     assert not installed & {"numba", "pandas", "scipy", "sklearn"}
     assert not (server.root / "source").exists()
+    assert not (server.root / "usr/bin/gcc").exists()
 
 
 def test_the_server_answers_takes_uploads_and_reports_its_health(server, volume, tmp_path):

@@ -3,6 +3,7 @@
 import subprocess
 import sys
 from pathlib import Path
+from urllib.parse import quote
 
 import pytest
 
@@ -61,7 +62,8 @@ def test_the_wheel_serves_alone_and_trains_with_its_extra(environment, tmp_path)
 
 
 def test_the_last_commit_installs_from_git_and_trains_and_serves(environment, tmp_path):
-    environment.install(f"whyso[train] @ git+{ROOT.as_uri()}")
+    # Older releases of pip take extras only with a URL that has a host.
+    environment.install(f"whyso[train] @ git+file://localhost{quote(str(ROOT))}")
     location = environment.run("python", "-c", "import whyso; print(whyso.__file__)").stdout
     assert location.startswith(str(tmp_path))
     environment.run("whyso", *TRAIN)

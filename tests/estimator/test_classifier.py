@@ -81,3 +81,11 @@ def test_a_threshold_moves_the_labels():
 def test_bad_input_is_refused_by_name(classifier, frame, labels, complaint):
     with pytest.raises(WhysoError, match=complaint):
         classifier.fit(frame, labels)
+
+
+def test_bands_from_pandas_are_categories():
+    bands = pd.cut(pd.Series([5, 15, 25, 35]), [0, 20, 40])
+    frame = pd.DataFrame({"age": bands})
+    classifier = Classifier("id3").fit(frame, bands)
+    assert "(20, 40]" in classifier.explain(frame)[3]["reason"]
+    assert classifier.predict(frame).tolist() == bands.tolist()

@@ -59,7 +59,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         labels = _labels(y)
         data = dataset_of(
             self._frame(X, fitting=True),
-            pd.Series(labels, name=getattr(y, "name", None)),
+            y if isinstance(y, pd.Series) else pd.Series(labels, name=getattr(y, "name", None)),
             None if sample_weight is None else np.asarray(sample_weight, dtype=np.float64),
             positive=None if self.positive is None else _text(self.positive),
             threshold=None if self.threshold is None else float(self.threshold),

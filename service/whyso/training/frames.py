@@ -86,7 +86,9 @@ def _distinct(column: "pd.Series[Any]") -> tuple[Ints, Sequence[object]]:
         raise InvalidInput(
             f"The column {shown(column.name)} holds lists or objects, not plain values."
         ) from None
-    return codes, values.tolist()
+    # Bands from pd.cut, and whatever else the user has declared a category, go by their text.
+    declared = isinstance(column.dtype, pd.CategoricalDtype)
+    return codes, [str(value) if declared and not spellings(value) else value for value in values.tolist()]
 
 
 def _column(feature: Feature, column: "pd.Series[Any]") -> Column:

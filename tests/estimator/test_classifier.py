@@ -75,6 +75,7 @@ def test_a_threshold_moves_the_labels():
         (Classifier("knn"), X.assign(age=np.inf), y, "'age' is infinite"),
         (Classifier("knn"), X.assign(day=pd.Timestamp("2020-01-01")), y, "'day'"),
         (Classifier("knn"), X, y.mask(y.index == 4), "label of row 4"),
+        (Classifier("knn"), X, y.astype(object).mask(y.index == 4, 0), "mix numbers and text"),
         (Classifier("knn"), X, y[1:], "150 rows but 149 labels"),
     ],
 )

@@ -9,6 +9,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from pandas.api.types import infer_dtype
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import assert_all_finite, check_random_state
 from sklearn.utils.multiclass import check_classification_targets
@@ -124,6 +125,8 @@ def _labels(y: Any) -> NDArray[Any]:
     if labels.dtype.kind == "f":
         assert_all_finite(labels, input_name="y")
         check_classification_targets(labels)
+    if labels.dtype == object and infer_dtype(labels, skipna=True) == "mixed-integer":
+        raise InvalidInput("The labels mix numbers and text; give y one type, as with y.astype(str).")
     return labels
 
 

@@ -90,3 +90,10 @@ def test_bands_from_pandas_are_categories():
     classifier = Classifier("id3").fit(frame, bands)
     assert "(20, 40]" in classifier.explain(frame)[3]["reason"]
     assert classifier.predict(frame).tolist() == bands.tolist()
+
+
+def test_the_estimator_says_why_not_as_its_model_does():
+    classifier, asked = Classifier("c45").fit(X, y), {"minimal": True, "counterfactual": {"fixed": ["age"]}}
+    results = classifier.explain(X[:5], **asked)
+    assert {"minimal_reason", "counterfactual"} <= results[0].keys()
+    assert results == classifier.model_.explain(records_of(TABLE)[:5], **asked)

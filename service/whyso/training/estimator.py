@@ -17,6 +17,7 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_dat
 
 from whyso.errors import InvalidInput, shown
 from whyso.families.base import Answers
+from whyso.runtime.inquiry import Inquiry
 from whyso.runtime.model import Model
 from whyso.runtime.results import results_of
 from whyso.schema.batch import Batch
@@ -83,9 +84,15 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         probabilities[:, self._class_places] = answers.probabilities
         return probabilities
 
-    def explain(self, X: Any) -> list[Json]:
-        """One result per row, as HTTP gives it."""
-        return results_of(self._decide(X), explain=True)
+    def explain(
+        self, X: Any, *, minimal: bool = False, counterfactual: Mapping[str, Any] | bool | None = None
+    ) -> list[Json]:
+        """One result per row, as HTTP gives it. The keywords are those of `Model.explain`."""
+        inquiry = Inquiry.from_json({"minimal": minimal, "counterfactual": counterfactual})
+        answers = self._decide(X)
+        results = results_of(answers, explain=True)
+        inquiry.extend(self.model_._family, answers, results)
+        return results
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -121,3 +121,10 @@ def test_a_folder_of_parquet_files(whyso, predict, loans):
 
     frame.drop(columns="age").to_parquet("parts/c.parquet")
     assert "c.parquet: " in whyso("predict", "loans", "parts", "--output", "out", fails=True).stderr
+
+
+def test_missing_values_are_counted_apart_from_unseen_ones(predict):
+    told = predict("age,home,note\n,rent,\nNA,,\n30,boat,\n").stderr
+    assert "are missing: 2 in 'age', 1 in 'home'." in told
+    assert "count as missing: 1 in 'home'." in told
+    assert not predict("age,home,note\n30,rent,\n").stderr

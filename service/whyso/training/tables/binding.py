@@ -4,10 +4,12 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+import numpy as np
+
 from whyso.errors import InvalidInput, InvalidRecords, shown
 from whyso.families.base import Family
 from whyso.schema.batch import Batch
-from whyso.schema.encoder import Column
+from whyso.schema.encoder import Coded
 from whyso.schema.features import Feature
 from whyso.schema.types import Floats, Unseen
 from whyso.training.tables.categories import bound
@@ -19,6 +21,7 @@ from whyso.training.tables.table import Chunk, Table
 _WARNINGS = {
     "unseen_category": "Categories not seen in training count as missing",
     "out_of_range": "Some numbers are far outside the training range",
+    "missing": "Some values that the model reads are missing",
 }
 
 
@@ -40,6 +43,9 @@ class Binding:
 
     def batch(self, chunk: Chunk) -> Batch:
         columns = {feature.name: self._column(chunk, feature, name) for feature, name in self._columns}
+        for name, column in columns.items():
+            if gaps := np.count_nonzero(column.codes < 0 if isinstance(column, Coded) else np.isnan(column)):
+                self._warnings["missing"][name] += int(gaps)
         try:
             batch = self._encoder.columns(columns, len(chunk), self._unseen)
         except InvalidRecords as refusal:
@@ -62,7 +68,7 @@ class Binding:
                 places = ", ".join(f"{count:,} in {shown(name)}" for name, count in counts.items())
                 self._reading.tell(f"{_WARNINGS[code]}: {places}.")
 
-    def _column(self, chunk: Chunk, feature: Feature, name: str) -> Column:
+    def _column(self, chunk: Chunk, feature: Feature, name: str) -> Floats | Coded:
         if feature.numeric:
             return self.amounts(chunk, name)
         return bound(chunk.columns[name], feature.vocabulary, self._reading.missing)

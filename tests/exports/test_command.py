@@ -6,6 +6,7 @@ import pytest
 from sklearn.linear_model import LogisticRegression
 
 from tests.support.served import stocked
+from whyso import Classifier
 from whyso.errors import InvalidInput
 from whyso.reasoning.compiler import compile_rules
 from whyso.reasoning.exports.pmml import pmml_export
@@ -40,3 +41,8 @@ def test_another_family_is_refused(whyso):
     joblib.dump(LogisticRegression().fit([[0], [1]], ["a", "b"]), "line.joblib")
     whyso("import", "line.joblib", "--trust")
     assert "whyso distill" in whyso("export", "line", fails=True).stderr
+
+
+def test_a_dumped_classifier_is_pointed_to_its_own_way_of_saving(whyso):
+    joblib.dump(Classifier("rote").fit([[0], [1]], ["a", "b"]), "own.joblib")
+    assert "model_.save" in whyso("import", "own.joblib", "--trust", fails=True).stderr

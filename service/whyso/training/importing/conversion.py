@@ -16,6 +16,7 @@ from whyso.errors import InvalidInput, WhysoError, listed
 from whyso.families.base import Family
 from whyso.families.rules import RuleList
 from whyso.store.card import Card
+from whyso.training.estimator import Classifier
 from whyso.training.importing.checking import check
 from whyso.training.importing.lineage import steps_of, unsupported
 from whyso.training.importing.linear import LinearImport
@@ -83,6 +84,10 @@ def _kind(model: Any) -> type:
     steps = list(steps_of(model)) if hasattr(model, "fit") else []
     estimator = steps[-1] if steps else model
     kind = type(estimator)
+    if isinstance(estimator, Classifier):
+        raise InvalidInput(
+            "This is whyso's own Classifier; in Python, its model_.save(FILE) writes the file."
+        )
     if kind not in _IMPORTS:
         raise unsupported(
             f"a {kind.__name__}", f"it imports {', '.join(known.__name__ for known in _IMPORTS)}"

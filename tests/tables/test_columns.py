@@ -170,3 +170,9 @@ def test_padded_amounts_are_categories_until_the_user_says_otherwise(read, notes
     assert not read(content).data.schema.features[0].numeric
     assert "if they are amounts, add --numeric 'paid'" in notes[0]
     assert read(content, roles={"numeric": ("paid",)}).data.rows[:3, 0].tolist() == [202, 43, 280]
+
+
+@pytest.mark.parametrize("cell", ["-999", "-999.0", "-999,00"])
+def test_a_number_that_means_unknown_does_so_in_any_spelling(read, cell):
+    age = read(with_column("age", [cell, 30, 40, 999]), missing=("-999",)).data.schema.features[0]
+    assert (age.profile.missing, age.profile.low, age.profile.high) == (1, 30, 999)

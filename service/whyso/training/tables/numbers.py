@@ -1,5 +1,6 @@
 """Numbers as people write them: with a decimal point or comma, and perhaps with thousands set apart."""
 
+import re
 from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any, NamedTuple
@@ -16,6 +17,8 @@ from whyso.training.tables.table import Chunk
 NO_NUMBER = ("", "?", "na", "n/a", "#n/a", "nan", "null", "none")
 # More different cells than this are a way of writing, not marks for an unknown value.
 _MOST_MISSING_MARKS = 5
+# A number that means unknown does so however it is written: -999 also as -999.0 or -999,00.
+_SENTINEL = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]{1,2})?")
 _SPACERS = " \u00a0\u202f\u2009'\u2019"
 _OTHER_MARK = {".": ",", ",": "."}
 
@@ -52,9 +55,14 @@ class Numbers:
         self._separator = separator
         self._given = reading.decimal
         self._missing = pa.array([*NO_NUMBER, *(text.strip().lower() for text in reading.missing)])
+        self._sentinels = [float(text) for text in reading.missing if _SENTINEL.fullmatch(text)]
         self._marks: dict[str, str] = {}
 
     def parse(self, chunk: Chunk, name: str) -> Parsed:
+        values, bad = self._as_written(chunk, name)
+        return Parsed(np.where(np.isin(values, self._sentinels), np.nan, values), bad)
+
+    def _as_written(self, chunk: Chunk, name: str) -> Parsed:
         cells = chunk.columns[name]
         text = self._text(chunk, name)
         if (self._given or self._marks.get(name)) == "." or not _has(text, "[.,]") or cells.stored.all():

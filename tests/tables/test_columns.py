@@ -176,3 +176,11 @@ def test_padded_amounts_are_categories_until_the_user_says_otherwise(read, notes
 def test_a_number_that_means_unknown_does_so_in_any_spelling(read, cell):
     age = read(with_column("age", [cell, 30, 40, 999]), missing=("-999",)).data.schema.features[0]
     assert (age.profile.missing, age.profile.low, age.profile.high) == (1, 30, 999)
+
+
+@pytest.mark.parametrize(("step", "numeric"), [(1, False), (10**17, True)])
+def test_long_runs_of_digits_are_numbers_only_if_they_stay_apart(read, step, numeric):
+    content = with_column("account", [4 * 10**18 + n % 3 * step for n in range(12)])
+    data = read(content).data
+    assert data.schema.features[0].numeric == numeric
+    assert len(set(data.rows[:, 0])) == 3

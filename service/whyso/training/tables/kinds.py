@@ -18,6 +18,7 @@ _MANY_VALUES = 100
 _WORDS_OF_A_SENTENCE = 5
 
 _LEADING_ZERO = r"^\s*0\d+\s*$"
+_LONG_DIGITS = r"^\d{16,}$"
 _ADORNED_NUMBER = r"^[\s(+\-\x{2212}\p{Sc}]*\p{Nd}[\p{Nd}.,\pZ]*[\s)%\-\p{Sc}]*$"
 # Dates, versions and addresses.
 _DOTTED_NAME = r"^\s*\d+(\.\d+){2,}\s*$"
@@ -35,8 +36,11 @@ _IDENTIFIER_NAME = re.compile(
 
 
 def codes(cells: Cells) -> Mask:
-    """007 is not the number 7."""
-    return matching(cells.text, _LEADING_ZERO)
+    """007 is not the number 7; nor are long runs of digits numbers, if as numbers two would become one."""
+    long = matching(cells.text, _LONG_DIGITS)
+    distinct = cells.text.filter(long).unique().to_pylist()
+    merging = len(set(map(float, distinct))) < len(distinct)
+    return matching(cells.text, _LEADING_ZERO) | (long & merging)
 
 
 def means_numbers(cells: Cells, numeral: Mask, other: Mask) -> bool:

@@ -1,5 +1,6 @@
 """What training makes of a column, and what it refuses."""
 
+import pandas as pd
 import pytest
 
 from whyso.errors import InvalidInput, TooLarge
@@ -184,3 +185,9 @@ def test_long_runs_of_digits_are_numbers_only_if_they_stay_apart(read, step, num
     data = read(content).data
     assert data.schema.features[0].numeric == numeric
     assert len(set(data.rows[:, 0])) == 3
+
+
+@pytest.mark.parametrize("unit", ["ms", "ns"])
+def test_a_parquet_duration_is_in_seconds_whatever_its_unit(read, unit):
+    frame = pd.DataFrame({"wait": pd.to_timedelta(["1.234s", "1h"]).as_unit(unit), "y": ["a", "b"]})
+    assert read(frame.to_parquet(), "t.parquet").data.rows.tolist() == [[1.234], [3600]]

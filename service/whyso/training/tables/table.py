@@ -17,6 +17,7 @@ from whyso.schema.types import Ints, Mask
 from whyso.training.tables.names import Names
 
 _CELLS_IN_A_CHUNK = 150_000
+_TICKS_IN_A_SECOND = {"s": 1.0, "ms": 1e3, "us": 1e6, "ns": 1e9}
 
 
 def rows_in_a_chunk(width: int) -> int:
@@ -32,7 +33,7 @@ class Cells:
 
     @classmethod
     def of_array(cls, array: Any) -> "Cells":
-        kinds = pa.types.is_integer, pa.types.is_floating, pa.types.is_decimal
+        kinds = pa.types.is_integer, pa.types.is_floating, pa.types.is_decimal, pa.types.is_duration
         return cls(array, np.full(len(array), any(kind(array.type) for kind in kinds)))
 
     @classmethod
@@ -47,6 +48,10 @@ class Cells:
     @cached_property
     def text(self) -> Any:
         """The cells as Arrow strings, empty where the file has nothing."""
+        if pa.types.is_duration(self.array.type):
+            # Files count in different units, which must not change an answer.
+            ticks = self.array.cast(pa.int64()).cast(pa.float64(), safe=False)
+            return Cells.of_array(pc.divide(ticks, _TICKS_IN_A_SECOND[self.array.type.unit])).text
         try:
             text = self.array.cast(pa.string())
         except (pa.ArrowInvalid, pa.ArrowNotImplementedError):

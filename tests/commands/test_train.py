@@ -84,3 +84,12 @@ def test_a_numeric_target(whyso, train, loans):
 def test_a_mistake_is_named_and_saves_nothing(train, flags, cause):
     assert cause in train(*flags, fails=True).stderr
     assert not Path("models/loans").exists()
+
+
+def test_the_kind_of_target_and_the_learner_must_agree(whyso):
+    def train(*flags, **how):
+        return whyso("train", "-", "--name=m", "--folds=0", *flags, stdin="x,y\n1,a\n2,b\n", **how)
+
+    assert "a number" in train("--target=x", "--numeric=x", "-a", "cart-regression").stdout
+    assert "cart-regression" in train("--target=x", "--numeric=x", fails=True).stderr
+    assert "another --algorithm" in train("--target=y", "-a", "cart-regression", fails=True).stderr

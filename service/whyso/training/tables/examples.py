@@ -37,7 +37,7 @@ def read_examples(source: str, reading: Reading, roles: Roles, *, regression: bo
         raise InvalidInput("Name the column to predict with --target.")
     with open_table(source, [roles.target], reading) as table:
         target = table.names.require(roles.target, "for --target")
-        roles = resolved(roles, target, table.names)
+        roles = resolved(roles, target, table.names, regression=regression)
         chunks = list(table.chunks)
     if not chunks:
         raise InvalidInput("The table has a header but no rows to learn from.")
@@ -76,7 +76,9 @@ class _Columns:
         return int((~kept).sum())
 
     def labelled(self, target: str, regression: bool) -> Mask:
-        return ~np.isnan(self._amounts(target)) if regression else self._categories(target).known
+        if regression:
+            return ~np.isnan(self._amounts(target, "predict classes with another --algorithm"))
+        return self._categories(target).known
 
     def labels(self, target: str, regression: bool) -> Any:
         return self._amounts(target) if regression else self._told(target, self._categories(target))

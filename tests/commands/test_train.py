@@ -93,3 +93,10 @@ def test_the_kind_of_target_and_the_learner_must_agree(whyso):
     assert "a number" in train("--target=x", "--numeric=x", "-a", "cart-regression").stdout
     assert "cart-regression" in train("--target=x", "--numeric=x", fails=True).stderr
     assert "another --algorithm" in train("--target=y", "-a", "cart-regression", fails=True).stderr
+
+
+def test_the_way_to_keep_a_column_is_told_unless_it_was_ignored(whyso):
+    table = "code,x,y\n" + "".join(f"K{n},{n % 3},{'ab'[n % 2]}\n" for n in range(12))
+    command = "train", "-", "--name=m", "--folds=0", "--target=y", "-a", "oner"
+    assert "name it with --nominal" in whyso(*command, stdin=table).stderr
+    assert "--nominal" not in whyso(*command, "--ignore=code", stdin=table).stderr

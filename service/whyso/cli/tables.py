@@ -105,9 +105,11 @@ def read_training_data(source: str, reading: Reading, roles: Roles, *, regressio
 
     examples = read_examples(source, reading, roles, regression=regression)
     notice(f"{_rows_text(examples)}\n{_columns_text(examples)}")
-    for name, why in examples.set_aside.items():
-        if name not in roles.ignore:
-            notice(f"Set aside {quoted(name)}, which {why}.")
+    set_aside = {name: why for name, why in examples.set_aside.items() if name not in roles.ignore}
+    for name, why in set_aside.items():
+        notice(f"Set aside {quoted(name)}, which {why}.")
+    if set_aside:
+        notice("To keep such a column as it is, name it with --nominal or --numeric.")
     for suspicion in suspicions(examples.data):
         notice(f"Warning: {suspicion}")
     return examples.data

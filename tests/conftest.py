@@ -1,4 +1,6 @@
+import hashlib
 import os
+from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
@@ -18,6 +20,13 @@ settings.load_profile("quick")
 
 for name in [name for name in os.environ if name.startswith("WHYSO_")]:
     del os.environ[name]
+
+# Unchecked, a bad index in compiled code corrupts memory in silence. The checked code has a cache of its own,
+# named for its sources, since Numba would not notice an edit to a helper in another file.
+ROOT = Path(__file__).parents[1]
+sources = [file.read_bytes() for file in sorted(ROOT.glob("service/whyso/training/**/*.py"))]
+digest = hashlib.sha256(b"".join(source for source in sources if b"training.compiled" in source)).hexdigest()
+os.environ |= {"NUMBA_BOUNDSCHECK": "1", "NUMBA_CACHE_DIR": str(ROOT / ".numba_cache" / digest[:16])}
 
 
 @pytest.fixture

@@ -17,8 +17,8 @@ def complete_rows(data: Dataset) -> Dataset:
 
 
 def typical_values(data: Dataset) -> Floats:
-    """Per feature, the commonest category or the median."""
-    typical = np.zeros(len(data.schema.features))
+    """Per feature, the commonest category or the median. An empty column has none, and stays missing."""
+    typical = np.full(len(data.schema.features), np.nan)
     for position, column in enumerate(data.columns):
         known = ~np.isnan(column)
         if known.any():

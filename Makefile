@@ -18,8 +18,13 @@ lint: .venv/.lint
 	$(BIN)/lint-imports
 
 # Needs the programs that .ci/run installs.
-test-system: .venv/.system
+test-system: .venv/.system .venv/kserve
 	$(BIN)/pytest -q tests/system
+
+# KServe's client needs an older pandas than whyso is tested with.
+.venv/kserve: | $(BIN)/python
+	$(PYTHON) -m venv $@
+	$@/bin/pip install --quiet kserve==0.21.0 || (rm -r $@; false)
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -16,6 +16,8 @@ from tests.support.server import ADMIN_TOKEN, HOST, serving
 ROOT = Path(__file__).parents[2]
 BASE = "localhost/stand-in"
 USER = 10001
+# buildah has no --read-only, so the root is mounted that way in a namespace. It writes to /run itself.
+READ_ONLY = 'mount --bind -o ro "$0" "$0"; mount -t tmpfs run "$0/run"; exec "$@"'
 
 
 def output(*command, **options):
@@ -53,10 +55,11 @@ class Container:
         self.config = image["Docker"]["config"]
         self._name = output(*buildah, "from", "--pull-never", f"whyso-{target}")
         self.root = Path(output(*buildah, "mount", self._name))
+        for mount_point in ("hostname", "hosts", "resolv.conf"):
+            (self.root / "etc" / mount_point).touch()
 
     def command(self, *arguments, volumes=(), **variables):
-        """buildah has no --read-only, so the root is mounted that way in a mount namespace of its own."""
-        read_only = ("unshare", "--mount", "sh", "-ec", 'mount --bind -o ro "$0" "$0"; exec "$@"', self.root)
+        read_only = ("unshare", "--mount", "sh", "-ec", READ_ONLY, self.root)
         flags = [f"--volume={folder}:{place}" for place, folder in dict(volumes).items()]
         flags += [f"--env={name}={value}" for name, value in variables.items()]
         return (*read_only, *self._buildah, "run", "--cap-drop=all", *flags, self._name, "--", *arguments)

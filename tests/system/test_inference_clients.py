@@ -1,12 +1,9 @@
 """The Open Inference Protocol's own clients, in their default modes, against a real server.
 
-KServe's client needs pandas 2, so it runs from an environment of its own:
-    python -m venv .venv/kserve && .venv/kserve/bin/pip install kserve==0.21.0
-KSERVE_PYTHON names another.
+KServe's client runs from an environment of its own, which `make test-system` makes.
 """
 
 import json
-import os
 import subprocess
 import sys
 from contextlib import closing
@@ -115,7 +112,7 @@ def test_triton_shows_a_refusal(triton):
 
 
 def test_kserve(server, expected):
-    python = os.environ.get("KSERVE_PYTHON", f"{sys.prefix}/kserve/bin/python")
+    python = f"{sys.prefix}/kserve/bin/python"
     seen = json.loads(subprocess.check_output([python, "-c", KSERVE_CALLER, server.url, json.dumps(COLUMNS)]))
     assert seen["ready"] == [True, True, True, False]
     assert seen["outputs"] == expected

@@ -39,6 +39,7 @@ _TRAINING_LIBRARIES = frozenset(
         "pyarrow",
         "scipy",
         "sklearn",
+        "threadpoolctl",
     }
 )
 

@@ -19,8 +19,8 @@ def train(whyso):
     return run
 
 
-def answers(column, *values, version=1):
-    results = load(f"models/m/{version}.whyso").predict([{column: value} for value in values])
+def answers(column, *values):
+    results = load("models/m/1.whyso").predict([{column: value} for value in values])
     return [result["prediction"] for result in results]
 
 
@@ -77,10 +77,13 @@ def test_one_bad_number_is_named_with_the_ways_out(train):
 
 
 def test_a_legacy_encoding_is_stated_and_can_be_overruled(train):
-    assert "--encoding" in train("turkish-excel.csv", target="Oyun").stderr
-    model = json.loads(train("turkish-excel.csv", "--encoding", "cp1254", "--json", target="oyun").stdout)
+    guessed = train("turkish-excel.csv", "--json", target="oyun")
+    assert "as cp1254; if letters look wrong, give --encoding" in guessed.stderr
+    model = json.loads(guessed.stdout)
     assert model["classes"] == ["Evet", "Hay\u0131r"]
-    assert answers("S\u0131cakl\u0131k", 21.25, 29.5, version=2) == model["classes"]
+    assert answers("S\u0131cakl\u0131k", 21.25, 29.5) == model["classes"]
+    overruled = train("turkish-excel.csv", "--encoding", "cp1252", "--json", target="Oyun")
+    assert json.loads(overruled.stdout)["classes"] == ["Evet", "Hay\u00fdr"]
 
 
 def test_a_title_and_empty_rows_change_nothing(read):

@@ -1,34 +1,30 @@
 """CSV and TSV."""
 
 import csv
-import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import islice
 from typing import BinaryIO
 
+import clevercsv
 import numpy as np
 import pyarrow as pa
 
 from whyso.errors import InvalidInput, shown
 from whyso.training.tables.grid import Grid, Row
-from whyso.training.tables.names import Names, count_named
+from whyso.training.tables.names import Names
 from whyso.training.tables.reading import Reading
 from whyso.training.tables.table import Cells, Chunk, Table
 from whyso.training.tables.text import encoding_of, lines_of
 
-# In order of preference: where commas and semicolons both recur, the commas are decimal.
-_SEPARATORS = "\t;,|"
+_SEPARATORS = ("\t", ";", ",", "|")
 _SAMPLE_LINES = 100
-_SAMPLE_CHARACTERS = 30_000
-_ANY_BOUNDARY = re.compile(f'[{_SEPARATORS}"]')
-_QUOTED = re.compile(r"""(?<!\w)"[^"]*"|["']""")
-_EXCEL_DECLARATION = re.compile(r"sep=(.)\s*$")
+# The library's time grows with the square of a cell's length.
+_SAMPLE_WIDTH = 500
 
 
 def read(file: BinaryIO, wanted: Collection[str], reading: Reading) -> Table:
     encoding, skipped = encoding_of(file, reading), (reading.header_line or 1) - 1
-    sample = list(islice(lines_of(file, encoding), skipped, skipped + _SAMPLE_LINES))
-    separator = reading.separator or _separator(sample, wanted, "\t" if reading.format == "tsv" else ",")
+    separator = reading.separator or _separator(islice(lines_of(file, encoding), skipped, None))
     lines = islice(lines_of(file, encoding), skipped, None)
     grid = Grid(_rows(lines, separator, skipped), "line", wanted, reading)
     advice = f" If that is a misreading, see --separator (now {shown(separator)}), --header-line or --format."
@@ -36,18 +32,16 @@ def read(file: BinaryIO, wanted: Collection[str], reading: Reading) -> Table:
     return Table(names, grid.chunks(names, _packed), separator)
 
 
-def _separator(lines: list[str], wanted: Collection[str], usual: str) -> str:
-    if lines and (declared := _EXCEL_DECLARATION.match(lines[0])):
-        return declared[1]
-    # The library is shown neither a title nor quoted text: both mislead it, and quotes can stall it.
-    top = next((n for n, line in enumerate(lines) if count_named(_ANY_BOUNDARY.split(line), wanted)), 0)
-    sample = "\n".join(filter(None, (line.strip(" \r\n") for line in lines[top:])))
-    sniffer = csv.Sniffer()
-    sniffer.preferred = list(_SEPARATORS)
+def _separator(lines: Iterable[str]) -> str:
+    sample = "\n".join(line[:_SAMPLE_WIDTH].rstrip("\r\n") for line in islice(lines, _SAMPLE_LINES))
     try:
-        return sniffer.sniff(_QUOTED.sub("x", sample[:_SAMPLE_CHARACTERS]), _SEPARATORS).delimiter
-    except csv.Error:
-        return usual
+        dialect = clevercsv.Detector().detect(sample, delimiters=_SEPARATORS, method="consistency")
+    except clevercsv.Error as error:
+        raise InvalidInput(f"The file does not read as CSV ({error}); see --format and --encoding.") from None
+    if dialect is None:
+        raise InvalidInput("More than one separator fits the file; give --separator.")
+    # A single column has none.
+    return dialect.delimiter or ","
 
 
 def _rows(lines: Iterable[str], separator: str, skipped: int) -> Iterator[Row]:

@@ -2,37 +2,35 @@
 
 import codecs
 import io
-import math
 from collections.abc import Iterator
 from typing import BinaryIO
 
-from charset_normalizer import from_bytes
+import chardet
 
 from whyso.errors import InvalidInput, TooLarge, shown
 from whyso.training.tables.reading import Reading
 
 _SAMPLE_BYTES = 2**20
 _LONGEST_LINE = 2**24
-# What spreadsheets and databases export. Among all that Python knows, a short file fits too many.
-_ENCODINGS = (
-    "utf_8 utf_16 utf_16_le utf_16_be utf_32 cp1252 cp1250 cp1251 cp1253 cp1254 cp1255 cp1256 cp1257 "
-    "cp932 cp949 cp950 gb18030"
-)
+_FORMS_OF_UTF_8 = {"ascii", "utf-8", "utf-8-sig"}
 
 
 def encoding_of(file: BinaryIO, reading: Reading) -> str:
     if reading.encoding:
         return reading.encoding
     file.seek(0)
-    sample = file.read(_SAMPLE_BYTES)
-    whole_lines = sample.rpartition(b"\n")[0] if len(sample) == _SAMPLE_BYTES else sample
-    matches = from_bytes(whole_lines, cp_isolation=_ENCODINGS.split(), threshold=math.inf)
-    match = min(matches, key=lambda match: "utf_8" not in match.could_be_from_charset, default=None)
-    if match is None:
+    encoding = chardet.detect(
+        file.read(_SAMPLE_BYTES),
+        encoding_era=chardet.EncodingEra.MODERN_WEB,
+        max_bytes=_SAMPLE_BYTES,
+        compat_names=False,
+    )["encoding"]
+    if encoding is None:
         raise InvalidInput("The file is not text in a usual encoding; see --format and --encoding.")
-    if match.encoding != "utf_8":
-        reading.tell(f"Reading the text as {match.encoding}; if letters look wrong, give --encoding.")
-    return match.encoding
+    if encoding in _FORMS_OF_UTF_8:
+        return "utf-8"
+    reading.tell(f"Reading the text as {encoding}; if letters look wrong, give --encoding.")
+    return encoding
 
 
 def lines_of(file: BinaryIO, encoding: str) -> Iterator[str]:

@@ -41,9 +41,9 @@ def directory(tmp_path):
 
 @pytest.fixture
 def get(tmp_path, directory):
-    def fetch(path, token=None, **settings):
+    def fetch(path, token=None, accept="text/html", **settings):
         app = create_app(Settings(models=str(tmp_path / "models"), admin_token=ADMIN_TOKEN, **settings))
-        headers = {"Authorization": f"Bearer {token}"} if token else {}
+        headers = {"Accept": accept} | ({"Authorization": f"Bearer {token}"} if token else {})
         return app.test_client().get(path, headers=headers, buffered=True)
 
     return fetch

@@ -25,8 +25,9 @@ def test_the_api_token_guards_all_that_tells_of_a_model(get, directory):
     directory.add("tax", tree_file())
     assert [get(path, api_token="caller").data for path in FRAME] == empty_frame
     tokens = (None, "wrong", "caller", ADMIN_TOKEN)
-    statuses = [get("/console/view", token, api_token="caller").status_code for token in tokens]
-    assert statuses == [401, 401, 200, 200]
+    for path in ("/", "/console/view"):
+        assert [get(path, token, api_token="caller").status_code for token in tokens] == [401, 401, 200, 200]
+    assert get("/", accept="*/*", api_token="caller").json["code"] == "unauthorized"
 
 
 def test_an_empty_directory_says_how_to_begin(view):

@@ -13,7 +13,7 @@ from flask import Flask
 from werkzeug.exceptions import HTTPException
 from werkzeug.wsgi import ClosingIterator
 
-from whyso.api.auth import Access, Guard
+from whyso.api.auth import Access
 from whyso.api.bodies import discard_body
 from whyso.api.calls import CALL_KEY, Call, Reply, error_reply
 from whyso.api.logs import log
@@ -38,7 +38,6 @@ class Front:
         self._urls = app.url_map.bind("")
         self._operations = operations_of(app)
         self._service = service
-        self._guard = Guard(service.settings)
         self._route = lru_cache(maxsize=1024)(self._match)
 
     def __call__(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
@@ -46,7 +45,7 @@ class Front:
         call = Call(self._service, environ, _request_id(environ))
         route = self._route(environ["REQUEST_METHOD"], environ["PATH_INFO"])
         try:
-            self._guard.check(route.access, environ.get("HTTP_AUTHORIZATION", ""))
+            self._service.guard.check(route.access, environ.get("HTTP_AUTHORIZATION", ""))
             reply = route.direct_view(call, **route.variables) if route.direct_view else None
         except Exception as error:
             reply = error_reply(call, error)

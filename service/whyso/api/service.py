@@ -1,5 +1,6 @@
 """The parts that a worker's requests share."""
 
+from whyso.api.auth import Guard
 from whyso.api.lanes import Lane
 from whyso.api.metrics import Metrics
 from whyso.api.readiness import Readiness
@@ -17,6 +18,7 @@ _FULL_BODIES_AT_ONCE = 8
 class Service:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
+        self.guard = Guard(settings)
         # Parsing and verifying take many times their input's memory, so each does one thing at a time.
         self.computing = Lane(1)
         self.verifying = Lane(1)

@@ -1,15 +1,16 @@
 """The console.
 
-A browser cannot send a token when it opens a page. So the frame, its script and its styles are open and tell
-nothing of the models, and the script fetches all the rest with the token.
+A browser cannot send a token when it opens a page. So its refusal carries the frame, which tells nothing of
+the models. The frame's styles and script are open, and the script fetches all the rest with the token.
 """
 
 from functools import partial
 
 from flask import Response, request
 
-from whyso.api.calls import CALL_KEY, Call, Reply
+from whyso.api.calls import CALL_KEY, Call, Reply, error_reply
 from whyso.api.console.rendering import PAGE_STYLES, joined, render
+from whyso.api.errors import Unauthorized
 from whyso.api.routing import Routes, response_of
 from whyso.errors import WhysoError
 from whyso.schema.types import Json
@@ -20,10 +21,17 @@ routes = Routes("console")
 _SCRIPTS = ("elements.js", "server.js", "evidence.js", "trial.js", "admin.js", "navigation.js")
 
 
-@routes.operation("GET", "/", {200: "text/html"}, access="open")
+@routes.operation("GET", "/", {200: "text/html"}, errors=[401], access="open")
 def console(call: Call) -> Reply:
     """Browse, try and promote the models in a browser."""
-    return _text("text/html", render("frame.html"))
+    frame = _text("text/html", render("frame.html"))
+    try:
+        call.service.guard.check("api", request.headers.get("Authorization", ""))
+    except Unauthorized as error:
+        if request.accept_mimetypes.best != "text/html":
+            raise
+        return error_reply(call, error)._replace(body=frame.body, content_type=frame.content_type)
+    return frame
 
 
 @routes.operation("GET", "/console.css", {200: "text/css"}, access="open")

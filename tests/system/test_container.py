@@ -54,6 +54,8 @@ class Container:
         image = json.loads(output(*buildah, "inspect", "--type=image", f"whyso-{target}"))
         self.config = image["Docker"]["config"]
         self._name = output(*buildah, "from", "--pull-never", f"whyso-{target}")
+        # Between a declared volume and a folder mounted at the same place, buildah picks at random.
+        output(*buildah, "config", *(f"--volume={place}-" for place in self.config["Volumes"]), self._name)
         self.root = Path(output(*buildah, "mount", self._name))
         for mount_point in ("hostname", "hosts", "resolv.conf"):
             (self.root / "etc" / mount_point).touch()
@@ -144,7 +146,8 @@ def test_the_server_answers_with_what_the_trainer_learned(server, trainer, volum
     shutil.copy(ROOT / "tests/textbook/tax.csv", volume("data"))
     volumes = {f"/{name}": volume(name) for name in ("models", "data", "cache", "tmp")}
     arguments = ("train", "tax.csv", "--target=cheat", "--algorithm=c45", "--folds=0")
-    output(*trainer.whyso(*arguments, volumes=volumes))
+    printed = output(*trainer.whyso(*arguments, volumes=volumes))
+    assert (volumes["/models"] / "tax/1.whyso").exists(), printed
     assert list(volumes["/cache"].rglob("*.nbi"))
     with started(server, volume) as running:
         assert running.post("/v1/models/tax/explain", ONE).json["results"][0]["reason"]

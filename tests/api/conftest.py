@@ -38,6 +38,11 @@ class Client:
     def post(self, path, body, **options):
         return self.call("POST", path, body, **options)
 
+    def raw_post(self, path, body):
+        """The status and the body, unchecked, since checking a long reply is slow."""
+        with self._app.test_client().post(path, data=body) as response:
+            return response.status_code, response.data
+
     def admin(self, method, path, body=None):
         return self.call(method, path, body, token=ADMIN_TOKEN)
 

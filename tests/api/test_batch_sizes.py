@@ -1,5 +1,7 @@
 """The encoder has a path for few records and one for many. A caller must not be able to tell."""
 
+from decimal import Decimal
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -9,7 +11,7 @@ from whyso.errors import InvalidRecords
 from whyso.runtime.model import Model
 from whyso.store.modelfile import from_bytes
 
-ODD = [None, 3, 95.5, 1e308, 10**400, float("nan"), True, "95", " no", "Married", [], {}]
+ODD = [None, 3, 95.5, 1e308, 10**400, float("nan"), True, "95", " no", "Married", [], {}, Decimal("95.5")]
 CHANGES = st.dictionaries(st.sampled_from([*EVADER, "refnud"]), st.sampled_from(ODD), max_size=2)
 
 

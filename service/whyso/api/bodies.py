@@ -17,7 +17,7 @@ from whyso.errors import TooLarge, WhysoError
 T = TypeVar("T")
 
 _BLOCK_BYTES = 2**18
-_MOST_BLOCKS_IN_PLACE = 2
+_MOST_BLOCKS_IN_PLACE = 4
 _BLOCK_SECONDS = 30
 _DISCARD_SECONDS = 10
 _MOST_CONTAINERS = 500_000

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from whyso.schema.batch import Batch, warning
 from whyso.schema.encoder import Encoder
 from whyso.schema.features import Schema
-from whyso.schema.types import Floats, Json, Mask
+from whyso.schema.types import Floats, Ints, Json, Mask
 
 # Below this many rows, plain Python beats the fixed cost of NumPy calls.
 SMALL_BATCH = 24
@@ -41,6 +41,10 @@ class Answers(ABC):
 
     def deciders(self) -> list[str] | None:
         """The id of the rule or leaf that weighed most for each row, in families that have them."""
+        return None
+
+    def endpoints(self) -> Ints | None:
+        """Each row's leaf or rule, in families where that alone fixes a complete row's answer and reason."""
         return None
 
     def warnings(self) -> Iterator[tuple[int, Json]]:

@@ -197,6 +197,9 @@ class RuleAnswers(Answers):
         rules = self.model.rules
         return [rules[position].id for position in self.fired.tolist()]
 
+    def endpoints(self) -> Ints:
+        return self.fired
+
     def explanation(self, row: int) -> Json:
         rules, fired, values = self.model.rules, self.fired.item(row), self.batch.rows[row].tolist()
         later = [rule.id for rule in rules[fired + 1 : -1] if rule.holds(values)]

@@ -290,6 +290,9 @@ class PathAnswers(Answers):
         identifiers = self.tree.leaf_ids
         return [identifiers[leaf] for leaf in self.heaviest.tolist()]
 
+    def endpoints(self) -> Ints:
+        return self.heaviest
+
     def explanation(self, row: int) -> Json:
         paths = self.blends.get(row) or [(self.heaviest.item(row), 1.0)]
         kept = len(paths) if len(paths) <= MOST_PATHS else MOST_PATHS - 1

@@ -4,10 +4,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import orjson
+
 from whyso.families.base import Answers
 from whyso.runtime.decision_log import Entry
 from whyso.runtime.inquiry import Inquiry
-from whyso.runtime.results import results_of
+from whyso.runtime.results import results_of, shared_result_texts
 from whyso.runtime.stored import StoredModel
 from whyso.schema.batch import Batch
 from whyso.schema.encoder import Column
@@ -18,7 +20,7 @@ _SECONDS_PER_NUMBER = 2e-7
 
 @dataclass(slots=True)
 class Question:
-    """`data` is a list of records, or a column per feature."""
+    """`data` is a list of records, or a column per feature. The log prefers the records `as_sent`."""
 
     model: StoredModel
     data: list[Any] | Mapping[str, Column]
@@ -26,6 +28,7 @@ class Question:
     explain: bool = False
     ids: Sequence[str | int] | None = None
     inquiry: Inquiry | None = None
+    as_sent: Sequence[Any] | None = None
 
     def __len__(self) -> int:
         return len(self.data if isinstance(self.data, list) else next(iter(self.data.values()), ()))
@@ -65,6 +68,13 @@ class Part:
         if self._results is None:
             self._results = self._worded()
         return self._results
+
+    def results_text(self) -> bytes:
+        """The items of a JSON list."""
+        job = self.job
+        alike = not (job.explain or job.ids or job.inquiry or job.log_entry)
+        texts = shared_result_texts(job.model.family, self.answers) if alike else None
+        return b",".join(texts) if texts else orjson.dumps(self.results())[1:-1]
 
     def _worded(self) -> list[Json]:
         job = self.job

@@ -1,7 +1,12 @@
 """A family's answers as the result objects that HTTP, the command line and Python all give."""
 
-from whyso.families.base import Answers
+import numpy as np
+import orjson
+
+from whyso.families.base import Answers, Family
 from whyso.schema.types import Json
+
+_ROWS_WORTH_SHARING = 100
 
 
 def results_of(answers: Answers, *, explain: bool = False) -> list[Json]:
@@ -27,6 +32,21 @@ def results_of(answers: Answers, *, explain: bool = False) -> list[Json]:
     for row, warning in answers.warnings():
         results[row].setdefault("warnings", []).append(warning)
     return results
+
+
+def shared_result_texts(family: Family, answers: Answers) -> list[bytes] | None:
+    """Each result as JSON, worded once for all the rows of a leaf or rule. None if that would save little."""
+    batch = answers.batch
+    if len(batch) < _ROWS_WORTH_SHARING or (endpoints := answers.endpoints()) is None:
+        return None
+    alone = np.asarray(np.isnan(batch.rows).any(axis=1))
+    alone[list(batch.warnings)] = True
+    groups = np.where(alone, -1 - np.arange(len(batch)), endpoints)
+    _, firsts, places = np.unique(groups, return_index=True, return_inverse=True)
+    if 2 * len(firsts) > len(batch):
+        return None
+    texts = list(map(orjson.dumps, results_of(family.decide(batch.take(firsts.tolist())))))
+    return list(map(texts.__getitem__, places.tolist()))
 
 
 def _probabilities(answers: Answers) -> list[Json] | list[None]:

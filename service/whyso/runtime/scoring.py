@@ -110,7 +110,7 @@ class Scorer:
 
 def _log_entry(log: DecisionLog, question: Question) -> Entry:
     data, inquiry = question.data, question.inquiry or Inquiry()
-    records = data if isinstance(data, list) else records_of_columns(data)
+    records = question.as_sent or (data if isinstance(data, list) else records_of_columns(data))
     return log.entry(
         question.model, records, unseen=question.unseen, explain=question.explain, inquiry=inquiry
     )

@@ -32,6 +32,15 @@ class Batch:
             return self.unlisted[row, feature]
         return self.schema.features[feature].decode(self.rows.item(row, feature))
 
+    def take(self, rows: list[int]) -> "Batch":
+        places = {row: place for place, row in enumerate(rows)}
+        return Batch(
+            self.schema,
+            self.rows[rows],
+            {places[row]: warnings for row, warnings in self.warnings.items() if row in places},
+            {(places[row], column): text for (row, column), text in self.unlisted.items() if row in places},
+        )
+
     def slice(self, start: int, stop: int) -> "Batch":
         rows = range(start, min(stop, len(self)))
         return Batch(

@@ -5,9 +5,10 @@ import struct
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from operator import countOf, itemgetter
+from operator import itemgetter
 from typing import Any, NamedTuple, TypeAlias
 
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
@@ -143,8 +144,9 @@ class Encoder:
             return (
                 column if slot.codes is None and column.dtype.kind in "iuf" else np.full(len(column), np.nan)
             )
-        if slot.codes is None and countOf(map(type, column), float) == len(column):
-            return np.frombuffer(struct.pack(f"{len(column)}d", *column))  # Twice as quick as NumPy's own.
+        if slot.codes is None:
+            with suppress(msgspec.ValidationError):  # Three times as quick as the general way below.
+                return np.frombuffer(struct.pack(f"{len(column)}d", *msgspec.convert(column, list[float])))
         kinds = set(map(type, column))
         if slot.codes is not None:
             texts = column if kinds <= _TEXT_TYPES else [v if type(v) is str else None for v in column]

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from decimal import Decimal
 from numbers import Real
 from typing import Any
 
@@ -84,6 +85,8 @@ class Inspection:
         self._warnings.setdefault(row, []).append(warning(code, feature.name, message))
 
     def _number(self, row: int, feature: Feature, value: object) -> float:
+        if isinstance(value, Decimal) and value.is_finite():
+            value = float(value)
         if isinstance(value, bool | np.bool_) or not isinstance(value, Real):
             self.refuse(row, feature.name, f"takes a number, not {_described(value)}")
             return math.nan

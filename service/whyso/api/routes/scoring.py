@@ -7,6 +7,7 @@ import orjson
 from whyso.api.bodies import parse_json, with_body
 from whyso.api.calls import Call, Reply, ReplyBudget
 from whyso.api.envelopes import ExplainRequest, ScoringRequest, loaded
+from whyso.api.plain_batches import plain_question
 from whyso.api.routing import Routes
 from whyso.api.shapes import Results
 from whyso.errors import InvalidInput, shown
@@ -43,14 +44,17 @@ def explain(call: Call, reference: str) -> Reply:
 
 def _score(call: Call, reference: str, *, explain: bool) -> Reply:
     service, model = call.service, call.model(reference)
-    job = with_body(call, lambda body: service.scorer.accept(_question(model, explain, body)))
+    job = with_body(call, lambda body: service.scorer.accept(_question(call, model, explain, body)))
     call.noted["records"] = len(job.batch)
     parts = service.scorer.score(job, partial(_list_items, ReplyBudget(service.settings.max_reply_bytes)))
     head = orjson.dumps({"model": model.name, "version": model.version, "sha256": model.sha256})
     return Reply(b"".join([head[:-1], b',"results":[', *parts, b"]}"]))
 
 
-def _question(model: StoredModel, explain: bool, body: bytes) -> Question:
+def _question(call: Call, model: StoredModel, explain: bool, body: bytes) -> Question:
+    plain = plain_question(model, body, call.service.settings, explain=explain)
+    if plain is not None:
+        return plain
     envelope = parse_json(body)
     # The commonest envelope is plainly valid, and marshmallow would take longer than the model.
     if type(envelope) is dict and len(envelope) == 1 and type(envelope.get("records")) is list:
@@ -65,6 +69,6 @@ def _question(model: StoredModel, explain: bool, body: bytes) -> Question:
 
 def _list_items(budget: ReplyBudget, part: Part) -> bytes:
     """Each part is worded alone, so that only one part's objects exist at a time."""
-    items = orjson.dumps(part.results())[1:-1]
+    items = part.results_text()
     budget.spend(len(items), part.start)
     return b"," + items if part.start else items

@@ -12,6 +12,7 @@ from tests.support.mutation import altered, loads_and_answers, mutant
 from tests.support.tables import fit_family, loans
 from whyso.errors import InvalidInput, InvalidModel
 from whyso.store.card import Card
+from whyso.store.container import unpack
 from whyso.store.modelfile import from_bytes, to_bytes
 
 
@@ -38,6 +39,13 @@ def test_other_files_are_named_for_what_they_are():
     assert_refused(b"age,income\n1,2\n", "not a whyso model")
     assert_refused(safetensors.numpy.save({"w": np.zeros(2)}), "no manifest")
     assert_refused(content_of("c45").replace(b'{\\"format\\":1', b'{\\"format\\":9'), "format 9.*upgrade")
+
+
+@pytest.mark.parametrize("algorithm", ["c45", "knn", "mlp"])
+def test_the_arrays_are_those_that_safetensors_reads(algorithm):
+    content = content_of(algorithm)
+    np.testing.assert_equal(dict(unpack(content)[1]), safetensors.numpy.load(content))
+    assert_refused(content + bytes(8), "bytes after the last")
 
 
 def test_no_cut_or_flipped_byte_goes_unnoticed():

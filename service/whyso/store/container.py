@@ -2,21 +2,21 @@
 
 import hashlib
 from collections.abc import Mapping
-from typing import Any, TypeAlias
+from typing import Annotated, Any, TypeAlias
 
 import msgspec
 import numpy as np
 import safetensors.numpy
 from numpy.typing import NDArray
-from safetensors import SafetensorError
 
-from whyso.errors import InvalidModel
+from whyso.errors import InvalidModel, shown
 
 FORMAT_VERSION = 1
 
 Arrays: TypeAlias = Mapping[str, NDArray[Any]]
 
 _METADATA_KEY = "whyso"
+_DTYPES = {"F64": "<f8", "I64": "<i8", "BOOL": "?"}
 # Plain pickles, then the compressions that joblib offers: zlib, gzip, bzip2, xz, lzma, lz4.
 _PICKLE_OPENINGS = (
     b"\x80",
@@ -33,6 +33,12 @@ _PICKLE_OPENINGS = (
 
 class _Header(msgspec.Struct):
     metadata: dict[str, str] = msgspec.field(default_factory=dict, name="__metadata__")
+
+
+class _Tensor(msgspec.Struct, forbid_unknown_fields=True):
+    dtype: str
+    shape: list[Annotated[int, msgspec.Meta(ge=0)]]
+    data_offsets: tuple[int, int]
 
 
 class _Versioned(msgspec.Struct):
@@ -54,8 +60,8 @@ def pack(manifest: bytes, arrays: Arrays) -> bytes:
 def unpack(content: bytes) -> tuple[bytes, Arrays]:
     envelope = _envelope(content)
     try:
-        arrays = safetensors.numpy.load(content)
-    except (SafetensorError, KeyError, TypeError, ValueError) as error:
+        arrays = _views(content)
+    except (msgspec.DecodeError, RecursionError, ValueError) as error:
         raise InvalidModel(f"The model file is cut short, or its arrays are damaged ({error}).") from None
     manifest = bytes(envelope.manifest)
     if envelope.checksum != _checksum(manifest, arrays):
@@ -63,8 +69,32 @@ def unpack(content: bytes) -> tuple[bytes, Arrays]:
     return manifest, arrays
 
 
+def _header_end(content: bytes) -> int:
+    return 8 + int.from_bytes(content[:8], "little")
+
+
+def _views(content: bytes) -> Arrays:
+    """safetensors' own reader copies each array while holding the GIL, which would stall a server."""
+    header_end = _header_end(content)
+    entries = msgspec.json.decode(content[8:header_end], type=dict[str, msgspec.Raw])
+    del entries["__metadata__"]
+    tensors = {name: msgspec.json.decode(entry, type=_Tensor) for name, entry in entries.items()}
+    data, arrays, reached = memoryview(content)[header_end:], {}, 0
+    for name, tensor in sorted(tensors.items(), key=lambda entry: entry[1].data_offsets):
+        start, end = tensor.data_offsets
+        if tensor.dtype not in _DTYPES or not reached == start <= end <= len(data):
+            raise ValueError(f"{shown(name)} is out of place or of an unknown type")
+        arrays[name], reached = (
+            np.frombuffer(data[start:end], _DTYPES[tensor.dtype]).reshape(tensor.shape),
+            end,
+        )
+    if reached != len(data):
+        raise ValueError("there are bytes after the last")
+    return arrays
+
+
 def _envelope(content: bytes) -> _Envelope:
-    header_end = 8 + int.from_bytes(content[:8], "little")
+    header_end = _header_end(content)
     if content[8:9] != b"{":
         if content.startswith(_PICKLE_OPENINGS):
             raise InvalidModel(

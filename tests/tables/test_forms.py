@@ -114,6 +114,14 @@ def test_what_is_skipped_is_told(read, notes):
     assert all(part in told for part in ("header is line 2", "skipped: 1.", "line 19", "line 20"))
 
 
+@pytest.mark.parametrize("separator", ";\t|")
+def test_a_long_first_cell_does_not_hide_the_separator(read, separator):
+    prose = "Paid late, twice, then asked for more time. " * 30
+    rows = [["note", "x", "y"], *([f"{prose}{n}", n, "ab"[n % 2]] for n in range(40))]
+    content = "".join(separator.join(map(str, row)) + "\n" for row in rows)
+    assert read(content).data.rows[:, -1].tolist() == list(range(40))
+
+
 def test_flags_overrule_the_reader(read):
     content = "y:b\ny:y\nx:y\n1.500:a\n2:b\n"
     assert read(content, separator=":", header_line=3, decimal=",").data.rows.tolist() == [[1500], [2]]

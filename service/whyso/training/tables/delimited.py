@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from whyso.errors import InvalidInput, shown
 from whyso.training.tables.grid import Grid, Row
-from whyso.training.tables.names import Names
+from whyso.training.tables.names import Names, count_named
 from whyso.training.tables.reading import Reading
 from whyso.training.tables.table import Cells, Chunk, Table
 from whyso.training.tables.text import encoding_of, lines_of
@@ -19,12 +19,14 @@ from whyso.training.tables.text import encoding_of, lines_of
 _SEPARATORS = ("\t", ";", ",", "|")
 _SAMPLE_LINES = 100
 # The library's time grows with the square of a cell's length.
-_SAMPLE_WIDTH = 500
+_SAMPLE_WIDTH = 5000
+_SAMPLE_CHARACTERS = 30_000
 
 
 def read(file: BinaryIO, wanted: Collection[str], reading: Reading) -> Table:
     encoding, skipped = encoding_of(file, reading), (reading.header_line or 1) - 1
-    separator = reading.separator or _separator(islice(lines_of(file, encoding), skipped, None))
+    given = reading.separator or ("\t" if reading.format == "tsv" else None)
+    separator = given or _separator(islice(lines_of(file, encoding), skipped, None), wanted)
     lines = islice(lines_of(file, encoding), skipped, None)
     grid = Grid(_rows(lines, separator, skipped), "line", wanted, reading)
     advice = f" If that is a misreading, see --separator (now {shown(separator)}), --header-line or --format."
@@ -32,10 +34,17 @@ def read(file: BinaryIO, wanted: Collection[str], reading: Reading) -> Table:
     return Table(names, grid.chunks(names, _packed), separator)
 
 
-def _separator(lines: Iterable[str]) -> str:
-    sample = "\n".join(line[:_SAMPLE_WIDTH].rstrip("\r\n") for line in islice(lines, _SAMPLE_LINES))
+def _separator(lines: Iterable[str], wanted: Collection[str]) -> str:
+    head = [line[:_SAMPLE_WIDTH].rstrip("\r\n") for line in islice(lines, _SAMPLE_LINES)]
+    # Addresses and prose are full of commas, but only the separator sets the wanted columns' names apart.
+    naming = [
+        mark
+        for mark in _SEPARATORS
+        if any(count_named(line.replace('"', "").split(mark), wanted) for line in head)
+    ]
+    sample = "\n".join(head)[:_SAMPLE_CHARACTERS]
     try:
-        dialect = clevercsv.Detector().detect(sample, delimiters=_SEPARATORS, method="consistency")
+        dialect = clevercsv.Detector().detect(sample, naming or _SEPARATORS, method="consistency")
     except clevercsv.Error as error:
         raise InvalidInput(f"The file does not read as CSV ({error}); see --format and --encoding.") from None
     if dialect is None:

@@ -6,6 +6,7 @@ from itertools import dropwhile, islice, tee
 from typing import Any, TypeAlias
 
 from whyso.errors import InvalidInput, shown
+from whyso.reasoning.printing import counted
 from whyso.training.tables.names import Names, count_named, tidied
 from whyso.training.tables.reading import Reading
 from whyso.training.tables.table import Chunk, rows_in_a_chunk, text_of
@@ -69,8 +70,8 @@ class Grid:
             return cells[:width]
         count = len(cells) if len(cells) < width else len(_without_empty_end(cells))
         raise InvalidInput(
-            f"The header has {width} columns, but {self._unit} {line}, which starts with {shown(cells[0])}, "
-            f"has {count}; mend that {self._unit}, or see --separator and --header-line."
+            f"The header has {counted(width, 'column')}, but {self._unit} {line}, which starts with "
+            f"{shown(cells[0])}, has {count}; mend that {self._unit}, or see --separator and --header-line."
         )
 
 

@@ -31,12 +31,13 @@ def test_a_pickle_is_pointed_to_import(compress):
     file = io.BytesIO()
     joblib.dump({"a": 1}, file, compress=compress)
     assert_refused(file.getvalue(), "whyso import")
-    assert_refused(pickle.dumps([1]), "whyso import")
+    for protocol in (0, pickle.HIGHEST_PROTOCOL):
+        assert_refused(pickle.dumps([1], protocol), "whyso import")
 
 
 def test_other_files_are_named_for_what_they_are():
     assert_refused(b"", "empty")
-    assert_refused(b"age,income\n1,2\n", "not a whyso model")
+    assert_refused(b"city,income\n1,2\n", "not a whyso model")
     assert_refused(safetensors.numpy.save({"w": np.zeros(2)}), "no manifest")
     assert_refused(content_of("c45").replace(b'{\\"format\\":1', b'{\\"format\\":9'), "format 9.*upgrade")
 

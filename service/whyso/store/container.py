@@ -1,6 +1,7 @@
 """The outer shape of a model file: safetensors arrays, a manifest, and a checksum over both."""
 
 import hashlib
+import re
 from collections.abc import Mapping
 from typing import Annotated, Any, TypeAlias
 
@@ -17,17 +18,9 @@ Arrays: TypeAlias = Mapping[str, NDArray[Any]]
 
 _METADATA_KEY = "whyso"
 _DTYPES = {"F64": "<f8", "I64": "<i8", "BOOL": "?"}
-# Plain pickles, then the compressions that joblib offers: zlib, gzip, bzip2, xz, lzma, lz4.
-_PICKLE_OPENINGS = (
-    b"\x80",
-    b"(",
-    b"c",
-    b"\x78",
-    b"\x1f\x8b",
-    b"BZh",
-    b"\xfd7zXZ",
-    b"\x5d\x00",
-    b"\x04\x22\x4d",
+# Pickles, then the compressions that joblib offers: zlib, gzip, bzip2, xz, lzma, lz4.
+_PICKLE = re.compile(
+    rb"\x80|\([dl]p|ccopy_reg|\x78[\x01\x5e\x9c\xda]|\x1f\x8b|BZh|\xfd7zXZ|\x5d\x00|\x04\x22\x4d"
 )
 
 
@@ -96,7 +89,7 @@ def _views(content: bytes) -> Arrays:
 def _envelope(content: bytes) -> _Envelope:
     header_end = _header_end(content)
     if content[8:9] != b"{":
-        if content.startswith(_PICKLE_OPENINGS):
+        if _PICKLE.match(content):
             raise InvalidModel(
                 "This looks like a pickle or joblib file, which runs code when it loads; "
                 "convert one that you trust with `whyso import`."

@@ -33,7 +33,7 @@ def prepare_demo(models: str, base_url: str) -> None:
     first = _train("penguins", "ripper", penguins, models)
     _train("penguins-tree", "c45", penguins, models)
     _train("weather", "id3", _textbook("weather"), models)
-    _train("tax", "oner", _textbook("tax"), models)
+    _train("tax", "cart", _textbook("tax"), models, prune="none", min_leaf=1)
     _train("mammals", "naive-bayes", _textbook("mammals"), models)
     vertebrates = _textbook("vertebrates")
     written = compile_rules((_TEXTBOOK / "vertebrates.rules").read_text(encoding="utf-8"), vertebrates.schema)
@@ -46,8 +46,8 @@ def _textbook(name: str) -> Dataset:
     return dataset_of(table.iloc[:, :-1], table.iloc[:, -1])
 
 
-def _train(name: str, algorithm: str, data: Dataset, models: str) -> Saved:
-    recipe = Recipe.of(algorithm)
+def _train(name: str, algorithm: str, data: Dataset, models: str, **options: object) -> Saved:
+    recipe = Recipe.of(algorithm, options)
     with showing_progress():
         family, scores = recipe.fit(data), cross_validate(recipe, data, _FOLDS)
     card = replace(recipe.card(data), scores={"cross_validation": scores})

@@ -7,6 +7,8 @@ from whyso.api import create_app
 from whyso.api.settings import Settings
 from whyso.store.directory import ModelDirectory
 
+BROWSER = "text/html,application/xhtml+xml,*/*;q=0.8,application/signed-exchange;v=b3;q=0.7"
+
 
 class Page(HTMLParser):
     def __init__(self, html):
@@ -41,7 +43,7 @@ def directory(tmp_path):
 
 @pytest.fixture
 def get(tmp_path, directory):
-    def fetch(path, token=None, accept="text/html", **settings):
+    def fetch(path, token=None, accept=BROWSER, **settings):
         app = create_app(Settings(models=str(tmp_path / "models"), admin_token=ADMIN_TOKEN, **settings))
         headers = {"Accept": accept} | ({"Authorization": f"Bearer {token}"} if token else {})
         return app.test_client().get(path, headers=headers, buffered=True)

@@ -28,7 +28,7 @@ def console(call: Call) -> Reply:
     try:
         call.service.guard.check("api", request.headers.get("Authorization", ""))
     except Unauthorized as error:
-        if request.accept_mimetypes.best != "text/html":
+        if "text/html" not in request.accept_mimetypes.values():
             raise
         return error_reply(call, error)._replace(body=frame.body, content_type=frame.content_type)
     return frame

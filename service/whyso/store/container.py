@@ -24,10 +24,6 @@ _PICKLE = re.compile(
 )
 
 
-class _Header(msgspec.Struct):
-    metadata: dict[str, str] = msgspec.field(default_factory=dict, name="__metadata__")
-
-
 class _Tensor(msgspec.Struct, forbid_unknown_fields=True):
     dtype: str
     shape: list[Annotated[int, msgspec.Meta(ge=0)]]
@@ -51,9 +47,14 @@ def pack(manifest: bytes, arrays: Arrays) -> bytes:
 
 
 def unpack(content: bytes) -> tuple[bytes, Arrays]:
-    envelope = _envelope(content)
+    header, data = _split(content)
     try:
-        arrays = _views(content)
+        entries = msgspec.json.decode(header, type=dict[str, msgspec.Raw])
+        envelope = _envelope(msgspec.json.decode(entries.pop("__metadata__", b"{}"), type=dict[str, str]))
+    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+        raise InvalidModel(f"The model file's header is damaged ({error}).") from None
+    try:
+        arrays = _views(entries, data)
     except (msgspec.DecodeError, RecursionError, ValueError) as error:
         raise InvalidModel(f"The model file is cut short, or its arrays are damaged ({error}).") from None
     manifest = bytes(envelope.manifest)
@@ -62,32 +63,9 @@ def unpack(content: bytes) -> tuple[bytes, Arrays]:
     return manifest, arrays
 
 
-def _header_end(content: bytes) -> int:
-    return 8 + int.from_bytes(content[:8], "little")
-
-
-def _views(content: bytes) -> Arrays:
-    """safetensors' own reader copies each array while holding the GIL, which would stall a server."""
-    header_end = _header_end(content)
-    entries = msgspec.json.decode(content[8:header_end], type=dict[str, msgspec.Raw])
-    del entries["__metadata__"]
-    tensors = {name: msgspec.json.decode(entry, type=_Tensor) for name, entry in entries.items()}
-    data, arrays, reached = memoryview(content)[header_end:], {}, 0
-    for name, tensor in sorted(tensors.items(), key=lambda entry: entry[1].data_offsets):
-        start, end = tensor.data_offsets
-        if tensor.dtype not in _DTYPES or not reached == start <= end <= len(data):
-            raise ValueError(f"{shown(name)} is out of place or of an unknown type")
-        arrays[name], reached = (
-            np.frombuffer(data[start:end], _DTYPES[tensor.dtype]).reshape(tensor.shape),
-            end,
-        )
-    if reached != len(data):
-        raise ValueError("there are bytes after the last")
-    return arrays
-
-
-def _envelope(content: bytes) -> _Envelope:
-    header_end = _header_end(content)
+def _split(content: bytes) -> tuple[memoryview, memoryview]:
+    """The header, and the arrays' bytes."""
+    header_end = 8 + int.from_bytes(content[:8], "little")
     if content[8:9] != b"{":
         if _PICKLE.match(content):
             raise InvalidModel(
@@ -97,19 +75,35 @@ def _envelope(content: bytes) -> _Envelope:
         raise InvalidModel("This is not a whyso model file." if content else "The model file is empty.")
     if header_end > len(content):
         raise InvalidModel("The model file is cut short, or is not a whyso model file.")
-    try:
-        text = msgspec.json.decode(content[8:header_end], type=_Header).metadata.get(_METADATA_KEY)
-        if text is None:
-            raise InvalidModel("This safetensors file is not a whyso model: it has no manifest.")
-        version = msgspec.json.decode(text, type=_Versioned).format
-        if version != FORMAT_VERSION:
-            advice = "; upgrade whyso" if version > FORMAT_VERSION else ""
-            raise InvalidModel(
-                f"The model file has format {version}, and this whyso reads format {FORMAT_VERSION}{advice}."
-            )
-        return msgspec.json.decode(text, type=_Envelope)
-    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
-        raise InvalidModel(f"The model file's header is damaged ({error}).") from None
+    return memoryview(content)[8:header_end], memoryview(content)[header_end:]
+
+
+def _envelope(metadata: Mapping[str, str]) -> _Envelope:
+    text = metadata.get(_METADATA_KEY)
+    if text is None:
+        raise InvalidModel("This safetensors file is not a whyso model: it has no manifest.")
+    version = msgspec.json.decode(text, type=_Versioned).format
+    if version != FORMAT_VERSION:
+        advice = "; upgrade whyso" if version > FORMAT_VERSION else ""
+        raise InvalidModel(
+            f"The model file has format {version}, and this whyso reads format {FORMAT_VERSION}{advice}."
+        )
+    return msgspec.json.decode(text, type=_Envelope)
+
+
+def _views(entries: Mapping[str, msgspec.Raw], data: memoryview) -> Arrays:
+    """safetensors' own reader copies each array while holding the GIL, which would stall a server."""
+    tensors = {name: msgspec.json.decode(entry, type=_Tensor) for name, entry in entries.items()}
+    arrays, reached = {}, 0
+    for name, tensor in sorted(tensors.items(), key=lambda entry: entry[1].data_offsets):
+        start, end = tensor.data_offsets
+        if tensor.dtype not in _DTYPES or not reached == start <= end <= len(data):
+            raise ValueError(f"{shown(name)} is out of place or of an unknown type")
+        arrays[name] = np.frombuffer(data[start:end], _DTYPES[tensor.dtype]).reshape(tensor.shape)
+        reached = end
+    if reached != len(data):
+        raise ValueError("there are bytes after the last")
+    return arrays
 
 
 def _checksum(manifest: bytes, arrays: Arrays) -> str:

@@ -45,10 +45,7 @@ class Model:
     ) -> list[Json]:
         """`counterfactual` is True, or as over HTTP: `{"to": "good", "fixed": ["age"]}`, both optional."""
         inquiry = Inquiry.from_json({"minimal": minimal, "counterfactual": counterfactual})
-        answers = self._decide(records, unseen)
-        results = results_of(answers, explain=True)
-        inquiry.extend(self._family, answers, results)
-        return results
+        return self._explained(self._decide(records, unseen), inquiry)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         with atomic_file(Path(path)) as file:
@@ -63,6 +60,11 @@ class Model:
     def __reduce__(self) -> tuple[Callable[[bytes], "Model"], tuple[bytes]]:
         # A pickled model is its file, so it opens in later releases as the file does.
         return _unpickle, (to_bytes(self._family, self._card),)
+
+    def _explained(self, answers: Answers, inquiry: Inquiry) -> list[Json]:
+        results = results_of(answers, explain=True)
+        inquiry.extend(self._family, answers, results)
+        return results
 
     def _decide(self, records: Iterable[Mapping[str, Any]], unseen: Unseen) -> Answers:
         if (

@@ -19,7 +19,6 @@ from whyso.errors import InvalidInput, shown
 from whyso.families.base import Answers
 from whyso.runtime.inquiry import Inquiry
 from whyso.runtime.model import Model
-from whyso.runtime.results import results_of
 from whyso.schema.batch import Batch
 from whyso.schema.types import Floats, Json, Unseen
 from whyso.schema.vocabulary import spellings
@@ -90,9 +89,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """One result per row, as HTTP gives it. The keywords are those of `Model.explain`."""
         inquiry = Inquiry.from_json({"minimal": minimal, "counterfactual": counterfactual})
         answers = self._decide(X)
-        results = results_of(answers, explain=True)
-        inquiry.extend(self.model_._family, answers, results)
-        return results
+        return self.model_._explained(answers, inquiry)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

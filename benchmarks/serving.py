@@ -22,7 +22,7 @@ from benchmarks import servers
 from benchmarks.load import Request, Run, Server
 from benchmarks.servers import binary_matrix, columns, matrix, named
 from whyso import Classifier
-from whyso.store.directory import ModelDirectory
+from whyso.store.repository.directory import ModelDirectory
 
 BATCH = 1000
 PREDICT, EXPLAIN = "/v1/models/tree/predict", "/v1/models/tree/explain"

@@ -11,8 +11,8 @@ from pathlib import Path
 from benchmarks import servers
 from benchmarks.load import Request, Server
 from benchmarks.servers import binary_matrix, columns, matrix, named, rows
-from whyso.store.directory import ModelDirectory
-from whyso.store.modelfile import from_bytes, to_bytes
+from whyso.store.format.model_file import from_bytes, to_bytes
+from whyso.store.repository.directory import ModelDirectory
 
 PREDICT, EXPLAIN = "/v1/models/tree/predict", "/v1/models/tree/explain"
 CACHED_MODELS = 2

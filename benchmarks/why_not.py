@@ -11,7 +11,7 @@ import pandas as pd
 
 from benchmarks.datasets import read_folds, read_set
 from whyso import Classifier, WhysoError
-from whyso.runtime.model import Model
+from whyso.inference.predictor import Model
 
 TARGET_MILLISECONDS = 5
 LEARNERS = ["c45", "cart", "ripper", "c45rules", "cn2", "cn2:ordered=false", "naive-bayes", "knn", "svm"]

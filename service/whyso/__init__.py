@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, Any
 from whyso.errors import MissingExtra, WhysoError
 
 if TYPE_CHECKING:
-    from whyso.runtime.model import load
+    from whyso.inference.predictor import load
     from whyso.training.estimator import Classifier
 
 __all__ = ["Classifier", "WhysoError", "load"]
 
 # Imported on first use, so that a server or a quick command never pays for the training libraries.
-_HOMES = {"Classifier": "whyso.training.estimator", "load": "whyso.runtime.model"}
+_HOMES = {"Classifier": "whyso.training.estimator", "load": "whyso.inference.predictor"}
 
 
 def __getattr__(name: str) -> Any:

@@ -7,10 +7,10 @@ from werkzeug.exceptions import HTTPException
 from tests.support.served import stocked
 from tests.support.server import ADMIN_TOKEN, Reply
 from whyso.api import create_app
+from whyso.api.http.routing import operations_of
 from whyso.api.openapi import replies_of
-from whyso.api.routing import operations_of
 from whyso.api.settings import Settings
-from whyso.api.shapes import Error
+from whyso.api.v1.replies import Error
 
 
 class Client:

@@ -5,8 +5,8 @@ import pytest
 from tests.support.served import EVADER, ONE, tree_file
 from whyso.api.settings import Settings
 from whyso.errors import InvalidInput, Unavailable
-from whyso.runtime.allowance import Allowance
-from whyso.runtime.jobs import Job
+from whyso.serving.admission import Allowance
+from whyso.serving.jobs import Job
 
 PREDICT, EXPLAIN = "/v1/models/tax/predict", "/v1/models/tax/explain"
 
@@ -58,7 +58,7 @@ def test_work_past_the_budget_is_refused_with_a_batch_size_that_fits(api_with):
 
 def test_work_that_was_underestimated_is_stopped(api_with, monkeypatch):
     monkeypatch.setattr(Job, "seconds", lambda job: 0.02)
-    monkeypatch.setattr("whyso.runtime.scoring._timed", lambda work: (work(), 60.0))
+    monkeypatch.setattr("whyso.serving.scorer._timed", lambda work: (work(), 60.0))
     assert api_with().post(PREDICT, {"records": [EVADER] * 4}).status == 413
 
 

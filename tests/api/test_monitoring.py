@@ -4,10 +4,10 @@ from pathlib import Path
 import pytest
 
 from tests.support.served import EVADER, ONE, samples, total
-from whyso.api.host import usable_cpus
-from whyso.api.metrics import MOST_LABEL_VALUES, OTHER, Metrics
 from whyso.api.settings import Settings
-from whyso.runtime.stored import StoredModel
+from whyso.serving.host import usable_cpus
+from whyso.serving.metrics import MOST_LABEL_VALUES, OTHER, Metrics
+from whyso.store.stored_model import StoredModel
 
 PREDICT = "/v1/models/tax/predict"
 
@@ -61,7 +61,7 @@ def test_a_crash_is_json_and_quotes_no_value(api, logged, monkeypatch):
         raise ValueError(EVADER["marital_status"])
 
     api.post(PREDICT, ONE)
-    monkeypatch.setattr("whyso.families.tree.Tree.decide", crash)
+    monkeypatch.setattr("whyso.models.tree.model.Tree.decide", crash)
     reply = api.post(PREDICT, ONE)
     lines = logged()
     assert (reply.status, reply.json["code"]) == (500, "internal_error")

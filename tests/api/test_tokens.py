@@ -32,7 +32,7 @@ def test_the_api_token_guards_all_but_the_probes(api_with):
 
 
 def test_tokens_in_a_file_rotate_without_a_restart(api_with, tmp_path, monkeypatch):
-    monkeypatch.setattr("whyso.api.auth._REREAD_SECONDS", -1)
+    monkeypatch.setattr("whyso.api.http.auth._REREAD_SECONDS", -1)
     file = tmp_path / "tokens"
     file.write_bytes(b"\xef\xbb\xbfold\r\nnew\r\n")
     api = api_with(admin_token="", admin_token_file=str(file))

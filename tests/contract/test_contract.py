@@ -12,10 +12,10 @@ from hypothesis import strategies as st
 from tests.support import stranger
 from tests.support.tables import dataset, fit_family, fit_model, loans, records_of
 from whyso import WhysoError, load
-from whyso.families.rules import RuleList
-from whyso.runtime.model import Model
+from whyso.inference.predictor import Model
+from whyso.models.rules.model import RuleList
 from whyso.store.card import Card
-from whyso.store.modelfile import from_bytes, to_bytes
+from whyso.store.format.model_file import from_bytes, to_bytes
 from whyso.training.learners import LEARNERS
 from whyso.training.recipe import Recipe
 
@@ -155,8 +155,8 @@ def test_a_tiny_fold_with_absent_classes_still_gives_a_model(case, rows):
 
 @pytest.mark.parametrize("case", ["auto", "oner", "cn2", "cn2-voting", "ripper", "c45rules", "covering"])
 def test_a_printed_rule_list_compiles_back_to_the_same_answers(case):
-    from whyso.reasoning.compiler import compile_rules
-    from whyso.reasoning.printing import rules_text
+    from whyso.rulelang.compiler import compile_rules
+    from whyso.rulelang.printer import rules_text
 
     algorithm, options = CASES[case]
     family = fit_family(algorithm, loans(), **options)

@@ -10,7 +10,7 @@ import pytest
 from tests.support.tables import dataset
 from whyso import WhysoError
 from whyso.store.card import Card
-from whyso.store.modelfile import from_bytes, to_bytes
+from whyso.store.format.model_file import from_bytes, to_bytes
 from whyso.training.learners import LEARNERS
 from whyso.training.recipe import Recipe
 

@@ -5,10 +5,10 @@ from pathlib import Path
 
 from tests.support.server import serving
 from tests.support.tables import TEXTBOOK, dataset, fit_model, loans, records_of, textbook
-from whyso.reasoning.compiler import compile_rules
+from whyso.rulelang.compiler import compile_rules
 from whyso.store.card import Card
-from whyso.store.directory import ModelDirectory
-from whyso.store.modelfile import to_bytes
+from whyso.store.format.model_file import to_bytes
+from whyso.store.repository.directory import ModelDirectory
 from whyso.training.recipe import Recipe
 
 LEARNED = {

@@ -6,10 +6,10 @@ from pathlib import Path
 import pytest
 
 from whyso import load
-from whyso.families.table import FAMILIES
-from whyso.runtime import replay
-from whyso.store.container import FORMAT_VERSION
-from whyso.store.directory import ModelDirectory
+from whyso.models.registry import FAMILIES
+from whyso.monitoring import replay
+from whyso.store.format.container import FORMAT_VERSION
+from whyso.store.repository.directory import ModelDirectory
 
 HERE = Path(__file__).parent
 every_format = pytest.mark.parametrize("folder", [HERE / f"format-{n + 1}" for n in range(FORMAT_VERSION)])

@@ -10,13 +10,13 @@ import pytest
 
 from tests.support.handmade import tax_rules, tax_tree
 from tests.support.tables import TEXTBOOK, dataset, loans
-from whyso.families.tree import LEAF, Tree
-from whyso.reasoning.compiler import compile_rules
-from whyso.runtime.model import Model
+from whyso.inference.predictor import Model
+from whyso.models.tree.model import LEAF, Tree
+from whyso.rulelang.compiler import compile_rules
 from whyso.schema.features import Feature, Schema
 from whyso.schema.target import Target
 from whyso.store.card import Card
-from whyso.training.rule_statistics import measured
+from whyso.training.rules.statistics import measured
 
 HOSTILE = (
     "'; DROP TABLE records; --",

@@ -3,9 +3,9 @@
 import numpy as np
 
 from tests.support.tables import dataset, textbook
-from whyso.families.conditions import Condition
-from whyso.families.tree import LEAF, Tree
-from whyso.training.rule_statistics import ordered_list
+from whyso.models.conditions import Condition
+from whyso.models.tree.model import LEAF, Tree
+from whyso.training.rules.statistics import ordered_list
 
 
 def tax_tree():

@@ -4,14 +4,14 @@ import json
 
 import numpy as np
 
+from whyso.api.v1 import metadata
 from whyso.errors import InvalidInput
-from whyso.reasoning.descriptions import model_text
-from whyso.runtime import metadata
-from whyso.runtime.model import Model
-from whyso.runtime.stored import StoredModel
+from whyso.explain.descriptions import model_text
+from whyso.inference.predictor import Model
 from whyso.schema.examples import varied_records
-from whyso.store import modelfile
-from whyso.store.container import pack, unpack
+from whyso.store.format import model_file
+from whyso.store.format.container import pack, unpack
+from whyso.store.stored_model import StoredModel
 
 ODD_VALUES = [
     None,
@@ -84,7 +84,7 @@ def _spoil(node, chance):
 def loads_and_answers(content, monkeypatch):
     """False if the file is refused by name. A file that loads must do all that a model does."""
     # A forger would store the altered model's own answers, so the replay must not be what saves us.
-    monkeypatch.setattr(modelfile._Check, "agrees_with", lambda *_: True)
+    monkeypatch.setattr(model_file._Check, "agrees_with", lambda *_: True)
     try:
         stored = StoredModel.from_bytes(content, "mutant")
     except InvalidInput:

@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 
 from tests.support.tables import dataset, loans
-from whyso.families.tree import LEAF, Tree
+from whyso.evaluation.cross_validation import cross_validate
+from whyso.models.tree.model import LEAF, Tree
 from whyso.store.card import Card
-from whyso.store.modelfile import to_bytes
+from whyso.store.format.model_file import to_bytes
 from whyso.training.recipe import Recipe
-from whyso.training.validation import cross_validate
 
 MARKUP = "\"'><img src=x id=injected></style><script>document.title='run'</script>&amp;{{7*7}}"
 

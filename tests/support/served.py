@@ -7,11 +7,11 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from tests.support import handmade
 from tests.support.tables import dataset
-from whyso.families.conditions import Condition
+from whyso.models.conditions import Condition
 from whyso.store.card import Card
-from whyso.store.directory import ModelDirectory
-from whyso.store.modelfile import to_bytes
-from whyso.training.rule_statistics import ordered_list
+from whyso.store.format.model_file import to_bytes
+from whyso.store.repository.directory import ModelDirectory
+from whyso.training.rules.statistics import ordered_list
 
 EVADER = {"refund": "No", "marital_status": "Single", "income": 95}
 ONE = {"records": [EVADER]}

@@ -5,8 +5,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from whyso.runtime.model import Model
-from whyso.training.frames import dataset_of
+from whyso.inference.predictor import Model
+from whyso.tables.datasets.frames import dataset_of
 from whyso.training.recipe import Recipe
 
 TEXTBOOK = Path(__file__).parent.parent / "textbook"

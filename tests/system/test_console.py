@@ -12,7 +12,7 @@ from tests.support.browser import chromium, resize
 from tests.support.pages import KINDS, MARKUP, ladder_file, model_file
 from tests.support.served import numeric_file, rules_file, stocked, tree_file
 from tests.support.server import ADMIN_TOKEN, serving
-from whyso.store.directory import ModelDirectory
+from whyso.store.repository.directory import ModelDirectory
 
 PHONE = 360
 

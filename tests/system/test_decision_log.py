@@ -7,7 +7,7 @@ from http.client import HTTPException
 
 from tests.support.served import EVADER, ONE, stocked
 from tests.support.server import eventually, serving
-from whyso.runtime.log_reader import LogReader
+from whyso.monitoring.log_reader import LogReader
 
 PREDICT = "/v1/models/tax/predict"
 

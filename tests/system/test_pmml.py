@@ -4,7 +4,7 @@ import pytest
 from pypmml import Model, PMMLContext
 
 from tests.support.exportable import assert_same_answers, edge_records, every_model, model_named
-from whyso.reasoning.exports.pmml import pmml_export
+from whyso.export.pmml import pmml_export
 
 
 @pytest.fixture(scope="module", autouse=True)

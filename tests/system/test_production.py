@@ -17,7 +17,7 @@ import pytest
 from tests.support.served import EVADER, ONE, stocked, total, tree_file
 from tests.support.server import WHYSO_SERVE, eventually, serving
 from tests.support.tables import fit_model, loans, records_of
-from whyso.store.directory import ModelDirectory
+from whyso.store.repository.directory import ModelDirectory
 
 PREDICT, VERSIONS, LIVE = "/v1/models/tax/predict", "/v1/models/tax/versions", "/v1/models/tax/aliases/live"
 

@@ -18,7 +18,7 @@ from obstore.store import S3Store
 
 from tests.support.served import ONE, tree_file
 from tests.support.server import HOST, eventually, serving
-from whyso.store.bucket import BucketStorage
+from whyso.store.repository.bucket import BucketStorage
 
 TAX = Path(__file__).parents[1] / "textbook" / "tax.csv"
 KEY, SECRET = "key-for-tests", "secret-for-tests"

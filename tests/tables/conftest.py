@@ -1,8 +1,8 @@
 import pytest
 
-from whyso.training.tables.examples import read_examples
-from whyso.training.tables.reading import Reading
-from whyso.training.tables.roles import Roles
+from whyso.tables.datasets.labelled import read_examples
+from whyso.tables.datasets.roles import Roles
+from whyso.tables.reading import Reading
 
 
 @pytest.fixture

@@ -4,8 +4,8 @@ import pandas as pd
 import pytest
 
 from whyso.errors import InvalidInput, TooLarge
-from whyso.training.limits import MOST_CATEGORIES, MOST_CLASSES, MOST_COLUMNS
-from whyso.training.tables.suspicions import suspicions
+from whyso.tables.datasets.warnings import suspicions
+from whyso.tables.limits import MOST_CATEGORIES, MOST_CLASSES, MOST_COLUMNS
 
 
 def with_column(name, values):

@@ -9,10 +9,10 @@ import openpyxl
 import pandas as pd
 import pytest
 
+from whyso.tables import table
+from whyso.tables.bulk.binding import read_batches
+from whyso.tables.reading import Reading
 from whyso.training.recipe import Recipe
-from whyso.training.tables import table
-from whyso.training.tables.binding import read_batches
-from whyso.training.tables.reading import Reading
 
 HEADER = ["region", "age", "income", "y"]
 ROWS = [

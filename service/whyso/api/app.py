@@ -3,13 +3,16 @@
 from flask import Flask, Response, request
 from werkzeug import exceptions
 
-from whyso.api.calls import CALL_KEY, error_reply
-from whyso.api.errors import MethodNotAllowed, Unreadable
-from whyso.api.front import Front
-from whyso.api.routes import admin, console, documentation, inference, models, monitoring, scoring
-from whyso.api.routing import response_of
+from whyso.api import documentation, probes
+from whyso.api.console import routes as console
+from whyso.api.http.calls import CALL_KEY, error_reply
+from whyso.api.http.errors import MethodNotAllowed, Unreadable
+from whyso.api.http.middleware import Front
+from whyso.api.http.routing import response_of
 from whyso.api.service import Service
 from whyso.api.settings import Settings
+from whyso.api.v1 import admin, models, predictions
+from whyso.api.v2 import routes as v2
 from whyso.errors import NotFound, shown
 
 _CONTENT_POLICY = (
@@ -21,7 +24,7 @@ _CONTENT_POLICY = (
 def build_app(settings: Settings) -> Flask:
     app = Flask(__name__)
     app.url_map.merge_slashes = False
-    for module in (scoring, models, admin, inference, monitoring, documentation, console):
+    for module in (predictions, models, admin, v2, probes, documentation, console):
         app.register_blueprint(module.routes)
     app.register_error_handler(Exception, _error_response)
     app.after_request(_locked_down)

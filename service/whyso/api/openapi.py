@@ -8,9 +8,9 @@ from http import HTTPStatus
 import msgspec
 from flask import Flask
 
-from whyso.api.calls import JSON
-from whyso.api.routing import Content, Operation, operations_of
-from whyso.api.shapes import Error
+from whyso.api.http.calls import JSON
+from whyso.api.http.routing import Content, Operation, operations_of
+from whyso.api.v1.replies import Error
 from whyso.schema.types import Json
 
 _VARIABLE = re.compile(r"<(?:(\w+):)?(\w+)>")

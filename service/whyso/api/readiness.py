@@ -3,8 +3,8 @@
 import gevent
 
 from whyso.errors import WhysoError
-from whyso.runtime.registry import Registry
-from whyso.store.reference import Reference
+from whyso.serving.cache import Registry
+from whyso.store.repository.reference import Reference
 
 _PATIENCE_SECONDS = 0.05
 

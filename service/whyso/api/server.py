@@ -10,11 +10,11 @@ from gunicorn.app.base import BaseApplication
 from gunicorn.glogging import Logger
 
 from whyso.api import create_app
-from whyso.api.auth import Guard
-from whyso.api.host import shared_folder
-from whyso.api.logs import JsonFormatter, log
+from whyso.api.http.auth import Guard
 from whyso.api.settings import Settings
 from whyso.errors import Unavailable
+from whyso.serving.host import shared_folder
+from whyso.serving.logs import JsonFormatter, log
 
 
 class _JsonLogger(Logger):  # type: ignore[misc]

@@ -1,16 +1,16 @@
 """The parts that a worker's requests share."""
 
-from whyso.api.auth import Guard
-from whyso.api.lanes import Lane
-from whyso.api.metrics import Metrics
+from whyso.api.http.auth import Guard
 from whyso.api.readiness import Readiness
 from whyso.api.settings import Settings
-from whyso.runtime.allowance import Allowance
-from whyso.runtime.catalog import Catalog
-from whyso.runtime.decision_log import DecisionLog
-from whyso.runtime.registry import Registry
-from whyso.runtime.scoring import Limits, Scorer
-from whyso.store.directory import ModelDirectory
+from whyso.api.threads import Lane
+from whyso.monitoring.decision_log import DecisionLog
+from whyso.serving.admission import Allowance
+from whyso.serving.cache import Registry
+from whyso.serving.metrics import Metrics
+from whyso.serving.scorer import Limits, Scorer
+from whyso.store.repository.catalog import Catalog
+from whyso.store.repository.directory import ModelDirectory
 
 _FULL_BODIES_AT_ONCE = 8
 

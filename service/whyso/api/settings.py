@@ -6,7 +6,7 @@ from typing import Annotated, Any, Self, TypeAlias
 import msgspec
 
 from whyso.errors import InvalidInput, shown
-from whyso.store.reference import Reference
+from whyso.store.repository.reference import Reference
 
 MIB = 2**20
 

@@ -15,7 +15,7 @@ from gunicorn.http import wsgi
 from gunicorn.http.errors import ParseException
 from gunicorn.workers.ggevent import GeventWorker
 
-from whyso.api.errors import Unreadable, body_of
+from whyso.api.http.errors import Unreadable, body_of
 
 _SEND_SECONDS = 120
 _LAST_CALL_SECONDS = 1

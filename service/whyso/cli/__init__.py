@@ -52,7 +52,7 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command:
         if cmd_name not in _COMMANDS:
             raise click.UsageError(f"There is no command {shown(cmd_name)}{suggestion(cmd_name, _COMMANDS)}.")
-        command: click.Command = import_module(f"{__name__}.{_COMMANDS[cmd_name][0]}").command
+        command: click.Command = import_module(f"{__name__}.commands.{_COMMANDS[cmd_name][0]}").command
         return command
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:

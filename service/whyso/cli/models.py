@@ -9,14 +9,14 @@ import click
 
 from whyso.cli.output import notice
 from whyso.errors import Conflict
-from whyso.families.base import Family
-from whyso.runtime.promotion import promote
-from whyso.runtime.stored import StoredModel
+from whyso.models.base import Family
 from whyso.schema.types import Json
 from whyso.store.card import Card
-from whyso.store.directory import ModelDirectory
-from whyso.store.modelfile import to_bytes
-from whyso.store.reference import LIVE, SUFFIX, Reference, checked_name
+from whyso.store.format.model_file import to_bytes
+from whyso.store.repository.directory import ModelDirectory
+from whyso.store.repository.promotion import promote
+from whyso.store.repository.reference import LIVE, SUFFIX, Reference, checked_name
+from whyso.store.stored_model import StoredModel
 
 
 def _default_location() -> str:

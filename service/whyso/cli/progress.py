@@ -10,7 +10,7 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
 from whyso.cli.output import notice
-from whyso.training.progress import watched_by
+from whyso.execution.progress import watched_by
 
 _SECONDS_BETWEEN_LINES = 5
 

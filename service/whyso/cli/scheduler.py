@@ -16,7 +16,7 @@ def scheduler_option(command: Callable[..., None]) -> Callable[..., None]:
     def scheduled(scheduler: str | None, **given: Any) -> None:
         if scheduler is None:
             return command(**given)
-        from whyso.training.cluster import on_cluster
+        from whyso.execution.cluster import on_cluster
 
         # Dask logs tracebacks for failures that the command goes on to tell in one line.
         logging.getLogger("distributed").setLevel(logging.CRITICAL)

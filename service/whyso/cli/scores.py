@@ -1,8 +1,8 @@
 """Scores as text."""
 
-from whyso.families.wording import quoted
-from whyso.reasoning.layout import aligned
+from whyso.models.wording import quoted
 from whyso.store.card import Card, Scores
+from whyso.text import aligned
 
 _MOST_CLASSES_IN_A_MATRIX = 30
 _HEADINGS = {"test": "On the test file", "fidelity": "Agreement with the imitated model, on held-out rows"}

@@ -2,23 +2,23 @@
 
 import click
 
-from whyso.cli.findings import findings_text
+from whyso.api.v1.metadata import metadata
 from whyso.cli.models import Saved
 from whyso.cli.output import print_json
 from whyso.cli.scores import card_scores_text
-from whyso.families.base import Family
-from whyso.families.rules import Rule, RuleList
-from whyso.families.wording import quoted
-from whyso.reasoning.analysis import analyse
-from whyso.reasoning.descriptions import model_text
-from whyso.reasoning.layout import aligned
-from whyso.reasoning.printing import commented, counted
-from whyso.runtime.metadata import metadata
-from whyso.runtime.stored import StoredModel
+from whyso.explain.descriptions import model_text
+from whyso.models.base import Family
+from whyso.models.rules.model import Rule, RuleList
+from whyso.models.wording import quoted
+from whyso.rulelang.analysis import analyse
+from whyso.rulelang.findings import findings_text
+from whyso.rulelang.printer import commented, counted
 from whyso.schema.features import Feature, Schema
 from whyso.schema.numbers import number_text
 from whyso.schema.target import Target
 from whyso.schema.types import Json
+from whyso.store.stored_model import StoredModel
+from whyso.text import aligned
 
 _MOST_VALUES = 12
 _SIZE_NOUNS = {"tree": ("leaf", "leaves"), "rules": ("rule", "rules")}

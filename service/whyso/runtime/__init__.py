@@ -1,1 +1,1 @@
-"""Loaded models, scoring and the decision log. Nothing here knows of HTTP."""
+"""Kept only because users' pickles name `whyso.runtime.model`."""

@@ -15,8 +15,8 @@ from numpy.typing import NDArray
 from whyso.errors import InvalidRecords, shown
 from whyso.schema.batch import Batch
 from whyso.schema.features import Schema
-from whyso.schema.inspection import ABSENT, Inspection, usual_range
 from whyso.schema.types import Floats, Unseen
+from whyso.schema.validation import ABSENT, Inspection, usual_range
 
 MOST_DETAILS = 100
 

@@ -1,1 +1,1 @@
-"""Reading tables, learners, evaluation and the scikit-learn estimator. Needs the extra `train`."""
+"""Learners, their parts, and the scikit-learn estimator. Needs the extra `train`."""

@@ -6,16 +6,16 @@ from dataclasses import replace
 import numpy as np
 
 from whyso.errors import InvalidInput
-from whyso.families.base import Family
+from whyso.evaluation.cross_validation import cross_validate
+from whyso.models.base import Family
 from whyso.schema.batch import Batch
 from whyso.schema.features import Feature, Schema
 from whyso.schema.types import Floats
 from whyso.store.card import Card
-from whyso.training.dataset import Dataset
-from whyso.training.limits import check_categories
-from whyso.training.profiles import profiled
+from whyso.tables.datasets.dataset import Dataset
+from whyso.tables.datasets.profiles import profiled
+from whyso.tables.limits import check_categories
 from whyso.training.recipe import Recipe
-from whyso.training.validation import cross_validate
 
 RULE_LEARNERS = ("ripper", "c45rules", "cn2", "covering", "oner")
 FOLDS = 5

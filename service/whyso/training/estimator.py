@@ -16,13 +16,13 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
 from whyso.errors import InvalidInput, shown
-from whyso.families.base import Answers
-from whyso.runtime.inquiry import Inquiry
-from whyso.runtime.model import Model
+from whyso.inference.options import Inquiry
+from whyso.inference.predictor import Model
+from whyso.models.base import Answers
 from whyso.schema.batch import Batch
 from whyso.schema.types import Floats, Json, Unseen
 from whyso.schema.vocabulary import spellings
-from whyso.training.frames import batch_of, column_names, dataset_of
+from whyso.tables.datasets.frames import batch_of, column_names, dataset_of
 from whyso.training.recipe import Recipe
 
 

@@ -8,9 +8,9 @@ import msgspec
 import numpy as np
 
 from whyso.errors import InvalidInput
-from whyso.families.base import Family
+from whyso.models.base import Family
 from whyso.store.card import Card
-from whyso.training.dataset import Dataset
+from whyso.tables.datasets.dataset import Dataset
 from whyso.training.learners import Learner, learner_named
 from whyso.training.options import Options, parse_options
 

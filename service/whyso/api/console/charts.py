@@ -4,14 +4,14 @@ import math
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from whyso.api.console.words import figure, percent
-from whyso.families.bayes import Bayes
-from whyso.families.linear import Linear
-from whyso.families.space import Spatial
-from whyso.reasoning.descriptions.bayes import likelihoods
-from whyso.reasoning.descriptions.effects import effects
-from whyso.reasoning.descriptions.figures import ColumnFigures
-from whyso.reasoning.descriptions.linear import weights
+from whyso.api.console.filters import figure, percent
+from whyso.models.additive.effects import effects
+from whyso.models.additive.figures import ColumnFigures
+from whyso.models.additive.nonlinear import Spatial
+from whyso.models.bayes.description import likelihoods
+from whyso.models.bayes.model import Bayes
+from whyso.models.linear.description import weights
+from whyso.models.linear.model import Linear
 from whyso.schema.numbers import number_text
 
 _MOST_CHARTS = 60

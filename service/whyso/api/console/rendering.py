@@ -7,15 +7,15 @@ from importlib.resources import files
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from whyso.api.console import words
+from whyso.api.console import filters
 from whyso.api.console.charts import charts
-from whyso.api.console.drawing import drawing
-from whyso.families.wording import clauses
-from whyso.reasoning.descriptions import model_text
-from whyso.reasoning.printing import counted
-from whyso.runtime.stored import StoredModel
+from whyso.api.console.tree import drawing
+from whyso.explain.descriptions import model_text
+from whyso.models.wording import clauses
+from whyso.rulelang.printer import counted
 from whyso.schema.examples import typical_value
 from whyso.schema.numbers import number_text
+from whyso.store.stored_model import StoredModel
 
 PAGE_STYLES = ("base.css", "model.css", "tree.css")
 
@@ -32,21 +32,28 @@ def render(template: str, **context: object) -> str:
 
 
 def joined(*assets: str) -> str:
-    folder = files("whyso.api") / "static" / "console"
+    folder = files("whyso.api.console") / "static"
     return "\n".join((folder / asset).read_text(encoding="utf-8") for asset in assets)
 
 
 @cache
 def _environment() -> Environment:
     environment = Environment(
-        loader=PackageLoader("whyso.api", "templates/console"),
+        loader=PackageLoader("whyso.api.console"),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    filters = (words.exact, words.family_title, words.figure, words.percent, words.size_text, words.visible)
-    for function in (*filters, counted, number_text):
+    formats = (
+        filters.exact,
+        filters.family_title,
+        filters.figure,
+        filters.percent,
+        filters.size_text,
+        filters.visible,
+    )
+    for function in (*formats, counted, number_text):
         environment.filters[function.__name__] = function
     for view in (charts, clauses, drawing, model_text, typical_value):
         environment.globals[view.__name__] = view

@@ -14,15 +14,15 @@ from itertools import islice
 
 import numpy as np
 
-from whyso.families.base import Family
+from whyso.evaluation.folds import held_out
+from whyso.execution.parallel import run_all
+from whyso.models.base import Family
 from whyso.schema.types import Ints, Mask
+from whyso.tables.datasets.dataset import Dataset
 from whyso.training import options as common
-from whyso.training.dataset import Dataset
-from whyso.training.folds import held_out
-from whyso.training.parallel import run_all
-from whyso.training.pooled.lists import MOST_ROWS, pooled_lists
 from whyso.training.recipe import Recipe
-from whyso.training.rules.table import at_costs
+from whyso.training.rule_search.lists import MOST_ROWS, pooled_lists
+from whyso.training.rules.training_rows import at_costs
 
 # The lists' prices, as multiples of the usual one. Lists come first among the candidates.
 _PRICES = (12, 3.5, 1, 0.4)

@@ -12,8 +12,8 @@ Quinlan, "C4.5: Programs for Machine Learning", 1993; "Improved Use of Continuou
 
 from typing import Literal
 
-from whyso.families.tree import Tree
-from whyso.training.dataset import Dataset
+from whyso.models.tree.model import Tree
+from whyso.tables.datasets.dataset import Dataset
 from whyso.training.options import Positive
 from whyso.training.trees.builder import build
 from whyso.training.trees.criteria import GAIN, GAIN_RATIO

@@ -17,19 +17,19 @@ import msgspec
 import numpy as np
 from scipy.special import betaincinv
 
-from whyso.families.conditions import merged
-from whyso.families.rules import RuleList
-from whyso.families.tree import Tree
+from whyso.execution.progress import tracked
+from whyso.models.conditions import merged
+from whyso.models.rules.model import RuleList
+from whyso.models.tree.model import Tree
 from whyso.schema.types import Floats
+from whyso.tables.datasets.dataset import Dataset
 from whyso.training import options as common
-from whyso.training.dataset import Dataset
 from whyso.training.learners import c45
-from whyso.training.progress import tracked
-from whyso.training.rules.description import Description
+from whyso.training.rules.description_length import Description
 from whyso.training.rules.generalising import simplified
 from whyso.training.rules.lists import Order, by_quality, decision_list
 from whyso.training.rules.selecting import shortest_subset
-from whyso.training.rules.table import Draft, Table
+from whyso.training.rules.training_rows import Draft, Table
 
 # These rules have already survived the tree's pruning, so they are charged half of what RIPPER's are.
 _RULE_SHARE = 0.25

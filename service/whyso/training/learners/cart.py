@@ -12,8 +12,8 @@ Breiman, Friedman, Olshen and Stone, "Classification and Regression Trees", 1984
 
 from typing import Literal
 
-from whyso.families.tree import Tree
-from whyso.training.dataset import Dataset
+from whyso.models.tree.model import Tree
+from whyso.tables.datasets.dataset import Dataset
 from whyso.training.options import Positive
 from whyso.training.trees.builder import build
 from whyso.training.trees.criteria import GINI, TWOING

@@ -15,16 +15,16 @@ from typing import Literal
 
 import numpy as np
 
-from whyso.families.rules import RuleList
+from whyso.models.rules.model import RuleList
 from whyso.schema.types import Mask
+from whyso.tables.datasets.dataset import Dataset
 from whyso.training import options as common
-from whyso.training.dataset import Dataset
 from whyso.training.rules.generalising import generalised, simplified
 from whyso.training.rules.growing import grown, laplace
 from whyso.training.rules.lists import Order, by_quality, decision_list
 from whyso.training.rules.loop import class_by_class, cover
 from whyso.training.rules.significance import Significance, insignificant
-from whyso.training.rules.table import Draft, Table
+from whyso.training.rules.training_rows import Draft, Table
 
 _FOLDS = 3
 # One example may be noise, so the rules of several compete.

@@ -13,8 +13,8 @@ Quinlan, "Induction of Decision Trees", 1986.
 import numpy as np
 
 from whyso.errors import InvalidInput, shown
-from whyso.families.tree import Tree
-from whyso.training.dataset import Dataset
+from whyso.models.tree.model import Tree
+from whyso.tables.datasets.dataset import Dataset
 from whyso.training.trees.builder import build
 from whyso.training.trees.criteria import GAIN
 from whyso.training.trees.options import TreeOptions

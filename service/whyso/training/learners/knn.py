@@ -6,12 +6,12 @@ from typing import Annotated, Literal
 import msgspec
 import numpy as np
 
-from whyso.families.ballots import Weighting
-from whyso.families.nearest import TIE, Shortlist
-from whyso.families.neighbors import LEAST_DIVISOR, MOST_NEIGHBORS, Neighbors, Scale, coding_of
+from whyso.models.neighbors.model import LEAST_DIVISOR, MOST_NEIGHBORS, Neighbors, Scale, coding_of
+from whyso.models.neighbors.search import TIE, Shortlist
+from whyso.models.neighbors.voting import Weighting
 from whyso.schema.types import Floats, Mask
-from whyso.training.dataset import Dataset
-from whyso.training.stored_rows import (
+from whyso.tables.datasets.dataset import Dataset
+from whyso.training.neighbors import (
     StoringOptions,
     class_shares,
     memorized,

@@ -14,16 +14,16 @@ import msgspec
 import numpy as np
 
 from whyso.errors import InvalidInput, TooLarge
-from whyso.families.linear import Linear
-from whyso.families.network import LARGEST_WEIGHT, MOST_LAYERS, MOST_UNITS, Network, parameter_count
+from whyso.execution.progress import tracked
+from whyso.models.linear.model import Linear
+from whyso.models.network.model import LARGEST_WEIGHT, MOST_LAYERS, MOST_UNITS, Network, parameter_count
 from whyso.schema.types import Ints
+from whyso.tables.datasets.dataset import Dataset
 from whyso.training import options as common
-from whyso.training.dataset import Dataset
-from whyso.training.progress import tracked
-from whyso.training.sums.calibration import Split, splits_of
-from whyso.training.sums.descent import BATCH, Descent, Loss
-from whyso.training.sums.design import Design, Scale, drawn_rows
-from whyso.training.sums.one_thread import on_one_thread
+from whyso.training.additive.calibration import Split, splits_of
+from whyso.training.additive.descent import BATCH, Descent, Loss
+from whyso.training.additive.design import Design, Scale, drawn_rows
+from whyso.training.additive.one_thread import on_one_thread
 
 _MOST_WEIGHTS = 10_000_000
 # Training stops once neither this many epochs nor this many batches have lowered the loss by the least gain.

@@ -15,14 +15,14 @@ from typing import Annotated, Literal, NamedTuple
 import msgspec
 import numpy as np
 
-from whyso.families.bayes import LEAST_DEVIATION, Bayes
-from whyso.families.sums import LARGEST_NUMBER
+from whyso.models.additive.model import LARGEST_NUMBER
+from whyso.models.bayes.model import LEAST_DEVIATION, Bayes
 from whyso.schema.features import Feature
 from whyso.schema.types import Floats, Ints
+from whyso.tables.datasets.dataset import Dataset
 from whyso.training import options as common
-from whyso.training.dataset import Dataset
-from whyso.training.sums.bins import best_edge, paying_edges
-from whyso.training.sums.columns import mean_and_deviation, require_moderate_numbers
+from whyso.training.additive.bins import best_edge, paying_edges
+from whyso.training.additive.columns import mean_and_deviation, require_moderate_numbers
 
 
 class Options(common.Options, frozen=True, kw_only=True):

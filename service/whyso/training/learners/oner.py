@@ -12,16 +12,16 @@ Holte, "Very Simple Classification Rules Perform Well on Most Commonly Used Data
 
 import numpy as np
 
-from whyso.families.conditions import Condition
-from whyso.families.rules import RuleList
+from whyso.execution.progress import tracked
+from whyso.models.conditions import Condition
+from whyso.models.rules.model import RuleList
 from whyso.schema.numbers import short_threshold
 from whyso.schema.types import Floats, Ints
+from whyso.tables.datasets.dataset import Dataset
 from whyso.training import options as common
-from whyso.training.dataset import Dataset
-from whyso.training.progress import tracked
-from whyso.training.rule_statistics import ordered_list
 from whyso.training.rules.buckets import bucket_starts
-from whyso.training.rules.table import Body, at_costs
+from whyso.training.rules.statistics import ordered_list
+from whyso.training.rules.training_rows import Body, at_costs
 
 
 class Options(common.Options, frozen=True, kw_only=True):

@@ -6,12 +6,12 @@ from typing import Annotated
 import msgspec
 import numpy as np
 
-from whyso.families.nearest import TIE
-from whyso.families.neighbors import LARGEST_NUMBER, MOST_BINS, MOST_PENALTY, Neighbors, coding_of
+from whyso.models.neighbors.model import LARGEST_NUMBER, MOST_BINS, MOST_PENALTY, Neighbors, coding_of
+from whyso.models.neighbors.search import TIE
 from whyso.schema.numbers import short_threshold
 from whyso.schema.types import Floats
-from whyso.training.dataset import Dataset
-from whyso.training.stored_rows import (
+from whyso.tables.datasets.dataset import Dataset
+from whyso.training.neighbors import (
     StoringOptions,
     class_shares,
     memorized,

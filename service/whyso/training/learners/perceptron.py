@@ -11,13 +11,13 @@ from typing import Annotated
 import msgspec
 import numpy as np
 
-from whyso.families.linear import Linear
+from whyso.models.linear.model import Linear
 from whyso.schema.types import Floats, Ints
+from whyso.tables.datasets.dataset import Dataset
 from whyso.training import options as common
+from whyso.training.additive.calibration import Split, splits_of, tried
+from whyso.training.additive.design import ABSENT, Design, Scale, drawn_rows
 from whyso.training.compiled import compiled
-from whyso.training.dataset import Dataset
-from whyso.training.sums.calibration import Split, splits_of, tried
-from whyso.training.sums.design import ABSENT, Design, Scale, drawn_rows
 
 _USUAL_EPOCHS = 20
 _FEWEST_STEPS = 10_000

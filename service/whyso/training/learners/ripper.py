@@ -15,15 +15,15 @@ from typing import Annotated
 
 import msgspec
 
-from whyso.families.rules import RuleList
+from whyso.models.rules.model import RuleList
 from whyso.schema.types import Mask
+from whyso.tables.datasets.dataset import Dataset
 from whyso.training import options as common
-from whyso.training.dataset import Dataset
-from whyso.training.rules.description import Description
+from whyso.training.rules.description_length import Description
 from whyso.training.rules.growing import grown, laplace, margin, pruned
 from whyso.training.rules.lists import Order, by_quality, decision_list
 from whyso.training.rules.loop import class_by_class, cover
-from whyso.training.rules.table import Draft, Table
+from whyso.training.rules.training_rows import Draft, Table
 
 _FOLDS = 3
 # How far past its shortest description a rule set may grow, in the hope of a better rule to come.

@@ -1,8 +1,8 @@
 """Rote learning: the training rows that equal a record vote, and otherwise the commonest class answers."""
 
-from whyso.families.neighbors import Neighbors
-from whyso.training.dataset import Dataset
-from whyso.training.stored_rows import StoringOptions, memorized
+from whyso.models.neighbors.model import Neighbors
+from whyso.tables.datasets.dataset import Dataset
+from whyso.training.neighbors import StoringOptions, memorized
 
 Options = StoringOptions
 

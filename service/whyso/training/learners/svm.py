@@ -12,16 +12,16 @@ from typing import Annotated, Literal
 import msgspec
 import numpy as np
 
-from whyso.families.kernel import MOST_DEGREE, MOST_GAMMA, Kernel
-from whyso.families.linear import Linear
+from whyso.execution.progress import tracked
+from whyso.models.kernel.model import MOST_DEGREE, MOST_GAMMA, Kernel
+from whyso.models.linear.model import Linear
 from whyso.schema.types import Floats
-from whyso.training.dataset import Dataset
-from whyso.training.progress import tracked
-from whyso.training.stored_rows import StoringOptions
-from whyso.training.sums.calibration import splits_of, tried
-from whyso.training.sums.design import Design, Scale
-from whyso.training.sums.margins import KernelProgram, LinearProgram, Program
-from whyso.training.sums.one_thread import on_one_thread
+from whyso.tables.datasets.dataset import Dataset
+from whyso.training.additive.calibration import splits_of, tried
+from whyso.training.additive.design import Design, Scale
+from whyso.training.additive.margins import KernelProgram, LinearProgram, Program
+from whyso.training.additive.one_thread import on_one_thread
+from whyso.training.neighbors import StoringOptions
 
 _LINEAR_CHOICES = (0.01, 0.1, 1.0, 10.0)
 _KERNEL_CHOICES = (1.0, 4.0, 16.0)

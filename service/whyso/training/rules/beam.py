@@ -7,7 +7,7 @@ import numpy as np
 from whyso.schema.types import Floats, Mask
 from whyso.training.rules.scan import Goal, merit
 from whyso.training.rules.significance import critical_ratio
-from whyso.training.rules.table import Body, Draft, Table
+from whyso.training.rules.training_rows import Body, Draft, Table
 
 
 @dataclass(frozen=True)

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from whyso.families.conditions import LOWER_BOUNDS, UPPER_BOUNDS
+from whyso.models.conditions import LOWER_BOUNDS, UPPER_BOUNDS
 from whyso.schema.types import Floats, Mask
 from whyso.training.rules.growing import Worth, laplace
 from whyso.training.rules.scan import FOIL_GAIN, Goal
-from whyso.training.rules.table import Body, Draft, Table
+from whyso.training.rules.training_rows import Body, Draft, Table
 
 # What a row still counts for, for each condition that it fails.
 _NEAR_MISS = 0.25

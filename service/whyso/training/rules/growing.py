@@ -7,7 +7,7 @@ import numpy as np
 
 from whyso.schema.types import Floats, Mask
 from whyso.training.rules.scan import FOIL_GAIN, Goal
-from whyso.training.rules.table import Draft, Table
+from whyso.training.rules.training_rows import Draft, Table
 
 # Scores rules from the weights that they get right and wrong.
 Worth: TypeAlias = Callable[[Floats, Floats], Floats]

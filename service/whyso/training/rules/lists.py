@@ -6,12 +6,12 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from whyso.families.conditions import merged
-from whyso.families.rules import DEFAULT_ID, Rule, RuleList
+from whyso.models.conditions import merged
+from whyso.models.rules.model import DEFAULT_ID, Rule, RuleList
 from whyso.schema.types import Mask
-from whyso.training.rule_statistics import measured, ordered_list
 from whyso.training.rules.growing import laplace
-from whyso.training.rules.table import Body, Draft, Table
+from whyso.training.rules.statistics import measured, ordered_list
+from whyso.training.rules.training_rows import Body, Draft, Table
 
 Order: TypeAlias = Literal["quality", "class"]
 

@@ -4,9 +4,9 @@ from collections.abc import Callable
 from itertools import count
 from typing import TypeAlias
 
+from whyso.execution.progress import tracked
 from whyso.schema.types import Mask
-from whyso.training.progress import tracked
-from whyso.training.rules.table import Draft, Table
+from whyso.training.rules.training_rows import Draft, Table
 
 # Given the rows that are left, proposes a rule.
 Search: TypeAlias = Callable[[Mask], Draft | None]

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from whyso.schema.types import Floats, Mask
-from whyso.training.rules.description import Description, exception_bits
-from whyso.training.rules.table import Draft
+from whyso.training.rules.description_length import Description, exception_bits
+from whyso.training.rules.training_rows import Draft
 
 _MOST_STEPS_PER_RULE = 3
 

@@ -9,7 +9,7 @@ from scipy.special import chdtri
 from whyso.schema.types import Floats, Mask
 from whyso.training.rules.loop import Stop
 from whyso.training.rules.scan import likelihood_ratio
-from whyso.training.rules.table import Draft, Table
+from whyso.training.rules.training_rows import Draft, Table
 
 Significance: TypeAlias = Annotated[float, msgspec.Meta(gt=0, le=1)]
 

@@ -4,10 +4,10 @@ import math
 
 from whyso.schema.types import Floats
 from whyso.training.compiled import borrowing
+from whyso.training.trees.binned_data import Places, Table
 from whyso.training.trees.criteria import TIE, purity, two_way_gain
 from whyso.training.trees.search import Cut, Scratch
 from whyso.training.trees.sorting import PLACE_MASK
-from whyso.training.trees.table import Places, Table
 
 
 @borrowing

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from whyso.families.tree import Tree
-from whyso.training.dataset import Dataset
+from whyso.models.tree.model import Tree
+from whyso.tables.datasets.dataset import Dataset
+from whyso.training.trees.binned_data import Table, table_of
 from whyso.training.trees.criteria import TIE
 from whyso.training.trees.finishing import finished
 from whyso.training.trees.growing import grow
@@ -13,7 +14,6 @@ from whyso.training.trees.options import TreeOptions
 from whyso.training.trees.pessimistic import prune_pessimistically
 from whyso.training.trees.search import Settings
 from whyso.training.trees.sketch import Sketch
-from whyso.training.trees.table import Table, table_of
 
 
 def build(

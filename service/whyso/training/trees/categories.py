@@ -4,6 +4,7 @@ import math
 
 from whyso.schema.types import Floats
 from whyso.training.compiled import borrowing
+from whyso.training.trees.binned_data import Codes, Table
 from whyso.training.trees.bins import best_cut, list_present
 from whyso.training.trees.criteria import (
     GAIN,
@@ -18,7 +19,6 @@ from whyso.training.trees.criteria import (
 )
 from whyso.training.trees.search import Scratch, Settings
 from whyso.training.trees.sorting import KEY_SHIFT, PLACE_MASK, sort_entries
-from whyso.training.trees.table import Codes, Table
 
 _FEW_CATEGORIES = 10
 _LARGEST_KEY = 2**30

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from whyso.families.tree import LEAF, Tree
+from whyso.models.tree.model import LEAF, Tree
 from whyso.schema.numbers import short_threshold
 from whyso.schema.types import Floats
-from whyso.training.dataset import Dataset
+from whyso.tables.datasets.dataset import Dataset
+from whyso.training.trees.binned_data import Table
 from whyso.training.trees.losses import node_values
 from whyso.training.trees.sketch import NODE, Sketch, totals_of
-from whyso.training.trees.table import Table
 
 # The digits of a mean past these are only the rounding of its sum.
 _MEAN_DIGITS = 14

@@ -5,18 +5,18 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from whyso.evaluation.folds import held_out
+from whyso.execution.progress import tracked
 from whyso.schema.types import Floats, Mask
+from whyso.tables.datasets.dataset import Dataset
 from whyso.training.compiled import compiled
-from whyso.training.dataset import Dataset
-from whyso.training.folds import held_out
-from whyso.training.progress import tracked
+from whyso.training.trees.binned_data import Places, Table
 from whyso.training.trees.criteria import TIE
 from whyso.training.trees.growing import grow
 from whyso.training.trees.losses import losses, node_values
 from whyso.training.trees.options import TreeOptions
 from whyso.training.trees.search import Settings
 from whyso.training.trees.sketch import Sketch, totals_of
-from whyso.training.trees.table import Places, Table
 
 _REDUCED_ERROR_FOLDS = 3
 _COST_COMPLEXITY_FOLDS = 10

@@ -4,7 +4,7 @@ import numpy as np
 
 from whyso.errors import InvalidInput
 from whyso.schema.types import Floats
-from whyso.training.dataset import Dataset
+from whyso.tables.datasets.dataset import Dataset
 
 
 def complete_rows(data: Dataset) -> Dataset:

@@ -9,9 +9,9 @@ import numpy as np
 from whyso.schema.target import Target
 from whyso.schema.types import Floats
 from whyso.training.compiled import borrowing, compiled, helper
+from whyso.training.trees.binned_data import Places, Table
 from whyso.training.trees.losses import stakes_of
 from whyso.training.trees.sketch import Sketch, divide, pour
-from whyso.training.trees.table import Places, Table
 
 # The smaller tree wins even if it is this many errors worse.
 _ALLOWANCE = 0.1

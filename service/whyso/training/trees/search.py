@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from whyso.schema.types import Floats, Ints
+from whyso.training.trees.binned_data import NO_BINS, Codes, Places, Table
 from whyso.training.trees.sorting import DIGITS
-from whyso.training.trees.table import NO_BINS, Codes, Places, Table
 
 CANDIDATE = np.dtype(
     [

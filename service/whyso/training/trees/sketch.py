@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from whyso.schema.types import Floats, Ints
 from whyso.training.compiled import compiled, helper
-from whyso.training.trees.table import Codes, Places, Table
+from whyso.training.trees.binned_data import Codes, Places, Table
 
 NODE = np.dtype(
     [

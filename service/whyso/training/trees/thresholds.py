@@ -4,11 +4,11 @@ import math
 
 from whyso.schema.types import Floats
 from whyso.training.compiled import borrowing
+from whyso.training.trees.binned_data import NO_BINS, Codes, Places, Table
 from whyso.training.trees.bins import best_cut, list_present
 from whyso.training.trees.criteria import GAIN_RATIO, TIE, purity, two_way_gain, two_way_information
 from whyso.training.trees.search import Cut, Scratch, Settings
 from whyso.training.trees.sorting import KEY_SHIFT, PLACE_MASK, sort_entries
-from whyso.training.trees.table import NO_BINS, Codes, Places, Table
 
 # Gain ratio favours slivers, so C4.5 asks each side for a share of an average class, up to a limit.
 _SHARE_OF_A_CLASS = 0.1

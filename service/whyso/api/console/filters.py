@@ -1,0 +1,45 @@
+"""How the pages write names and numbers."""
+
+import json
+
+from whyso.models.wording import quoted
+from whyso.rulelang.printer import counted
+
+_FAMILIES = {
+    "tree": ("Decision tree", "leaf", "leaves"),
+    "rules": ("Rule list", "rule", "rules"),
+    "bayes": ("Naive Bayes", "parameter", "parameters"),
+    "neighbors": ("Nearest rows", "stored row", "stored rows"),
+    "linear": ("Linear model", "weight", "weights"),
+    "kernel": ("Kernel SVM", "support vector", "support vectors"),
+    "network": ("Neural network", "weight", "weights"),
+}
+
+
+def family_title(family: str) -> str:
+    return _FAMILIES[family][0]
+
+
+def size_text(size: int, family: str) -> str:
+    return counted(size, *_FAMILIES[family][1:])
+
+
+def visible(text: str) -> str:
+    """A name as it is, unless a page would hide part of it."""
+    return text if text.isprintable() and text and text == text.strip() else quoted(text)
+
+
+def exact(value: object) -> str:
+    """A value for the script to read back. HTML alone would change line breaks and NULs."""
+    return json.dumps(value)
+
+
+def percent(share: float | None) -> str:
+    return "\N{EN DASH}" if share is None else f"{share:.1%}"
+
+
+def figure(number: float, form: str = ".4g") -> str:
+    """Rounded for a chart, with no exponent at everyday sizes."""
+    if abs(number) >= 1e4:
+        form = ".0f" if abs(number) < 1e12 else ".3g"
+    return format(number + 0.0, form).replace("-", "\N{MINUS SIGN}")

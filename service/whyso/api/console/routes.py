@@ -1,0 +1,81 @@
+"""The console.
+
+A browser cannot send a token when it opens a page. So its refusal carries the frame, which tells nothing of
+the models. The frame's styles and script are open, and the script fetches all the rest with the token.
+"""
+
+from functools import partial
+
+from flask import Response, request
+
+from whyso.api.console.rendering import PAGE_STYLES, joined, render
+from whyso.api.http.calls import CALL_KEY, Call, Reply, error_reply
+from whyso.api.http.errors import Unauthorized
+from whyso.api.http.routing import Routes, response_of
+from whyso.errors import WhysoError
+from whyso.schema.types import Json
+from whyso.store.repository.reference import LIVE
+
+routes = Routes("console")
+
+_SCRIPTS = ("elements.js", "server.js", "evidence.js", "trial.js", "admin.js", "navigation.js")
+
+
+@routes.operation("GET", "/", {200: "text/html"}, errors=[401], access="open")
+def console(call: Call) -> Reply:
+    """Browse, try and promote the models in a browser."""
+    frame = _text("text/html", render("frame.html"))
+    try:
+        call.service.guard.check("api", request.headers.get("Authorization", ""))
+    except Unauthorized as error:
+        if "text/html" not in request.accept_mimetypes.values():
+            raise
+        return error_reply(call, error)._replace(body=frame.body, content_type=frame.content_type)
+    return frame
+
+
+@routes.operation("GET", "/console.css", {200: "text/css"}, access="open")
+def console_styles(call: Call) -> Reply:
+    """Fetch the console's styles."""
+    return _text("text/css", joined(*PAGE_STYLES, "console.css"))
+
+
+@routes.operation("GET", "/console.js", {200: "text/javascript"}, access="open")
+def console_script(call: Call) -> Reply:
+    """Fetch the console's script."""
+    return _text("text/javascript", joined(*_SCRIPTS))
+
+
+@routes.operation("GET", "/console.svg", {200: "image/svg+xml"}, access="open")
+def console_icon(call: Call) -> Reply:
+    """Fetch the console's icon."""
+    return _text("image/svg+xml", joined("icon.svg"))
+
+
+@routes.get("/console/view")
+def console_view() -> Response:
+    """What goes inside the frame. It is guarded like any route, but is no part of the API."""
+    call: Call = request.environ[CALL_KEY]
+    service = call.service
+    listing = service.verifying(service.catalog.listing)["models"]
+    shown = _shown(call, listing, request.args.get("model", ""))
+    view = partial(render, "view.html", listing=listing, logged=bool(service.settings.decision_log), **shown)
+    return response_of(_text("text/html", service.verifying(view)))
+
+
+def _shown(call: Call, listing: list[Json], reference: str) -> Json:
+    """A model that does not load still has its versions shown, so that it can be rolled back."""
+    if not reference and not listing:
+        return {"entry": None, "model": None, "problem": None}
+    reference = reference or listing[0]["name"]
+    entry = next((entry for entry in listing if entry["name"] == reference.partition("@")[0]), None)
+    if entry and reference == entry["name"] and entry["versions"] and LIVE not in entry["aliases"]:
+        reference += f"@{entry['versions'][-1]['version']}"
+    try:
+        return {"entry": entry, "model": call.model(reference), "problem": None}
+    except WhysoError as error:
+        return {"entry": entry, "model": None, "problem": str(error)}
+
+
+def _text(media_type: str, text: str) -> Reply:
+    return Reply(text.encode(), 200, f"{media_type}; charset=utf-8", (("Cache-Control", "no-store"),))

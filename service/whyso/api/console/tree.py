@@ -1,0 +1,70 @@
+"""A tree as the nested nodes that a page draws. The branches that most rows take come first."""
+
+import heapq
+from collections import Counter
+from dataclasses import dataclass, field
+
+from whyso.models.tree.model import Tree
+from whyso.models.wording import condition_text, quoted
+
+_MOST_NODES = 3000
+_MOST_NODES_UNFOLDED = 25
+_DEEPEST = 60  # Browsers flatten elements that nest some 500 deep.
+
+
+@dataclass
+class Node:
+    """A split has a `feature`, and no `children` if the drawing ends there. A leaf has an `id`."""
+
+    test: str
+    feature: str | None
+    id: str | None
+    outcome: float
+    values: list[float]
+    rows: float
+    leaves: int
+    unfolded: bool = False
+    children: list["Node"] = field(default_factory=list)
+
+
+def drawing(tree: Tree) -> Node:
+    leaves = _leaves_under(tree)
+    root, count = _node(tree, 0, leaves), 1
+    heaviest = [(0.0, 0, 0, root)]
+    while heaviest:
+        _, place, depth, node = heapq.heappop(heaviest)
+        children = tree.children(place)
+        if depth == _DEEPEST or count + len(children) > _MOST_NODES:
+            continue
+        count += len(children)
+        node.unfolded = not place or count <= _MOST_NODES_UNFOLDED
+        node.children = [_node(tree, child, leaves) for child in children]
+        for child, drawn in zip(children, node.children, strict=True):
+            heapq.heappush(heaviest, (-drawn.rows, child, depth + 1, drawn))
+    return root
+
+
+def _leaves_under(tree: Tree) -> Counter[int]:
+    leaves = Counter(tree.leaf_ids.keys())
+    for place, parent in reversed(list(enumerate(tree.parent.tolist()))):
+        leaves[parent] += leaves[place]
+    return leaves
+
+
+def _node(tree: Tree, place: int, leaves: Counter[int]) -> Node:
+    return Node(
+        test=_test(tree, place) if place else "",
+        feature=tree.schema.features[tree.feature.item(place)].name if tree.children(place) else None,
+        id=tree.leaf_ids.get(place),
+        outcome=tree.outcomes[0].item(place),
+        values=tree.values[place].tolist(),
+        rows=tree.rows.item(place),
+        leaves=leaves[place],
+    )
+
+
+def _test(tree: Tree, place: int) -> str:
+    """The branch's condition without its feature, which the node above names."""
+    branch = tree.branch(place)
+    name = quoted(tree.schema.features[branch.feature].name)
+    return condition_text(branch, tree.schema).removeprefix(f"{name} ")

@@ -1,0 +1,1 @@
+"""What all routes share: routing, middleware, tokens, request bodies and errors."""

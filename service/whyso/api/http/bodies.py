@@ -1,0 +1,99 @@
+"""Reading a request's body within its limit, whether its length is declared or it comes in chunks."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import partial
+from typing import Any, TypeVar
+
+import gevent
+import orjson
+from gunicorn.http.errors import ParseException
+
+from whyso.api.http.calls import Call
+from whyso.api.http.errors import TooSlow, Unreadable
+from whyso.errors import TooLarge, WhysoError
+
+T = TypeVar("T")
+
+_BLOCK_BYTES = 2**18
+_MOST_BLOCKS_IN_PLACE = 4
+_BLOCK_SECONDS = 30
+_DISCARD_SECONDS = 10
+_MOST_CONTAINERS = 500_000
+
+
+def blocks(call: Call, limit: int) -> Iterator[bytes]:
+    environ, received = call.environ, 0
+    declared = int(environ.get("CONTENT_LENGTH") or 0)
+    if declared > limit:
+        raise _too_large(limit)
+    # A server that does not end the stream itself would block on a read past the body.
+    wanted = declared if declared or not environ.get("wsgi.input_terminated") else limit + 1
+    while received < wanted and (block := _read(call, min(wanted - received, _BLOCK_BYTES))):
+        if received:
+            time.sleep(1e-6)  # A fast sender never makes us wait, so let others in.
+        received += len(block)
+        if received > limit:
+            raise _too_large(limit)
+        yield block
+    if received < declared:
+        raise Unreadable(f"The body ended after {received:,} of its {declared:,} bytes.")
+
+
+def with_body(call: Call, digest: Callable[[bytes], T]) -> T:
+    """Reads the body and gives it to `digest`, which for a large body runs on another thread."""
+    service = call.service
+    received: list[bytes] = []
+    for block in blocks(call, service.settings.max_body_bytes):
+        if received:
+            service.body_bytes.take(len(block))
+            call.held_bytes += len(block)
+        received.append(block)
+    if len(received) > _MOST_BLOCKS_IN_PLACE:
+        return service.computing(partial(_digest_blocks, digest, received))
+    return digest(b"".join(received))
+
+
+def parse_json(body: bytes) -> Any:
+    # An empty list takes 20 times as much memory as text, so the size limit alone is no bound.
+    if len(body) > 2 * _MOST_CONTAINERS and body.count(b"[") + body.count(b"{") > _most_containers(body):
+        raise TooLarge("The body holds too many lists and objects.")
+    try:
+        return orjson.loads(body)
+    except orjson.JSONDecodeError as error:
+        raise Unreadable(f"The body is not valid JSON: {error}." if body else "The body is empty.") from None
+
+
+def discard_body(call: Call) -> None:
+    """Many clients read no reply until they have sent everything, and would see only a broken pipe."""
+    deadline = time.monotonic() + _DISCARD_SECONDS
+    if call.environ.get("wsgi.input_terminated") and call.noted.get("code") not in ("too_slow", "unreadable"):
+        with suppress(WhysoError):
+            while time.monotonic() < deadline and _read(call, _BLOCK_BYTES):
+                time.sleep(1e-6)
+
+
+def _most_containers(body: bytes) -> int:
+    return max(_MOST_CONTAINERS, len(body) // 32)
+
+
+def _digest_blocks(digest: Callable[[bytes], T], received: list[bytes]) -> T:
+    body = b"".join(received)
+    received.clear()
+    return digest(body)
+
+
+def _read(call: Call, size: int) -> bytes:
+    try:
+        with gevent.Timeout(_BLOCK_SECONDS, TimeoutError):
+            block: bytes = call.environ["wsgi.input"].read(size)
+    except TimeoutError:
+        raise TooSlow(f"The body stalled for {_BLOCK_SECONDS} s.") from None
+    except (OSError, ParseException):
+        raise Unreadable("The body was cut short, or its chunks are malformed.") from None
+    return block
+
+
+def _too_large(limit: int) -> TooLarge:
+    return TooLarge(f"The body is larger than the limit of {limit:,} bytes.")

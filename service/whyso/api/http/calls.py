@@ -1,0 +1,70 @@
+"""A request as views see it, and the replies that they give."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+from wsgiref.types import WSGIEnvironment
+
+import orjson
+
+from whyso.api.http.errors import InternalError, body_of, status_of
+from whyso.api.service import Service
+from whyso.errors import TooLarge, WhysoError
+from whyso.serving.logs import log_crash
+from whyso.store.repository.reference import Reference
+from whyso.store.stored_model import StoredModel
+
+CALL_KEY = "whyso.call"
+JSON = "application/json"
+
+_ERROR_HEADERS = {401: (("WWW-Authenticate", "Bearer"),), 503: (("Retry-After", "1"),)}
+
+
+class Reply(NamedTuple):
+    body: bytes
+    status: int = 200
+    content_type: str = JSON
+    headers: tuple[tuple[str, str], ...] = ()
+
+
+@dataclass(slots=True)
+class Call:
+    """`noted` joins the request's line in the log. `held_bytes` are given back once it is answered."""
+
+    service: Service
+    environ: WSGIEnvironment
+    request_id: str
+    noted: dict[str, object] = field(default_factory=dict)
+    held_bytes: int = 0
+
+    def model(self, reference: str) -> StoredModel:
+        model = self.service.registry.get(Reference.parse(reference))
+        self.noted.update(model=model.name, version=model.version)
+        return model
+
+
+class ReplyBudget:
+    """Stops a reply that outgrows its limit. The first part always passes, so that advice can be given."""
+
+    __slots__ = ("_left", "_limit")
+
+    def __init__(self, limit: int) -> None:
+        self._left = self._limit = limit
+
+    def spend(self, size: int, records_done: int) -> None:
+        self._left -= size
+        if records_done and self._left < 0:
+            limit = f"{self._limit:,} bytes"
+            raise TooLarge(f"The reply would pass {limit}; send {records_done:,} records at most.")
+
+
+def json_reply(value: object, status: int = 200) -> Reply:
+    return Reply(orjson.dumps(value), status)
+
+
+def error_reply(call: Call, error: Exception) -> Reply:
+    if not isinstance(error, WhysoError):
+        log_crash(error, call.request_id)
+        error = InternalError(f"The server failed; its log has the cause under the id {call.request_id}.")
+    call.noted["code"] = error.code
+    status = status_of(error)
+    return Reply(orjson.dumps(body_of(error)), status, JSON, _ERROR_HEADERS.get(status, ()))

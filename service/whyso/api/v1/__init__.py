@@ -1,0 +1,1 @@
+"""whyso's own JSON API."""

@@ -1,0 +1,94 @@
+"""Reads a large, plainly valid request straight into columns, in a third of the time that dicts take.
+
+It refuses nothing. Whatever it cannot read goes the general way, which names the cause.
+"""
+
+from functools import reduce
+from operator import iadd
+from typing import Annotated, Any
+from weakref import WeakKeyDictionary
+
+import msgspec
+import numpy as np
+import orjson
+from msgspec import UNSET, Meta, Raw, Struct, UnsetType, defstruct
+from msgspec.structs import astuple
+
+from whyso.api.settings import Settings
+from whyso.schema.encoder import Encoder
+from whyso.schema.types import Unseen
+from whyso.serving.jobs import Question
+from whyso.store.stored_model import StoredModel
+
+_LEAST_BYTES = 2**14
+# msgspec looks for each key among all the fields in turn.
+_MOST_COLUMNS = 128
+_Id = str | Annotated[int, Meta(ge=-(2**63), le=2**63 - 1)]
+
+
+class _Options(Struct, forbid_unknown_fields=True, kw_only=True):
+    ids: list[_Id] | UnsetType = UNSET
+    unseen: Unseen = "error"
+
+
+class _Unread(Struct):
+    records: list[Raw]
+
+
+class _Reader:
+    def __init__(self, encoder: Encoder) -> None:
+        schema = encoder.schema
+        needed = {schema.features[place].name: schema.features[place].numeric for place in encoder.needed}
+        # In the table's order, which callers mostly keep and msgspec tries first.
+        names = [*schema.positions, *sorted(schema.known_columns - schema.positions.keys())]
+        fields = {name: f"column{place}" for place, name in enumerate(names)}
+        record = defstruct(
+            "Record",
+            [
+                (field, float | None if needed[name] else str | bool | None)
+                if name in needed
+                else (field, float | str | bool | None, None)
+                for name, field in fields.items()
+            ],
+            rename={field: name for name, field in fields.items()},
+            forbid_unknown_fields=True,
+            kw_only=True,
+            gc=False,
+        )
+        request = defstruct("Request", [("records", list[record])], bases=(_Options,))  # type: ignore[valid-type]
+        self.decoder: msgspec.json.Decoder[Any] = msgspec.json.Decoder(request)
+        self._names, self._needed = names, needed
+
+    def columns(self, records: list[Struct]) -> dict[str, list[Any]]:
+        values: list[Any] = reduce(iadd, map(astuple, records), [])
+        return {
+            name: values[place :: len(self._names)]
+            for place, name in enumerate(self._names)
+            if name in self._needed
+        }
+
+
+_readers: WeakKeyDictionary[Encoder, _Reader] = WeakKeyDictionary()
+
+
+def plain_question(model: StoredModel, body: bytes, settings: Settings, *, explain: bool) -> Question | None:
+    encoder = model.family.encoder
+    if len(body) < _LEAST_BYTES or len(encoder.schema.known_columns) > _MOST_COLUMNS or not encoder.needed:
+        return None
+    # Every record gets room for every column, so they are counted first.
+    if np.count_nonzero(np.frombuffer(body, np.uint8) == ord("{")) > 1 + settings.max_records:
+        return None
+    try:
+        reader = _readers.get(encoder) or _readers.setdefault(encoder, _Reader(encoder))
+        request = reader.decoder.decode(body)
+    except (ValueError, msgspec.DecodeError):  # Also for a column name that msgspec cannot take.
+        return None
+    ids = None if request.ids is UNSET else request.ids
+    as_sent = _texts_of_records(body) if settings.decision_log else None
+    return Question(model, reader.columns(request.records), request.unseen, explain, ids, as_sent=as_sent)
+
+
+def _texts_of_records(body: bytes) -> list[orjson.Fragment]:
+    # In valid JSON a line break is only ever white space.
+    one_line = body.replace(b"\n", b" ").replace(b"\r", b" ")
+    return list(map(orjson.Fragment, map(bytes, msgspec.json.decode(one_line, type=_Unread).records)))

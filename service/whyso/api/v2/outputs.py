@@ -1,0 +1,113 @@
+"""Answers as tensors. Only the outputs that a request names are worded."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import islice
+from operator import itemgetter
+from typing import Any, NamedTuple
+
+import numpy as np
+import orjson
+
+from whyso.api.http.calls import Reply, ReplyBudget
+from whyso.api.v2.requests import JSON_LENGTH, InferenceRequest
+from whyso.errors import InvalidInput, listed, shown
+from whyso.schema.types import Json
+from whyso.serving.jobs import Part
+from whyso.store.stored_model import StoredModel
+
+
+class Output(NamedTuple):
+    datatype: str
+    values: Callable[[Part], list[Any]]
+    binary: bool = False
+
+
+def outputs_of(model: StoredModel, *, logged: bool) -> dict[str, Output]:
+    target = model.family.schema.target
+    outputs = {
+        "prediction": Output("FP64" if target.numeric else "BYTES", lambda part: part.answers.labels()),
+        "reason": Output("BYTES", lambda part: part.answers.reasons()),
+    }
+    for place, label in enumerate(target.classes):
+        outputs[f"p_{label}"] = Output("FP64", partial(_probabilities, place))
+    if logged:
+        outputs["decision_id"] = Output("BYTES", _decision_ids)
+    return outputs
+
+
+def _probabilities(place: int, part: Part) -> list[Any]:
+    known = part.answers.probabilities
+    return [None] * len(part.answers.batch) if known is None else known[:, place].tolist()
+
+
+def _decision_ids(part: Part) -> list[str]:
+    return [result["decision_id"] for result in part.results()]
+
+
+def wanted_outputs(request: InferenceRequest, offered: dict[str, Output]) -> dict[str, Output]:
+    usual = bool(request.parameters and request.parameters.binary_data_output)
+    if not request.outputs:
+        return {name: output._replace(binary=usual) for name, output in offered.items()}
+    wanted = {}
+    for asked in request.outputs:
+        if asked.name not in offered:
+            raise InvalidInput(f"There is no output {shown(asked.name)}; there are {listed(list(offered))}.")
+        binary = asked.parameters.binary_data if asked.parameters else None
+        wanted[asked.name] = offered[asked.name]._replace(binary=usual if binary is None else binary)
+    return wanted
+
+
+class TensorWriter:
+    """Takes a job's parts in order, and then gives the reply."""
+
+    def __init__(self, outputs: dict[str, Output], budget: ReplyBudget, most_warnings: int) -> None:
+        self._outputs = outputs
+        self._budget = budget
+        self._most_warnings = most_warnings
+        self._pieces: dict[str, list[bytes]] = {name: [] for name in outputs}
+        self._warnings: list[Json] = []
+        self._count = 0
+
+    def __call__(self, part: Part) -> None:
+        for name, output in self._outputs.items():
+            piece = _encoded(output, output.values(part))
+            self._budget.spend(len(piece), part.start)
+            self._pieces[name].append(piece)
+        self._warnings += islice(_warnings(part), self._most_warnings - len(self._warnings))
+        self._count += len(part.answers.batch)
+
+    def reply(self, head: Json) -> Reply:
+        tensors, binary = [], []
+        for name, output in self._outputs.items():
+            tensor: Json = {"name": name, "datatype": output.datatype, "shape": [self._count]}
+            if output.binary:
+                tensor["parameters"] = {"binary_data_size": sum(map(len, self._pieces[name]))}
+                binary += self._pieces[name] or [b""]
+            else:
+                tensor["data"] = orjson.Fragment(b"[%b]" % b",".join(self._pieces[name]))
+            tensors.append(tensor)
+        # The protocol's parameters hold no lists, so the warnings go as JSON text.
+        noted = {"parameters": {"warnings": orjson.dumps(self._warnings).decode()}} if self._warnings else {}
+        text = orjson.dumps({**head, **noted, "outputs": tensors})
+        if not binary:
+            return Reply(text)
+        length = (JSON_LENGTH, str(len(text)))
+        return Reply(b"".join([text, *binary]), 200, "application/octet-stream", (length,))
+
+
+def _encoded(output: Output, values: list[Any]) -> bytes:
+    if not output.binary:
+        return orjson.dumps(values)[1:-1]
+    if output.datatype == "FP64":
+        return np.array(values, dtype="<f8").tobytes()
+    distinct = {text: text.encode() for text in set(values)}
+    framed = {text: len(content).to_bytes(4, "little") + content for text, content in distinct.items()}
+    return b"".join(map(framed.__getitem__, values))
+
+
+def _warnings(part: Part) -> Iterator[Json]:
+    answers = part.answers
+    of_values = [(row, warning) for row, warnings in answers.batch.warnings.items() for warning in warnings]
+    for row, warning in sorted([*of_values, *answers.warnings()], key=itemgetter(0)):
+        yield {"record": part.start + row, **warning}

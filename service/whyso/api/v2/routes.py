@@ -1,0 +1,128 @@
+"""The routes of the Open Inference Protocol."""
+
+from functools import partial
+
+from whyso.api.http.bodies import with_body
+from whyso.api.http.calls import Call, Reply, ReplyBudget, json_reply
+from whyso.api.http.routing import Routes
+from whyso.api.probes import readyz
+from whyso.api.v2 import replies
+from whyso.api.v2.inputs import columns_of, described_inputs
+from whyso.api.v2.outputs import Output, TensorWriter, outputs_of, wanted_outputs
+from whyso.api.v2.requests import InferenceRequest, read_request
+from whyso.errors import InvalidInput
+from whyso.monitoring.decision_log import release
+from whyso.serving.jobs import Job, Question
+from whyso.store.stored_model import StoredModel
+
+routes = Routes("inference")
+
+_MODEL = "/v2/models/<reference>"
+_VERSION = "/v2/models/<name>/versions/<selector>"
+
+_describing = partial(routes.operation, "GET", errors=[404, 422, 503])
+_inferring = partial(
+    routes.operation,
+    "POST",
+    replies={200: replies.InferenceResponse},
+    body=InferenceRequest,
+    errors=[400, 404, 413, 422, 503],
+    direct=True,
+)
+
+
+@routes.operation("GET", "/v2", {200: replies.ServerMetadata})
+def server_metadata(call: Call) -> Reply:
+    """Name the server and its extensions of the Open Inference Protocol."""
+    return json_reply({"name": "whyso", "version": release(), "extensions": ["binary_tensor_data"]})
+
+
+@routes.operation("GET", "/v2/health/live", {200: replies.Live}, access="open", direct=True)
+def server_live(call: Call) -> Reply:
+    """Tell what /healthz tells."""
+    return json_reply({"live": True})
+
+
+@routes.operation("GET", "/v2/health/ready", {200: replies.Ready}, errors=[503], access="open", direct=True)
+def server_ready(call: Call) -> Reply:
+    """Tell what /readyz tells."""
+    readyz(call)
+    return json_reply({"ready": True})
+
+
+@_describing(_MODEL, {200: replies.ModelMetadata})
+def model_metadata(call: Call, reference: str) -> Reply:
+    """List a model's input and output tensors."""
+    model = call.model(reference)
+    outputs = _offered(call, model).items()
+    described = {
+        "name": model.name,
+        "versions": list(map(str, call.service.directory.versions(model.name))),
+        "platform": "whyso",
+        "inputs": described_inputs(model.family.schema),
+        "outputs": [{"name": name, "datatype": output.datatype, "shape": [-1]} for name, output in outputs],
+    }
+    return json_reply(described)
+
+
+@_describing(_VERSION, {200: replies.ModelMetadata})
+def version_metadata(call: Call, name: str, selector: str) -> Reply:
+    """List one version's input and output tensors."""
+    return model_metadata(call, _reference(name, selector))
+
+
+@_describing(f"{_MODEL}/ready", {200: replies.Ready})
+def model_ready(call: Call, reference: str) -> Reply:
+    """Load a model, and tell that it can answer."""
+    return json_reply({"name": call.model(reference).name, "ready": True})
+
+
+@_describing(f"{_VERSION}/ready", {200: replies.Ready})
+def version_ready(call: Call, name: str, selector: str) -> Reply:
+    """Load one version, and tell that it can answer."""
+    return model_ready(call, _reference(name, selector))
+
+
+@_inferring(f"{_MODEL}/infer")
+def infer(call: Call, reference: str) -> Reply:
+    """Answer a tensor per feature, or one [n, features] tensor for an all-numeric model.
+
+    Tensors may follow the JSON as binary data, in the request and in the reply.
+    """
+    model, settings = call.model(reference), call.service.settings
+    job, outputs, given_id = with_body(call, partial(_accepted, call, model))
+    call.noted["records"] = len(job.batch)
+    writer = TensorWriter(outputs, ReplyBudget(settings.max_reply_bytes), settings.max_error_details)
+    call.service.scorer.score(job, writer)
+    answer_id = call.request_id if given_id is None else given_id
+    return writer.reply({"model_name": model.name, "model_version": str(model.version), "id": answer_id})
+
+
+@_inferring(f"{_VERSION}/infer")
+def version_infer(call: Call, name: str, selector: str) -> Reply:
+    """Answer tensors with one version."""
+    return infer(call, _reference(name, selector))
+
+
+def _accepted(call: Call, model: StoredModel, body: bytes) -> tuple[Job, dict[str, Output], str | None]:
+    request, binary = read_request(body, call.environ.get("HTTP_INFERENCE_HEADER_CONTENT_LENGTH"))
+    outputs = wanted_outputs(request, _offered(call, model))
+    call.service.scorer.check_count(max(tensor.shape[0] for tensor in request.inputs))
+    # The decision log keeps whole records.
+    only = () if call.service.settings.decision_log else model.family.encoder.needed
+    question = Question(model, columns_of(request.inputs, binary, model.family.schema, only))
+    if request.parameters:
+        question.unseen = request.parameters.unseen
+    if request.id is not None:
+        question.ids = [request.id] * len(question)
+    return call.service.scorer.accept(question), outputs, request.id
+
+
+def _offered(call: Call, model: StoredModel) -> dict[str, Output]:
+    return outputs_of(model, logged=bool(call.service.settings.decision_log))
+
+
+def _reference(name: str, selector: str) -> str:
+    if "@" in name:
+        raise InvalidInput("Name the version either after '@' or after /versions/, not in both places.")
+    return f"{name}@{selector}"

@@ -1,0 +1,83 @@
+"""whyso compare"""
+
+import math
+
+import click
+
+from whyso.cli.learner_options import seed_option
+from whyso.cli.output import json_option, print_json
+from whyso.cli.progress import showing_progress
+from whyso.cli.scheduler import scheduler_option
+from whyso.cli.scores import percent
+from whyso.cli.table_options import TABLE, read_training_data, role_options, table_options
+from whyso.evaluation.comparison import Comparison, Standing, compare
+from whyso.tables.datasets.roles import Roles
+from whyso.tables.reading import Reading
+from whyso.text import aligned
+from whyso.training.learners import LEARNERS
+from whyso.training.recipe import Recipe
+
+_MOST_SECONDS = 120
+
+
+@click.command("compare")
+@click.argument("data", type=TABLE)
+@click.option(
+    "-a",
+    "--algorithm",
+    "algorithms",
+    metavar="NAME",
+    multiple=True,
+    help="Compare only these learners, however long they take. May repeat.",
+)
+@role_options
+@click.option("--folds", metavar="K", type=click.IntRange(2, 1000), default=5, help="Folds.  [default: 5]")
+@seed_option
+@table_options
+@scheduler_option
+@json_option
+def command(
+    data: str,
+    algorithms: tuple[str, ...],
+    roles: Roles,
+    folds: int,
+    seed: int,
+    reading: Reading,
+    as_json: bool,
+) -> None:
+    """Score all learners on the same folds, each with its default options.
+
+    A learner that would need more than two minutes of processor time is skipped. Nothing is saved.
+    """
+    names = dict.fromkeys(algorithms) or [
+        name for name, learner in LEARNERS.items() if not learner.regression
+    ]
+    recipes = [Recipe.of(name, seed=seed) for name in names]
+    examples = read_training_data(data, reading, roles)
+    with showing_progress():
+        comparison = compare(recipes, examples, folds, seed, math.inf if algorithms else _MOST_SECONDS)
+    if as_json:
+        print_json(comparison)
+    else:
+        click.echo(_text(comparison))
+
+
+def _text(comparison: Comparison) -> str:
+    header = ["algorithm", "accuracy", "spread", "balanced", "log loss", "size", "fit"]
+    table = aligned([header, *map(_cells, comparison.results)], "<>>>>>>")
+    skipped = (f"Skipped {entry.algorithm}: {entry.reason}" for entry in comparison.skipped)
+    return "\n".join(
+        [f"Cross-validated, {comparison.folds} folds ({comparison.rows:,} rows)", table, *skipped]
+    )
+
+
+def _cells(standing: Standing) -> list[str]:
+    return [
+        standing.algorithm,
+        percent(standing.accuracy),
+        f"±{percent(standing.accuracy_sd)}",
+        percent(standing.balanced_accuracy),
+        "-" if standing.log_loss is None else f"{standing.log_loss:.3f}",
+        f"{standing.size:,.0f}",
+        f"{standing.fit_seconds:.3f} s",
+    ]

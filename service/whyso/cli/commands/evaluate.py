@@ -1,0 +1,36 @@
+"""whyso evaluate"""
+
+import click
+
+from whyso.cli.models import models_option, open_model
+from whyso.cli.output import json_option, print_json
+from whyso.cli.progress import showing_progress
+from whyso.cli.scores import scores_text
+from whyso.cli.table_options import TABLE, table_options, unseen_option
+from whyso.evaluation.holdout import evaluate
+from whyso.schema.types import Unseen
+from whyso.tables.reading import Reading
+
+
+@click.command("evaluate")
+@click.argument("model")
+@click.argument("data", type=TABLE)
+@click.option("--target", metavar="COL", help="The column of true labels.  [default: as in training]")
+@unseen_option
+@table_options
+@json_option
+@models_option
+def command(
+    model: str, data: str, target: str | None, unseen: Unseen, reading: Reading, as_json: bool, models: str
+) -> None:
+    """Score a model on a labelled table.
+
+    Use rows that the model was not trained on: scores on its own rows flatter it.
+    """
+    stored = open_model(model, models)
+    with showing_progress():
+        scores = evaluate(stored.family, data, reading, unseen, target)
+    if as_json:
+        print_json(scores)
+    else:
+        click.echo(scores_text(stored.label, scores))

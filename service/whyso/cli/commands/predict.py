@@ -1,0 +1,92 @@
+"""whyso predict"""
+
+import sys
+from contextlib import nullcontext
+from dataclasses import replace
+from pathlib import Path
+
+import click
+
+from whyso.cli.models import models_option, open_model
+from whyso.cli.output import notice
+from whyso.cli.progress import showing_progress
+from whyso.cli.scheduler import scheduler_option
+from whyso.cli.table_options import table_options, unseen_option
+from whyso.errors import InvalidInput
+from whyso.inference.options import Inquiry, Wish
+from whyso.rulelang.printer import counted
+from whyso.schema.types import Unseen
+from whyso.tables.bulk.folders import predict_folder
+from whyso.tables.bulk.prediction import LAYOUTS, Request, predict_file
+from whyso.tables.readers.formats import format_of
+from whyso.tables.reading import Reading
+
+
+@click.command("predict")
+@click.argument("model")
+@click.argument("data", type=click.Path(exists=True, allow_dash=True))
+@click.option(
+    "--output",
+    metavar="FILE",
+    type=click.Path(path_type=Path),
+    help="A .csv, .jsonl or .parquet file; for a folder, a folder.  [default: standard output]",
+)
+@click.option("--explain", is_flag=True, help="Add the evidence for each answer.")
+@click.option("--minimal", is_flag=True, help="Add the fewest conditions that force each answer.")
+@click.option("--counterfactual", is_flag=True, help="Add the smallest change that gives another answer.")
+@click.option("--to", metavar="CLASS", help="The answer that the counterfactual should give.")
+@click.option(
+    "--fixed", "unchanged", metavar="COL", multiple=True, help="A column it may not change. May repeat."
+)
+@click.option("--prefix", metavar="TEXT", default="", help="Put this before the new columns' names.")
+@unseen_option
+@table_options
+@scheduler_option
+@click.option("--json", "as_json", is_flag=True, help="Write one result object to a line.")
+@models_option
+def command(
+    *,
+    model: str,
+    data: str,
+    output: Path | None,
+    explain: bool,
+    minimal: bool,
+    counterfactual: bool,
+    to: str | None,
+    unchanged: tuple[str, ...],
+    prefix: str,
+    unseen: Unseen,
+    reading: Reading,
+    as_json: bool,
+    models: str,
+) -> None:
+    """Answer every row of a table, with reasons.
+
+    DATA is a table, - for standard input, or a folder of Parquet files. The output has the table's own
+    columns, then prediction, p_CLASS for each class, and reason.
+    """
+    wish = Wish(to, unchanged) if counterfactual or to is not None or unchanged else None
+    request = Request(
+        open_model(model, models).family, reading, unseen, explain, Inquiry(minimal, wish), prefix
+    )
+    if output and output.resolve() == Path(data).resolve():
+        raise InvalidInput("--output is the input itself; give it another name.")
+    # Bars would tangle with rows that go to the same terminal.
+    with nullcontext() if output is None and sys.stdout.isatty() else showing_progress():
+        if not Path(data).is_dir():
+            rows = predict_file(_laid_out(request, output, as_json), data, output)
+        elif output:
+            # A cluster's workers have other working directories.
+            places = Path(data).absolute(), output.absolute()
+            rows = predict_folder(replace(request, layout="jsonl" if as_json else "parquet"), *places)
+        else:
+            raise InvalidInput("A folder's answers go to another folder; name it with --output.")
+    if output:
+        notice(f"Wrote {counted(rows, 'row')} to {output}.")
+
+
+def _laid_out(request: Request, output: Path | None, as_json: bool) -> Request:
+    kind = "jsonl" if as_json else format_of(output or "")
+    if kind in LAYOUTS:
+        return replace(request, layout=kind)
+    raise InvalidInput(f"Answers are written as .csv, .jsonl or .parquet, not as {kind}.")

@@ -1,0 +1,103 @@
+"""whyso train"""
+
+from dataclasses import replace
+
+import click
+
+from whyso.cli.learner_options import options_option, seed_option
+from whyso.cli.models import default_name, models_option, name_option, promote_option, save_model
+from whyso.cli.output import json_option
+from whyso.cli.progress import showing_progress
+from whyso.cli.scheduler import scheduler_option
+from whyso.cli.summary import print_saved
+from whyso.cli.table_options import TABLE, read_training_data, role_options, table_options
+from whyso.errors import InvalidInput
+from whyso.evaluation.cross_validation import cross_validate
+from whyso.evaluation.holdout import evaluate
+from whyso.schema.vocabulary import Vocabulary
+from whyso.tables.datasets.dataset import Dataset
+from whyso.tables.datasets.roles import Roles
+from whyso.tables.reading import Reading
+from whyso.text import aligned
+from whyso.training.learners import LEARNERS, learner_named
+from whyso.training.recipe import Recipe
+
+_ALGORITHMS = aligned([[f"  {name}", learner.summary] for name, learner in LEARNERS.items()], "<<")
+
+
+@click.command("train", epilog=f"\b\nAlgorithms:\n{_ALGORITHMS}")
+@click.argument("data", type=TABLE)
+@click.option("-a", "--algorithm", metavar="NAME", default="auto", show_default=True, help="The learner.")
+@options_option
+@role_options
+@click.option("--positive", metavar="CLASS", help="The class that --threshold is for.")
+@click.option("--threshold", metavar="P", type=float, help="Answer the positive class from this probability.")
+@click.option("--reveal-examples", is_flag=True, help="Let explanations show the values of training rows.")
+@click.option(
+    "--folds",
+    metavar="K",
+    type=click.IntRange(0, 1000),
+    default=5,
+    help="Folds of cross-validation; 0 skips it.  [default: 5]",
+)
+@click.option("--test", metavar="FILE", type=TABLE, help="Also score on this labelled table.")
+@seed_option
+@table_options
+@scheduler_option
+@name_option
+@promote_option
+@json_option
+@models_option
+def command(
+    *,
+    data: str,
+    algorithm: str,
+    options: dict[str, str],
+    roles: Roles,
+    positive: str | None,
+    threshold: float | None,
+    reveal_examples: bool,
+    folds: int,
+    test: str | None,
+    seed: int,
+    reading: Reading,
+    name: str | None,
+    make_live: bool,
+    as_json: bool,
+    models: str,
+) -> None:
+    """Learn a model from a table, and save it as the next version.
+
+    DATA is a CSV, TSV, Excel, Parquet, ARFF or JSON Lines file, or - for standard input.
+    """
+    if folds == 1:
+        raise InvalidInput("Cross-validation needs at least 2 folds; --folds 0 skips it.")
+    recipe = Recipe.of(algorithm, options | (_revealing(algorithm) if reveal_examples else {}), seed)
+    examples = read_training_data(data, reading, roles, regression=recipe.learner.regression)
+    examples = _with_threshold(examples, positive, threshold)
+    scores = {}
+    with showing_progress():
+        family = recipe.fit(examples)
+        # The test file comes first, so that a fault in it does not wait for the folds.
+        tested = {"test": evaluate(family, test, reading, "missing", None)} if test else {}
+        if folds:
+            scores["cross_validation"] = cross_validate(recipe, examples, folds)
+    card = replace(recipe.card(examples), scores=scores | tested)
+    saved = save_model(family, card, name or default_name(data), models, make_live=make_live)
+    print_saved(saved, as_json=as_json)
+
+
+def _revealing(algorithm: str) -> dict[str, str]:
+    if "reveal_examples" not in learner_named(algorithm).module.Options.__struct_fields__:
+        raise InvalidInput(f"--reveal-examples is for learners that keep rows, such as knn, not {algorithm}.")
+    return {"reveal_examples": "true"}
+
+
+def _with_threshold(data: Dataset, positive: str | None, threshold: float | None) -> Dataset:
+    if (positive is None) != (threshold is None):
+        raise InvalidInput("--positive and --threshold go together: give both.")
+    target = data.schema.target
+    if (place := Vocabulary(target.classes).find(positive)) is not None:
+        positive = target.classes[place]
+    target = replace(target, positive=positive, threshold=threshold)
+    return replace(data, schema=replace(data.schema, target=target))

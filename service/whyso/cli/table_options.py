@@ -1,0 +1,138 @@
+"""How commands read tables: the flags that they share, and the account of what was understood."""
+
+from collections.abc import Callable
+from dataclasses import fields
+from functools import wraps
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import click
+
+from whyso.cli.output import notice
+from whyso.models.wording import quoted
+from whyso.rulelang.printer import counted
+from whyso.tables.datasets.roles import Roles
+from whyso.tables.reading import Reading
+from whyso.text import aligned
+
+if TYPE_CHECKING:
+    from whyso.schema.features import Feature
+    from whyso.tables.datasets.dataset import Dataset
+    from whyso.tables.datasets.labelled import Examples
+
+_Command: TypeAlias = Callable[..., Any]
+
+_MOST_COLUMNS_SHOWN = 60
+
+TABLE = click.Path(exists=True, dir_okay=False, allow_dash=True)
+
+
+def _one_character(_context: click.Context, _: click.Parameter, given: str | None) -> str | None:
+    separator = "\t" if given in ("tab", "\\t") else given
+    if separator is not None and (len(separator) != 1 or separator in '"\r\n'):
+        raise click.BadParameter("give one character, or the word tab.")
+    return separator
+
+
+def _gathered(into: str, kind: Callable[..., Any], *options: _Command, **more: Any) -> _Command:
+    """A decorator that adds the options to a command, and hands it their values as one argument."""
+
+    def decorate(command: _Command) -> _Command:
+        @wraps(command)
+        def gather(**given: Any) -> Any:
+            own = {field.name: given.pop(field.name) for field in fields(kind) if field.name in given}  # type: ignore[arg-type]
+            return command(**given, **{into: kind(**own, **more)})
+
+        decorated: _Command = gather
+        for option in reversed(options):
+            decorated = option(decorated)
+        return decorated
+
+    return decorate
+
+
+def _columns(flag: str, help: str) -> _Command:
+    return click.option(flag, metavar="COL", multiple=True, help=f"{help} May repeat.")
+
+
+# Gives the command `reading: Reading`.
+table_options: Callable[[_Command], _Command] = _gathered(
+    "reading",
+    Reading,
+    click.option(
+        "--format",
+        type=click.Choice(["csv", "tsv", "excel", "parquet", "arff", "jsonl"]),
+        help="The table's format.  [default: by the file's name, or csv]",
+    ),
+    click.option("--sheet", metavar="NAME", help="The sheet of a workbook."),
+    click.option("--encoding", metavar="NAME", help="The text's encoding, such as cp1252."),
+    click.option(
+        "--separator", metavar="CHAR", callback=_one_character, help="What parts the cells, or tab."
+    ),
+    click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark."),
+    click.option("--header-line", metavar="N", type=click.IntRange(1, 10**9), help="Where the header is."),
+    click.option("--missing", metavar="TEXT", multiple=True, help="A cell that means unknown. May repeat."),
+    tell=notice,
+)
+
+# Gives the command `roles: Roles`.
+role_options: Callable[[_Command], _Command] = _gathered(
+    "roles",
+    Roles,
+    click.option("--target", metavar="COL", help="The column to predict."),
+    click.option("--weight", metavar="COL", help="A column that says how many rows each row counts as."),
+    _columns("--nominal", "Take a column as categories."),
+    _columns("--numeric", "Take a column as numbers."),
+    _columns("--ignore", "Leave a column out."),
+    _columns("--required", "Refuse records in which a column is null."),
+    _columns("--fixed", "Never change a column in a counterfactual."),
+    click.option("--keep-case", is_flag=True, help="Keep apart categories that differ only in case."),
+)
+
+unseen_option = click.option(
+    "--unseen",
+    type=click.Choice(["missing", "error"]),
+    default="missing",
+    show_default=True,
+    help="What a category that training never saw counts as.",
+)
+
+
+def read_training_data(source: str, reading: Reading, roles: Roles, *, regression: bool = False) -> "Dataset":
+    """Reads a labelled table, and tells the user what was understood."""
+    # Imported here, so that commands whose table is optional work in the base install.
+    from whyso.tables.datasets.labelled import read_examples
+    from whyso.tables.datasets.warnings import suspicions
+
+    examples = read_examples(source, reading, roles, regression=regression)
+    notice(f"{_rows_text(examples)}\n{_columns_text(examples)}")
+    set_aside = {name: why for name, why in examples.set_aside.items() if name not in roles.ignore}
+    for name, why in set_aside.items():
+        notice(f"Set aside {quoted(name)}, which {why}.")
+    if set_aside:
+        notice("To keep such a column as it is, name it with --nominal or --numeric.")
+    for suspicion in suspicions(examples.data):
+        notice(f"Warning: {suspicion}")
+    return examples.data
+
+
+def _rows_text(examples: "Examples") -> str:
+    dropped = (examples.unlabelled, "no label"), (examples.weightless, "no weight")
+    losses = "".join(f"; dropped {counted(count, 'row')} with {lack}" for count, lack in dropped if count)
+    return f"Using {counted(len(examples.data), 'row')}{losses}."
+
+
+def _columns_text(examples: "Examples") -> str:
+    features, rows = examples.data.schema.features, len(examples.data)
+    lines = [[quoted(f.name), _kind(f), _missing_share(f, rows)] for f in features[:_MOST_COLUMNS_SHOWN]]
+    more = len(features) - len(lines)
+    text = aligned([["column", "type", "missing"], *lines], "<<>")
+    return f"{text}\nand {more:,} more, which `whyso show` lists" if more else text
+
+
+def _kind(feature: "Feature") -> str:
+    return "numeric" if feature.numeric else f"nominal, {counted(len(feature.values), 'value')}"
+
+
+def _missing_share(feature: "Feature", rows: int) -> str:
+    missing = feature.profile.missing if feature.profile else rows
+    return "<0.1%" if 0 < missing < rows / 1000 else f"{missing / rows:.1%}"

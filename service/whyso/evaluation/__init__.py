@@ -1,0 +1,1 @@
+"""Scores, folds, cross-validation and the comparison of learners."""

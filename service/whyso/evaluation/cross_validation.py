@@ -1,0 +1,56 @@
+"""Cross-validation: every row is answered by a model that never saw it."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from whyso.errors import InvalidInput
+from whyso.evaluation.folds import held_out
+from whyso.evaluation.scores import class_scores, number_scores
+from whyso.execution.parallel import run_all
+from whyso.schema.batch import Batch
+from whyso.schema.types import Floats, Mask
+from whyso.store.card import Scores
+from whyso.tables.datasets.dataset import Dataset
+from whyso.training.recipe import Recipe
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """How one fold's model answered the rows held out from it."""
+
+    truth: NDArray[Any]
+    predictions: NDArray[Any]
+    probabilities: Floats | None
+    size: int
+    fit_seconds: float
+
+
+def run_trial(recipe: Recipe, data: Dataset, held: Mask) -> Trial:
+    started = time.perf_counter()
+    family = recipe.fit(data.subset(~held))
+    fit_seconds = time.perf_counter() - started
+    answers = family.decide(Batch(family.schema, data.subset(held).rows))
+    return Trial(data.labels[held], answers.predictions, answers.probabilities, family.size, fit_seconds)
+
+
+def pooled_scores(classes: Sequence[str], trials: Sequence[Trial]) -> Scores:
+    truth = np.concatenate([trial.truth for trial in trials])
+    predictions = np.concatenate([trial.predictions for trial in trials])
+    if not classes:
+        return replace(number_scores(truth, predictions), folds=len(trials))
+    probabilities = np.concatenate(
+        [trial.probabilities for trial in trials if trial.probabilities is not None]
+    )
+    return replace(class_scores(classes, truth, predictions, probabilities), folds=len(trials))
+
+
+def cross_validate(recipe: Recipe, data: Dataset, folds: int) -> Scores:
+    if min(folds, len(data)) < 2:
+        raise InvalidInput("Cross-validation needs at least 2 folds and 2 rows; --folds 0 skips it.")
+    tasks = [(recipe, data, held) for held in held_out(data, folds, recipe.seed)]
+    return pooled_scores(data.schema.target.classes, run_all(run_trial, tasks, "Cross-validating"))

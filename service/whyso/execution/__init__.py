@@ -1,0 +1,1 @@
+"""Long work: progress reports, and tasks on threads or a Dask cluster."""

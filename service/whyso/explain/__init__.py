@@ -1,0 +1,1 @@
+"""Descriptions of models, and sufficient reasons and counterfactuals for their answers."""

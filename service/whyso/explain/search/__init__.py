@@ -1,0 +1,1 @@
+"""Searches for records that get another answer: exact for trees and rules, and by probing for any model."""

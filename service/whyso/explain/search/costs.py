@@ -1,0 +1,118 @@
+"""Which changes to a record may be proposed, and how large each is."""
+
+import math
+from collections.abc import Collection, Sequence
+from typing import NamedTuple, TypeAlias
+
+from whyso.rulelang.axes import Axis, Cells, Numbers, members, rounded_inward
+from whyso.rulelang.regions import Region, Space
+
+# How many features change, then the sum of their distances. Tuples compare in just that order.
+Price: TypeAlias = tuple[int, float]
+# New encoded values by feature.
+Changes: TypeAlias = dict[int, float]
+
+
+class Move(NamedTuple):
+    distance: float
+    value: float
+
+
+class Offer:
+    """The values that a feature may be changed to: any category, and never a null."""
+
+    def __init__(self, axis: Axis) -> None:
+        self.axis = axis
+        self.cells = axis.known
+
+    def nearest(self, value: float, cells: Cells) -> Move:
+        """The least change that takes a value into some of the offered cells, which it is not in."""
+        target = self.axis.typical(cells)
+        return Move(self.distance(value, target), target)
+
+    def distance(self, value: float, target: float) -> float:
+        return 1.0
+
+
+class NumberOffer(Offer):
+    """Numbers within the training range, at the column's precision."""
+
+    def __init__(self, axis: Numbers) -> None:
+        self.axis = axis
+        profile = axis.feature.profile
+        spans = {cell: _offered_span(axis, cell) for cell in members(axis.known)}
+        self._spans = {cell: (least, most) for cell, (least, most) in spans.items() if least <= most}
+        self.cells = sum(1 << cell for cell in self._spans)
+        low, high = (
+            (profile.low, profile.high) if profile else (min(axis.cuts, default=0), max(axis.cuts, default=0))
+        )
+        # Halves, since the difference of two finite numbers can overflow.
+        self._half_range = high / 2 - low / 2 or abs(high) / 2 or 0.5
+        self._median = profile.median if profile else 0.0
+
+    def nearest(self, value: float, cells: Cells) -> Move:
+        origin = self._median if math.isnan(value) else value
+        below = cells & (1 << self.axis.cell(origin)) - 1
+        above = cells ^ below
+        neighbours = [side.bit_length() - 1 for side in (below, above & -above) if side]
+        targets = [min(max(origin, self._spans[cell][0]), self._spans[cell][1]) for cell in neighbours]
+        target = min(targets, key=lambda target: abs(target - origin))
+        return Move(self.distance(value, target), target)
+
+    def distance(self, value: float, target: float) -> float:
+        return 1.0 if math.isnan(value) else abs(target / 2 - value / 2) / self._half_range
+
+
+def _offered_span(axis: Numbers, cell: int) -> tuple[float, float]:
+    profile = axis.feature.profile
+    if profile is None:
+        return axis.shortest_span(cell)
+    least, most = axis.span(cell)
+    return rounded_inward(max(least, profile.low), min(most, profile.high), profile.decimals)
+
+
+def offers_in(space: Space) -> dict[int, Offer]:
+    axes = space.axes.items()
+    return {
+        position: NumberOffer(axis) if isinstance(axis, Numbers) else Offer(axis) for position, axis in axes
+    }
+
+
+class Prices:
+    """What it takes to move one record, from its `own` cells, into a region within its `reach`."""
+
+    def __init__(self, offers: dict[int, Offer], values: Sequence[float], fixed: Collection[int]) -> None:
+        self._offers = offers
+        self._values = values
+        self.own = {position: 1 << offer.axis.cell(values[position]) for position, offer in offers.items()}
+        self._moves: dict[tuple[int, Cells], Move] = {}
+        self.reach = {
+            position: own if position in fixed else own | offers[position].cells
+            for position, own in self.own.items()
+        }
+
+    def price(self, region: Region) -> Price:
+        moves = self._moves_into(region)
+        return len(moves), sum(move.distance for move in moves.values())
+
+    def changes(self, region: Region) -> Changes:
+        return {position: move.value for position, move in self._moves_into(region).items()}
+
+    def landing(self, region: Region) -> Region:
+        """The cells of the cheapest record in a region."""
+        changes = self.changes(region).items()
+        return self.own | {
+            position: 1 << self._offers[position].axis.cell(value) for position, value in changes
+        }
+
+    def _moves_into(self, region: Region) -> dict[int, Move]:
+        return {
+            position: self.move(position, region[position])
+            for position, own in self.own.items()
+            if not region[position] & own
+        }
+
+    def move(self, position: int, cells: Cells) -> Move:
+        if (position, cells) not in self._moves:
+            self._moves[position, cells] = self._offers[position].nearest(self._values[position], cells)
+        return self._moves[position, cells]

@@ -1,0 +1,186 @@
+"""A bounded search for a counterfactual that needs only a model's answers. It proves nothing."""
+
+import math
+from collections.abc import Collection, Sequence
+from itertools import islice
+
+import numpy as np
+
+from whyso.explain.search.base import Goal
+from whyso.explain.search.costs import Changes, Offer, Price, offers_in
+from whyso.models.base import Family
+from whyso.models.conditions import Condition
+from whyso.models.rules.model import RuleList
+from whyso.rulelang.axes import Numbers, members, rounded_inward
+from whyso.rulelang.regions import Space
+from whyso.schema.batch import Batch
+from whyso.schema.types import Floats, Mask
+
+_SECONDS_PER_RECORD = 0.25
+_FEWEST_TRIALS, _MOST_TRIALS = 256, 4096
+_VALUES_PER_FEATURE = 32
+_BEAM_WIDTH = 3
+_PROMISING_MOVES = 48
+_FINALISTS = 4
+_POINTS_PER_LINE = 16
+
+
+class Prober:
+    """What all of a model's records share: the values to try, and how many trials each record may have."""
+
+    def __init__(self, family: Family) -> None:
+        self.family = family
+        self.offers = offers_in(_space(family))
+        self.trials, _ = allowance(family)
+
+    def search(self, values: Sequence[float], goal: Goal, fixed: Collection[int]) -> Changes | None:
+        moves = [
+            (position, target)
+            for position, offer in self.offers.items()
+            if position not in fixed
+            for target in _targets(offer, values[position])
+        ]
+        return _Probe(self, values, goal).best(moves) if moves and goal.wanted else None
+
+
+def allowance(family: Family) -> tuple[int, float]:
+    """How many changed records are tried for one counterfactual, and roughly how many seconds that takes."""
+    width, sample = len(family.schema.features), 64
+    each = family.cost(Batch(family.schema, np.zeros((sample, width)))) / sample + 3e-6 + width * 2e-8
+    trials = min(max(int(_SECONDS_PER_RECORD / each), _FEWEST_TRIALS), _MOST_TRIALS)
+    return trials, trials * each
+
+
+def _space(family: Family) -> Space:
+    """Voting rules are probed at their thresholds, and other models at the deciles of training."""
+    if isinstance(family, RuleList):
+        return Space.of_rules(family)
+    profiles = ((position, family.schema.features[position].profile) for position in family.used)
+    landmarks = (
+        Condition(position, "in", (p.low, *p.edges, p.high) if p else ()) for position, p in profiles
+    )
+    return Space(family.schema, landmarks)
+
+
+def _targets(offer: Offer, value: float) -> list[float]:
+    cells = list(members(offer.cells & ~(1 << offer.axis.cell(value))))
+    stride = math.ceil(len(cells) / _VALUES_PER_FEATURE) or 1
+    return [offer.nearest(value, 1 << cell).value for cell in cells[::stride]]
+
+
+class _Probe:
+    """One record's search. Each stage has a share of the trials."""
+
+    def __init__(self, prober: Prober, values: Sequence[float], goal: Goal) -> None:
+        self._family, self._offers, self._left = prober.family, prober.offers, prober.trials
+        self._values = values
+        self._wanted = np.isin(np.arange(len(prober.family.schema.target.classes)), list(goal.wanted))
+        self._chance = np.random.default_rng(0)
+
+    def best(self, moves: list[tuple[int, float]]) -> Changes | None:
+        chosen = np.sort(self._chance.permutation(len(moves))[: self._left // 3])
+        singles = [dict([moves[place]]) for place in chosen]
+        found, leads = self._try(singles)
+        ranked = [singles[place] for place in np.argsort(-leads, kind="stable")]
+        found = found or self._climb(ranked) or self._leap(ranked)
+        # The cheapest for each set of features, since `_shortened` would bring the others to the same place.
+        by_features: dict[frozenset[int], Changes] = {}
+        for changes in sorted(found, key=self._price):
+            by_features.setdefault(frozenset(changes), changes)
+        finalists = islice(by_features.values(), _FINALISTS)
+        return min(
+            (self._shortened(self._fewer(changes)) for changes in finalists), key=self._price, default=None
+        )
+
+    def _climb(self, ranked: list[Changes]) -> list[Changes]:
+        """Beam search: adds one change at a time to the sets that came nearest."""
+        beam, moves, reserve = ranked[:_BEAM_WIDTH], ranked[:_PROMISING_MOVES], self._left // 2
+        while beam and self._left > reserve:
+            grown = (changes | move for changes in beam for move in moves if changes.keys().isdisjoint(move))
+            trials = list({frozenset(changes.items()): changes for changes in grown}.values())[
+                : self._left // 2
+            ]
+            found, leads = self._try(trials)
+            if found:
+                return found
+            beam = [trials[place] for place in np.argsort(-leads, kind="stable")[:_BEAM_WIDTH]]
+        return []
+
+    def _leap(self, ranked: list[Changes]) -> list[Changes]:
+        """Many changes at once, for where no small step helps: each feature's best move, then random ones."""
+        targets: dict[int, list[float]] = {}
+        for move in ranked:
+            for position, target in move.items():
+                targets.setdefault(position, []).append(target)
+        best = [(position, own[0]) for position, own in targets.items()]
+        trials = [dict(best[: 2**power]) for power in range(len(best).bit_length() + 1)]
+        for draws in self._chance.random((self._left // 3, len(targets))).tolist():
+            drawn = zip(targets.items(), draws, strict=True)
+            trials.append(
+                {position: own[int(2 * draw * len(own))] for (position, own), draw in drawn if draw < 0.5}
+            )
+        return self._try(trials)[0]
+
+    def _fewer(self, changes: Changes) -> Changes:
+        """Takes changes back while the answer stays."""
+        while len(changes) > 1:
+            found, _ = self._try([{p: v for p, v in changes.items() if p != undone} for undone in changes])
+            if not found:
+                break
+            changes = min(found, key=self._price)
+        return changes
+
+    def _shortened(self, changes: Changes) -> Changes:
+        """Brings each changed number as near to the record's own as keeps the answer."""
+        for position in list(changes):
+            axis, near = self._offers[position].axis, self._values[position]
+            if not isinstance(axis, Numbers) or not axis.feature.profile or math.isnan(near):
+                continue
+            low, high = rounded_inward(axis.feature.profile.low, axis.feature.profile.high, axis.decimals)
+            while line := _between(near, changes[position], low, high, axis.decimals)[: self._left]:
+                found, _ = self._try([changes | {position: point} for point in line])
+                changes = found[0] if found else changes
+                near = [near, *line][line.index(changes[position]) if found else -1]
+        return changes
+
+    def _try(self, trials: list[Changes]) -> tuple[list[Changes], Floats]:
+        """The trials that meet the goal, and by how much a wanted class leads in each of those tried."""
+        trials = trials[: self._left]
+        if not trials:
+            return [], np.zeros(0)
+        self._left -= len(trials)
+        answers = self._family.decide(Batch(self._family.schema, changed_rows(self._values, trials)))
+        met = np.flatnonzero(self._wanted[answers.predictions])
+        leads = (
+            np.zeros(len(trials))
+            if answers.probabilities is None
+            else _leads(answers.probabilities, self._wanted)
+        )
+        return [trials[place] for place in met], leads
+
+    def _price(self, changes: Changes) -> Price:
+        distances = (self._offers[p].distance(self._values[p], target) for p, target in changes.items())
+        return len(changes), sum(distances)
+
+
+def changed_rows(values: Sequence[float], trials: Sequence[Changes]) -> Floats:
+    rows = np.tile(np.array(values, dtype=np.float64), (len(trials), 1))
+    for row, changes in enumerate(trials):
+        for position, target in changes.items():
+            rows[row, position] = target
+    return rows
+
+
+def _leads(probabilities: Floats, wanted: Mask) -> Floats:
+    # Logarithms still show progress where a probability has all but vanished.
+    logs = np.log(np.maximum(probabilities, 1e-300))
+    leads: Floats = logs[:, wanted].max(axis=1) - logs[:, ~wanted].max(axis=1)
+    return leads
+
+
+def _between(near: float, far: float, low: float, high: float, decimals: int) -> list[float]:
+    """Evenly spread numbers of a column strictly between two, from the near end."""
+    start = min(max(near, low), high)
+    shares = (step / _POINTS_PER_LINE for step in range(_POINTS_PER_LINE))
+    points = dict.fromkeys(round(start * (1 - share) + far * share, decimals) for share in shares)
+    return [point for point in points if min(near, far) < point < max(near, far) and low <= point <= high]

@@ -1,0 +1,119 @@
+"""Conditions that force a record's answer, none of which can be dropped.
+
+The search starts from every test that the model made on the record, and drops those that prove needless.
+"""
+
+import math
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from whyso.explain.search.base import STEPS, Goal
+from whyso.explain.search.exact import prover_of
+from whyso.models.conditions import NULL_OPERATORS, Condition, Operator, among, merged
+from whyso.models.rules.model import RuleList
+from whyso.models.tree.model import LEAF, Tree
+from whyso.rulelang.axes import MISSING, members
+from whyso.rulelang.escape import Budget
+from whyso.rulelang.regions import Region, Space
+
+_PAIRS: list[tuple[Operator, Operator]] = [
+    ("=", "!="),
+    ("<", ">="),
+    (">", "<="),
+    ("in", "not in"),
+    ("is missing", "is not missing"),
+]
+_OPPOSITES = dict(_PAIRS) | {second: first for first, second in _PAIRS}
+
+
+def minimal_reason(model: Tree | RuleList, values: Sequence[float], label: int) -> list[Condition]:
+    """For an encoded record and its answer. May raise OutOfBudget."""
+    search, budget = prover_of(model), Budget(STEPS)
+    goal = Goal.any_other(label, len(model.schema.target.classes))
+    grounds = Counter(
+        _tree_grounds(model, values) if isinstance(model, Tree) else _rule_grounds(model, values, label)
+    )
+    everything = _everything(model, search.space, values)
+    kept = {c: search.space.axes[c.feature].holding(c) for c in grounds}
+
+    def drop(conditions: Sequence[Condition]) -> None:
+        region = dict(everything)
+        rest = {condition: cells for condition, cells in kept.items() if condition not in conditions}
+        for condition, cells in rest.items():
+            region[condition.feature] &= cells
+        budget.spend(len(kept))
+        if not search.reaches(region, goal, budget):
+            for condition in conditions:
+                del kept[condition]
+
+    # Whole features go first, from the least used; then the narrowest conditions, so that wide ones stay.
+    groups = _by_feature(list(grounds))
+    groups.sort(key=lambda group: sum(grounds[condition] for condition in group))
+    for group in groups:
+        drop(group)
+    for group in groups:
+        if len(group) > 1 and group[0] in kept:
+            for condition in sorted(group, key=lambda condition: kept[condition].bit_count()):
+                if sum(other in kept for other in group) > 1:
+                    drop([condition])
+    return [condition for group in _by_feature(list(kept)) for condition in _plainest(group, search.space)]
+
+
+def _everything(model: Tree | RuleList, space: Space, values: Sequence[float]) -> Region:
+    """A feature may take any value. It may be null too if it is so now, or if a rule asks whether it is."""
+    rules = model.rules if isinstance(model, RuleList) else ()
+    asked = {c.feature for rule in rules for c in rule.conditions if c.op in NULL_OPERATORS}
+    region = space.everything(nulls=False)
+    for position, axis in space.axes.items():
+        if math.isnan(values[position]) or (position in asked and not axis.feature.required):
+            region[position] |= MISSING
+    return region
+
+
+def _tree_grounds(tree: Tree, values: Sequence[float]) -> Iterator[Condition]:
+    pending = [0]
+    while pending:
+        node = pending.pop()
+        if (position := tree.feature.item(node)) == LEAF:
+            continue
+        value, children = values[position], tree.children(node)
+        if math.isnan(value):
+            pending += children
+            yield Condition(position, "is missing")
+        else:
+            numeric = tree.schema.features[position].numeric
+            place = (
+                value > tree.threshold.item(node)
+                if numeric
+                else tree.routes.item(tree.route_start[node] + int(value))
+            )
+            pending.append(children[place])
+            yield tree.branch(children[place])
+
+
+def _rule_grounds(model: RuleList, values: Sequence[float], label: int) -> Iterator[Condition]:
+    """Why each earlier rule for another class failed, and then the conditions of the rule that fired."""
+    for rule in model.rules:
+        if rule.holds(values):
+            yield from rule.conditions
+            return
+        for condition in rule.conditions if rule.label != label else ():
+            if not condition.holds(value := values[condition.feature]):
+                opposite = Condition(condition.feature, _OPPOSITES[condition.op], condition.values)
+                yield Condition(condition.feature, "is missing") if math.isnan(value) else opposite
+
+
+def _by_feature(conditions: Sequence[Condition]) -> list[list[Condition]]:
+    groups: dict[int, list[Condition]] = {}
+    for condition in conditions:
+        groups.setdefault(condition.feature, []).append(condition)
+    return list(groups.values())
+
+
+def _plainest(group: list[Condition], space: Space) -> Sequence[Condition]:
+    """One feature's conditions: bounds in order, or the shortest test of categories (`= no` for `!= yes`)."""
+    position = group[0].feature
+    feature = space.schema.features[position]
+    if feature.numeric or group[0].op in NULL_OPERATORS:
+        return merged(group, space.schema)
+    return [among(position, feature, [cell - 1 for cell in members(space.box(group)[position])])]

@@ -1,0 +1,62 @@
+"""What the SQL and PMML exports share: the columns that they add, and what they say of their inputs."""
+
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from whyso.errors import InvalidInput, shown
+from whyso.models.rules.model import RuleList
+from whyso.models.tree.model import Tree
+from whyso.models.wording import quoted
+
+# The same allowance for rounding that `Target.choose` makes.
+TIE_TOLERANCE = 1e-12
+
+
+class Outputs(NamedTuple):
+    prediction: str
+    decided_by: str
+    probabilities: list[str]
+    votes: list[str]
+
+    @classmethod
+    def of(cls, model: Tree | RuleList, prefix: str) -> "Outputs":
+        classes = model.schema.target.classes
+        measured = isinstance(model, Tree) or model.has_probabilities
+        voting = isinstance(model, RuleList) and model.voting
+        outputs = cls(
+            f"{prefix}prediction",
+            f"{prefix}decided_by",
+            [f"{prefix}p_{label}" for label in classes if measured],
+            [f"{prefix}votes_{label}" for label in classes if voting],
+        )
+        taken = {name.lower() for name in model.schema.known_columns}
+        for name in outputs.names:
+            if name.lower() in taken:
+                raise InvalidInput(
+                    f"The export adds {shown(name)}, and a column has that name; use --prefix."
+                )
+        return outputs
+
+    @property
+    def names(self) -> list[str]:
+        return [self.prediction, self.decided_by, *self.probabilities, *self.votes]
+
+
+def input_notes(model: Tree | RuleList) -> list[str]:
+    """Where an export is less careful with its inputs than whyso is."""
+    features = [model.schema.features[position] for position in model.encoder.needed]
+    notes = []
+    if any(not feature.numeric for feature in features):
+        notes.append("Categories match by exact text; whyso also forgives case and outer spaces.")
+    if any(not (feature.numeric or feature.open) for feature in features):
+        notes.append("A category that the model does not know counts as missing.")
+    if required := [quoted(feature.name) for feature in features if feature.required]:
+        notes.append(f"whyso refuses a null in {', '.join(required)}; here it counts as missing.")
+    return notes
+
+
+def refuse_characters(pattern: str, texts: Iterable[str], language: str) -> None:
+    for text in texts:
+        if found := re.search(pattern, text):
+            raise InvalidInput(f"{language} cannot hold the character {shown(found[0])} of {shown(text)}.")

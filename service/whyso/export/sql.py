@@ -1,0 +1,170 @@
+"""A tree or a rule list as one SELECT, which adds the answers to a table's own columns."""
+
+from collections.abc import Sequence
+from typing import TypeAlias
+
+import numpy as np
+
+from whyso.errors import InvalidInput, TooLarge, shown
+from whyso.export.outputs import TIE_TOLERANCE, Outputs, input_notes
+from whyso.export.sql_syntax import case, chain, column, double, holds, identifier, predicate, text
+from whyso.models.conditions import Condition
+from whyso.models.rules.model import RuleList
+from whyso.models.tree.model import LEAF, Tree
+from whyso.schema.target import Target
+
+# New columns by name. Each stage can read the columns of those before it.
+_Stage: TypeAlias = dict[str, str]
+
+_MOST_TERMS = 2_000_000
+
+
+def sql_export(model: Tree | RuleList, table: str, prefix: str = "") -> str:
+    outputs = Outputs.of(model, prefix)
+    _refuse_alike([*(model.schema.features[position].name for position in model.used), *outputs.names])
+    if _term_count(model) > _MOST_TERMS:
+        raise TooLarge(
+            f"As SQL, this model would pass the limit of {_MOST_TERMS:,} terms; train a smaller one."
+        )
+    notes = ["A missing value must be NULL, not NaN or an empty text.", *input_notes(model)]
+    if isinstance(model, Tree):
+        notes.append("Where a missing value stops the way to a leaf, the branches blend as they do in whyso.")
+        stages = _tree_stages(model, outputs)
+    else:
+        stages = _voting_stages(model, outputs) if model.voting else _ordered_stages(model, outputs)
+    return "".join(f"-- {note}\n" for note in notes) + _query(stages, table)
+
+
+def _refuse_alike(names: Sequence[str]) -> None:
+    seen: dict[bytes, str] = {}
+    for name in names:
+        if (other := seen.setdefault(name.encode().lower(), name)) != name:
+            raise InvalidInput(f"SQL cannot tell the columns {shown(other)} and {shown(name)} apart.")
+
+
+def _term_count(model: Tree | RuleList) -> int:
+    """A rough upper bound, known before any text is built."""
+    classes = len(model.schema.target.classes) or 1
+    widths = [len(feature.values) + 1 for feature in model.schema.features]
+    if isinstance(model, RuleList):
+        tests = sum(widths[condition.feature] for rule in model.rules for condition in rule.conditions)
+        return (tests + classes) * classes if model.voting else tests + model.size * classes
+    tests = sum(widths[model.feature[model.parent[node]]] + depth for node, depth in model.walk() if node)
+    return (tests + classes) * classes
+
+
+def _query(stages: Sequence[_Stage], table: str) -> str:
+    source, steps = ".".join(map(identifier, table.split("."))), []
+    *early, last = stages
+    for number, stage in enumerate(early, start=1):
+        # Unless it is materialized, SQLite computes a column again wherever it is named.
+        steps.append(f"whyso_{number} AS MATERIALIZED (\n{_select(stage, source)}\n)")
+        source = f"whyso_{number}"
+    return "WITH " + ", ".join(steps) + f"\n{_select(last, source)};"
+
+
+def _select(stage: _Stage, source: str) -> str:
+    columns = "".join(f",\n  {expression} AS {identifier(name)}" for name, expression in stage.items())
+    return f"SELECT t.*{columns}\nFROM {source} AS t"
+
+
+def _ordered_stages(model: RuleList, outputs: Outputs) -> list[_Stage]:
+    *rules, default = model.rules
+    decider = case(
+        ((holds(rule.conditions, model.schema), text(rule.id)) for rule in rules), text(default.id)
+    )
+
+    def per_rule(values: list[str]) -> str:
+        return case(
+            zip((text(r.id) for r in rules), values, strict=False), values[-1], column(outputs.decided_by)
+        )
+
+    answers = {
+        outputs.prediction: per_rule([text(model.schema.target.classes[r.label]) for r in model.rules])
+    }
+    shares = zip(*(rule.probabilities or () for rule in model.rules), strict=True)
+    for name, values in zip(outputs.probabilities, shares, strict=True):
+        answers[name] = per_rule(list(map(double, values)))
+    return [{outputs.decided_by: decider}, answers]
+
+
+def _voting_stages(model: RuleList, outputs: Outputs) -> list[_Stage]:
+    tests = [holds(rule.conditions, model.schema) for rule in model.rules[:-1]]
+    totals = {}
+    for name, (*votes, default) in zip(outputs.votes, model.votes.T.tolist(), strict=True):
+        cast = [(test, vote) for test, vote in zip(tests, votes, strict=True) if vote]
+        if default:
+            cast.append((f"({chain('OR', tests) or '1 = 0'}) IS NOT TRUE", default))
+        terms = [f"CASE WHEN {test} THEN {double(vote)} ELSE 0 END" for test, vote in cast]
+        totals[name] = chain("\n    +", terms) or "0e0"
+    scores = list(map(column, outputs.votes))
+    shares = (f"{score} / ({chain('+', scores)})" for score in scores)
+    answers = {outputs.prediction: _winner(scores, model.schema.target)}
+    return [totals, answers | dict(zip(outputs.probabilities, shares, strict=False))]
+
+
+def _tree_stages(tree: Tree, outputs: Outputs) -> list[_Stage]:
+    leaves = {node: text(leaf_id) for node, leaf_id in tree.leaf_ids.items()}
+    ways = ((holds(tree.conditions(node), tree.schema), leaves[node]) for node in leaves)
+    decided = {outputs.decided_by: case(ways, "NULL")}
+    blend = _Blend(tree)
+    values = {
+        name: case(
+            ((leaves[node], double(values[node])) for node in leaves),
+            blend.below(0, values),
+            column(outputs.decided_by),
+        )
+        for name, values in zip(
+            outputs.probabilities or [outputs.prediction], tree.values.T.tolist(), strict=True
+        )
+    }
+    if tree.schema.target.numeric:
+        return [decided, values]
+    return [decided, values, {outputs.prediction: _winner(list(map(column, values)), tree.schema.target)}]
+
+
+class _Blend:
+    """The leaves' values, each times the part of a record that reaches it."""
+
+    def __init__(self, tree: Tree) -> None:
+        self._tree = tree
+        self._weights = {node: self._weight(node) for node in range(1, len(tree.feature))}
+        self._leaf_counts = (tree.feature == LEAF).astype(int).tolist()
+        for node in reversed(self._weights):
+            self._leaf_counts[tree.parent[node]] += self._leaf_counts[node]
+
+    def _weight(self, node: int) -> str:
+        branch, schema = self._tree.branch(node), self._tree.schema
+        known = predicate(Condition(branch.feature, "is not missing"), schema)
+        share = double(self._tree.share.item(node))
+        return f"CASE WHEN {predicate(branch, schema)} THEN 1 WHEN {known} THEN 0 ELSE {share} END"
+
+    def below(self, node: int, values: Sequence[float]) -> str:
+        """Only the smaller branches nest, so the brackets stay shallow enough for SQLite's parser."""
+        terms: list[str] = []
+        way: list[str] = []
+        while children := self._tree.children(node):
+            *smaller, node = sorted(children, key=self._leaf_counts.__getitem__)
+            terms += [
+                chain("*", [*way, self._weights[child], self.below(child, values)]) for child in smaller
+            ]
+            way.append(self._weights[node])
+        terms.append(chain("*", [*way, double(values[node])]))
+        return terms[0] if len(terms) == 1 else "(" + chain("\n      +", terms) + ")"
+
+
+def _winner(scores: Sequence[str], target: Target) -> str:
+    labels = list(map(text, target.classes))
+    if target.positive is not None and target.threshold is not None:
+        positive = target.classes.index(target.positive)
+        least = f"({double(target.threshold)} - {double(TIE_TOLERANCE)}) * ({chain('+', scores)})"
+        return case([(f"{scores[positive]} >= {least}", labels[positive])], labels[1 - positive])
+    order, nearly = np.argsort(-target.priors, kind="stable").tolist(), double(1 - TIE_TOLERANCE)
+    branches = (
+        (
+            chain("AND", [f"{scores[own]} >= {scores[rarer]} * {nearly}" for rarer in order[place:]]),
+            labels[own],
+        )
+        for place, own in enumerate(order[:-1], start=1)
+    )
+    return case(branches, labels[order[-1]])

@@ -1,0 +1,89 @@
+"""Pieces of SQL that mean the same in SQLite and DuckDB."""
+
+from collections.abc import Iterable, Sequence
+
+from whyso.errors import InvalidInput
+from whyso.export.outputs import refuse_characters
+from whyso.models.conditions import EXCLUSIONS, Condition
+from whyso.schema.features import Feature, Schema
+from whyso.schema.numbers import number_text
+
+# Engines limit the depth of an expression, and each operator in a chain adds a level.
+_LONGEST_CHAIN = 40
+
+
+def identifier(name: str) -> str:
+    if not name:
+        raise InvalidInput("SQL cannot hold an empty name.")
+    return _quoted(name, '"')
+
+
+def column(name: str) -> str:
+    # Qualified, because SQLite reads a lone quoted name that it cannot find as text.
+    return f"t.{identifier(name)}"
+
+
+def text(value: str) -> str:
+    return _quoted(value, "'")
+
+
+def _quoted(content: str, mark: str) -> str:
+    refuse_characters("\0", [content], "SQL")
+    return mark + content.replace(mark, mark * 2) + mark
+
+
+def double(number: float) -> str:
+    """Without an exponent, DuckDB would read a decimal, and SQLite would divide whole numbers."""
+    digits = number_text(number)
+    return digits if "e" in digits else f"{digits}e0"
+
+
+def chain(operator: str, terms: Sequence[str]) -> str:
+    while len(terms) > _LONGEST_CHAIN:
+        starts = range(0, len(terms), _LONGEST_CHAIN)
+        terms = [f"({chain(operator, terms[start : start + _LONGEST_CHAIN])})" for start in starts]
+    return f" {operator} ".join(terms)
+
+
+def case(branches: Iterable[tuple[str, str]], otherwise: str, subject: str = "") -> str:
+    lines = [f"    WHEN {when} THEN {then}" for when, then in branches]
+    opening = f"CASE {subject}".rstrip()
+    return "\n".join([opening, *lines, f"    ELSE {otherwise}", "  END"]) if lines else otherwise
+
+
+def holds(conditions: Iterable[Condition], schema: Schema) -> str:
+    return chain("AND", [predicate(condition, schema) for condition in conditions]) or "1 = 1"
+
+
+def predicate(condition: Condition, schema: Schema) -> str:
+    """True exactly where the condition holds; elsewhere false or NULL."""
+    feature = schema.features[condition.feature]
+    subject = column(feature.name)
+    if not (feature.numeric or feature.open):
+        return _known_category(condition, feature)
+    if not condition.values:
+        return f"{subject} IS NULL" if condition.op == "is missing" else f"{subject} IS NOT NULL"
+    values = [_value(feature, value) for value in condition.values]
+    if len(values) > 1:
+        return f"{subject} {condition.op.upper()} ({', '.join(values)})"
+    operator = "<>" if condition.op in EXCLUSIONS else "=" if condition.op == "in" else condition.op
+    return f"{subject} {operator} {values[0]}"
+
+
+def _known_category(condition: Condition, feature: Feature) -> str:
+    """Lists what passes rather than what fails, so that an unknown category counts as missing."""
+    if condition.op == "is missing":
+        return f"({_among(feature, feature.values)}) IS NOT TRUE"
+    return _among(feature, [value for code, value in enumerate(feature.values) if condition.holds(code)])
+
+
+def _among(feature: Feature, values: Sequence[str]) -> str:
+    if len(values) == 1:
+        return f"{column(feature.name)} = {text(values[0])}"
+    return f"{column(feature.name)} IN ({', '.join(map(text, values))})" if values else "1 = 0"
+
+
+def _value(feature: Feature, encoded: float) -> str:
+    if not feature.numeric:
+        return text(feature.values[int(encoded)])
+    return number_text(encoded) if encoded.is_integer() and abs(encoded) < 2**24 else double(encoded)

@@ -1,1 +1,0 @@
-"""Fitted models. Each is immutable, and one evaluation gives both its answer and the evidence."""

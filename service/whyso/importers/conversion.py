@@ -1,0 +1,123 @@
+"""From a joblib file to a checked model."""
+
+import warnings
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import joblib
+from sklearn.exceptions import InconsistentVersionWarning
+from sklearn.linear_model import LogisticRegression, LogisticRegressionCV
+from sklearn.model_selection import GridSearchCV, RandomizedSearchCV
+from sklearn.svm import LinearSVC
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
+
+from whyso.errors import InvalidInput, WhysoError, listed
+from whyso.importers.checking import check
+from whyso.importers.lineage import steps_of, unsupported
+from whyso.importers.linear import LinearImport
+from whyso.importers.original import Original
+from whyso.importers.trees import TreeImport
+from whyso.models.base import Family
+from whyso.models.rules.model import RuleList
+from whyso.store.card import Card
+from whyso.training.estimator import Classifier
+
+_IMPORTS: dict[type, type[TreeImport | LinearImport]] = {
+    DecisionTreeClassifier: TreeImport,
+    DecisionTreeRegressor: TreeImport,
+    LogisticRegression: LinearImport,
+    LogisticRegressionCV: LinearImport,
+    LinearSVC: LinearImport,
+}
+
+
+class Imported(NamedTuple):
+    family: Family
+    card: Card
+    notes: list[str]
+
+
+def import_file(path: Path, target: str | None = None) -> Imported:
+    """Runs whatever code the file holds."""
+    with path.open("rb") as file, warnings.catch_warnings(record=True, action="always") as caught:
+        try:
+            model = joblib.load(file)
+        except Exception as error:  # unpickling can raise anything
+            raise InvalidInput(f"{path} cannot be loaded as a joblib file ({_brief(error)}).") from None
+    saved_by = {
+        warning.message.original_sklearn_version
+        for warning in caught
+        if isinstance(warning.message, InconsistentVersionWarning)
+    }
+    notes = [
+        f"scikit-learn {version} saved this file; the check ran under another version."
+        for version in saved_by
+    ]
+    imported = convert(model, target)
+    return imported._replace(notes=imported.notes + notes)
+
+
+def convert(model: Any, target: str | None = None) -> Imported:
+    if type(model) in (GridSearchCV, RandomizedSearchCV):
+        model = getattr(model, "best_estimator_", model)
+    kind = _kind(model)
+    try:
+        # The original warns of the odd rows that it is asked about.
+        with warnings.catch_warnings(action="ignore"):
+            original = Original(model, target)
+            conversion = _IMPORTS[kind](original)
+            family = conversion.family()
+            checked = check(family, original, conversion.probes())
+    except WhysoError:
+        raise
+    except (ValueError, TypeError, AttributeError) as error:
+        raise InvalidInput(
+            f"The original model does not run here ({_brief(error)}); "
+            "import it under the scikit-learn version that saved it."
+        ) from error
+    notes = [f"It agrees with the original on all {checked:,} test records.", *_differences(family, original)]
+    return Imported(family, Card(f"sklearn.{kind.__name__}"), notes)
+
+
+def _kind(model: Any) -> type:
+    steps = list(steps_of(model)) if hasattr(model, "fit") else []
+    estimator = steps[-1] if steps else model
+    kind = type(estimator)
+    if isinstance(estimator, Classifier):
+        raise InvalidInput(
+            "This is whyso's own Classifier; in Python, its model_.save(FILE) writes the file."
+        )
+    if kind not in _IMPORTS:
+        raise unsupported(
+            f"a {kind.__name__}", f"it imports {', '.join(known.__name__ for known in _IMPORTS)}"
+        )
+    if not (hasattr(estimator, "tree_") or hasattr(estimator, "coef_")):
+        raise InvalidInput(f"This {kind.__name__} has not been fitted.")
+    if getattr(estimator, "n_outputs_", 1) > 1:
+        raise unsupported(f"a {kind.__name__} with several targets")
+    return kind
+
+
+def _differences(family: Family, original: Original) -> Iterator[str]:
+    features = original.schema.features
+    if not original.named:
+        yield "It was fitted without column names, so its features are named x0, x1 and so on, by position."
+    if isinstance(family, RuleList):
+        yield "The tree asks whether values are missing, so it became a rule list with one rule a leaf."
+    if closed := [
+        features[p].name for p in family.used if features[p].open and not family.schema.features[p].open
+    ]:
+        yield (
+            f"The original takes any category in {listed(closed)}; "
+            "whyso refuses an unknown one, or counts it as missing."
+        )
+    if required := [feature.name for feature in family.schema.features if feature.required]:
+        yield f"Like the original, it refuses a null in {listed(required)}."
+    if isinstance(original.estimator, LinearSVC):
+        yield "LinearSVC has no probabilities; those given are the softmax of its scores, and not calibrated."
+
+
+def _brief(error: Exception) -> str:
+    first_line = str(error).partition("\n")[0][:200]
+    return f"{type(error).__name__}: {first_line}".rstrip(": .")

@@ -1,0 +1,71 @@
+"""A scikit-learn linear classifier, with its scalers, imputers and encoders folded into the weights."""
+
+import numpy as np
+from scipy import sparse
+
+from whyso.importers.original import Original
+from whyso.models.linear.model import Linear
+from whyso.schema.types import Floats, Ints
+
+# So long a step that any offset rounds away, and a power of two, so that dividing by it is exact.
+_STEP = 2.0**100
+_PROBES = 200
+
+
+def per_class(decisions: Floats, order: Ints) -> Floats:
+    """With two classes scikit-learn scores only the second, against zero for the first."""
+    if decisions.shape[1] == 1:
+        decisions = np.column_stack([np.zeros(len(decisions)), decisions])
+    return decisions[:, order]
+
+
+class LinearImport:
+    def __init__(self, original: Original) -> None:
+        estimator, order = original.estimator, original.class_order
+        coefficients = estimator.coef_.toarray() if sparse.issparse(estimator.coef_) else estimator.coef_
+        self._original = original
+        self._coefficients = per_class(coefficients.T.astype(np.float64), order)
+        self._bias = per_class(
+            np.full((1, len(coefficients)), estimator.intercept_, dtype=np.float64), order
+        )[0]
+        count = len(original.schema.features)
+        self._center, self._spread = np.zeros(count), np.ones(count)
+        self._weights = np.concatenate([self._run(position) for position in range(count)])
+
+    def family(self) -> Linear:
+        positions = tuple(range(len(self._center)))
+        return Linear(self._original.schema, positions, self._bias, self._center, self._weights)
+
+    def probes(self) -> Floats:
+        """Numbers around their centres, from near enough that no probability saturates to far out."""
+        chance = np.random.default_rng(0)
+        reach = np.logspace(-4, 1, _PROBES)[:, None] * self._spread
+        rows = self._center + chance.normal(size=reach.shape) * reach
+        for position, feature in enumerate(self._original.schema.features):
+            if not feature.numeric:
+                rows[:, position] = self._original.plain_rows(1)[0, position]
+        return rows
+
+    def _run(self, position: int) -> Floats:
+        """A feature's rows of weights. A number's score at its centre moves into the bias."""
+        original = self._original
+        feature, own = original.schema.features[position], np.flatnonzero(original.sources == position)
+        coefficients = self._coefficients[own]
+
+        def inputs(*values: float) -> Floats:
+            return original.inputs_of(position, np.array(values, dtype=np.float64), own)
+
+        if feature.numeric:
+            at_zero, far_out = inputs(0, _STEP)
+            slopes = (far_out - at_zero) / _STEP
+            if slope := slopes.max():
+                self._center[position] = float(f"{-at_zero[slopes.argmax()] / slope:.10g}") + 0.0
+                self._spread[position] = 1 / slope
+            usual = inputs(self._center[position])
+            self._bias += usual[0] @ coefficients
+            known = slopes[None]
+        else:
+            known, usual = inputs(*range(feature.code_count)), np.zeros((1, len(own)))
+        null = usual if feature.required else inputs(np.nan)
+        run: Floats = np.concatenate([known, null - usual]) @ coefficients
+        return run

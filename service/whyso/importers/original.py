@@ -1,0 +1,157 @@
+"""A fitted scikit-learn model, asked about rows that are encoded as whyso encodes them."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy import sparse
+
+from whyso.errors import InvalidInput, shown
+from whyso.importers.lineage import Columns, Derived, steps_of, traced, unsupported
+from whyso.schema.features import Feature, Schema
+from whyso.schema.target import Target
+from whyso.schema.types import Floats, Ints
+from whyso.schema.vocabulary import spellings
+from whyso.tables.limits import check_categories, check_classes, check_columns
+
+_BLOCK_CELLS = 2**21
+
+
+@dataclass(frozen=True, eq=False)
+class _RawColumn:
+    """`by_code` holds a nominal column's own values: its categories, one that it never saw, and its null."""
+
+    position: int
+    feature: Feature
+    by_code: NDArray[Any] | None = None
+
+    def raw(self, encoded: Floats) -> "pd.Series[Any]":
+        if self.by_code is None:
+            return pd.Series(encoded)
+        values = self.by_code[np.nan_to_num(encoded, nan=-1).astype(np.int64)]
+        column = pd.Series(values, dtype=object)
+        return column if isinstance(self.by_code[-2], str) else column.infer_objects()
+
+
+class Original:
+    """`sources` gives, for each input of the final estimator, the position of its feature in `schema`.
+
+    A feature is required where the original refuses a null, and open where it takes an unknown category.
+    """
+
+    def __init__(self, model: Any, target_name: str | None) -> None:
+        self.model = model
+        *self._steps, self.estimator = steps = list(steps_of(model))
+        self.named = hasattr(steps[0], "feature_names_in_")
+        count = getattr(steps[0], "n_features_in_", self.estimator.n_features_in_)
+        check_columns(count)
+        self._names = list(steps[0].feature_names_in_) if self.named else [f"x{i}" for i in range(count)]
+        inputs = [Derived(position) for position in range(count)]
+        for step in self._steps:
+            inputs = traced(step, inputs)
+        by_source: dict[int, Columns] = {}
+        for derived in inputs:
+            by_source.setdefault(derived.source, []).append(derived)
+        self._columns = [_raw_column(self._names[source], by_source[source]) for source in sorted(by_source)]
+        self.sources = np.searchsorted(sorted(by_source), [derived.source for derived in inputs])
+        target, self.class_order = _target(self.estimator, target_name)
+        self.ask("predict", self.plain_rows(1))
+        features = tuple(map(self._feature, range(len(self._columns))))
+        if any(feature.name == target_name for feature in features):
+            raise InvalidInput(f"{shown(target_name)} is one of the model's inputs, so it is not the target.")
+        others = (name for position, name in enumerate(self._names) if position not in by_source)
+        self.schema = Schema(features, target, tuple(others))
+
+    def plain_rows(self, count: int) -> Floats:
+        """Every number is zero, and every category the first."""
+        rows = np.zeros((count, len(self._columns)))
+        rows[:, [not (column.feature.numeric or column.feature.values) for column in self._columns]] = np.nan
+        return rows
+
+    def ask(self, method: str, rows: Floats) -> NDArray[Any]:
+        return np.concatenate(
+            [getattr(self.model, method)(self._raw(rows[b])) for b in self._blocks(len(rows))]
+        )
+
+    def inputs(self, positions: Ints, values: Floats, wanted: Ints) -> Floats:
+        """The estimator's inputs `wanted[i, :]` for a record whose feature `positions[i]` is `values[i]`."""
+        found = np.empty(wanted.shape)
+        for block in self._blocks(len(values)):
+            rows = self.plain_rows(len(values[block]))
+            rows[np.arange(len(rows)), positions[block]] = values[block]
+            table = self._raw(rows)
+            for step in self._steps:
+                table = step.transform(table)
+            dense = np.asarray(table.toarray() if sparse.issparse(table) else table, dtype=np.float64)
+            found[block] = np.take_along_axis(dense, wanted[block], axis=1)
+        return found
+
+    def inputs_of(self, position: int, values: Floats, wanted: Ints) -> Floats:
+        """[value, input], for several values of one feature."""
+        each = np.broadcast_to(wanted, (len(values), len(wanted)))
+        return self.inputs(np.full(len(values), position), values, each)
+
+    def _blocks(self, count: int) -> list[slice]:
+        step = 1 + _BLOCK_CELLS // (len(self._names) + len(self.sources))
+        return [slice(start, start + step) for start in range(0, count, step)]
+
+    def _raw(self, rows: Floats) -> Any:
+        numbers = np.zeros((len(rows), len(self._names)))
+        numbers[:, [column.position for column in self._columns]] = rows
+        table = pd.DataFrame(numbers, columns=self._names)
+        for column, encoded in zip(self._columns, rows.T, strict=True):
+            if not column.feature.numeric:
+                table[column.feature.name] = column.raw(encoded)
+        return table if self.named else table.to_numpy()
+
+    def _feature(self, position: int) -> Feature:
+        feature = self._columns[position].feature
+        takes_unknown = not feature.numeric and self._takes(position, len(feature.values))
+        return replace(feature, required=not self._takes(position, np.nan), open=takes_unknown)
+
+    def _takes(self, position: int, value: float) -> bool:
+        rows = self.plain_rows(1)
+        rows[0, position] = value
+        try:
+            self.ask("predict", rows)
+        except (ValueError, TypeError):
+            return False
+        return True
+
+
+def _raw_column(name: str, uses: Columns) -> _RawColumn:
+    position = uses[0].source
+    valued = [use for use in uses if not use.flag]
+    encoded = [use for use in valued if use.categories is not None]
+    if not encoded:
+        return _RawColumn(position, Feature(name, "numeric"))
+    if len(encoded) < len(valued):
+        raise unsupported(f"the use of {shown(name)} both as a number and as a category")
+    known = [
+        value for use in dict.fromkeys(encoded) for value in use.categories.tolist() if not pd.isna(value)
+    ]
+    by_text = {_text(value, name): value for value in known}
+    check_categories(name, len(by_text))
+    texts = tuple(sorted(by_text))
+    numeric = bool(known) and not any(isinstance(value, str) for value in known)
+    unknown = max(known) + 1 if numeric else max(texts, default="") + "?"
+    by_code = np.array([*map(by_text.get, texts), unknown, encoded[0].null], dtype=object)
+    return _RawColumn(position, Feature(name, "nominal", texts), by_code)
+
+
+def _target(estimator: Any, name: str | None) -> tuple[Target, Ints]:
+    """The target, and for each of its classes the position that the estimator gives it."""
+    texts = [_text(label, "the target") for label in getattr(estimator, "classes_", [])]
+    check_classes(name or "y", len(texts))
+    order = np.array(sorted(range(len(texts)), key=texts.__getitem__), dtype=np.int64)
+    return Target(name, tuple(sorted(texts)), (0.0,) * len(texts)), order
+
+
+def _text(value: object, column: str) -> str:
+    if not (texts := spellings(value)):
+        raise unsupported(
+            f"the value {shown(value)} of {column}", "a category is text, a number or a boolean"
+        )
+    return texts[0]

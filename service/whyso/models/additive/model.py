@@ -1,0 +1,203 @@
+"""What Bayes, linear, kernel and network models share: a class's score is a base and one term per feature."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from typing import ClassVar
+
+import numpy as np
+
+from whyso.models.additive.one_hot import Slots
+from whyso.models.additive.reasons import Phrases
+from whyso.models.audit import require, require_array, require_within
+from whyso.models.base import Answers, Family
+from whyso.schema.batch import Batch, warning
+from whyso.schema.types import Floats, Ints, Json, Mask
+
+LARGEST_NUMBER = 1e100
+# Working arrays hold about this many numbers, whatever the size of the batch.
+CACHED_CELLS = 2**16
+
+
+class Evaluation(ABC):
+    """A block of rows, scored. `scores` is [class, row]."""
+
+    scores: Floats
+
+    @abstractmethod
+    def leads(self, winners: Ints, rivals: Ints) -> Floats:
+        """[feature, row]: how much each value adds to the winner's lead over the rival."""
+
+    @abstractmethod
+    def terms(self) -> Floats:
+        """[class, feature], for a block of one row."""
+
+    def further_evidence(self, winner: int) -> Json:
+        """More keys for the explanation of a block of one row."""
+        return {}
+
+
+class ExactTerms(Evaluation):
+    """Terms, as [class, feature, row], whose sum is the computation itself."""
+
+    def __init__(self, base: Floats, terms: Floats) -> None:
+        self._terms = terms
+        self.scores = base[:, None] + terms.sum(axis=1)
+
+    def leads(self, winners: Ints, rivals: Ints) -> Floats:
+        rows = np.arange(len(winners))
+        leads: Floats = self._terms[winners, :, rows] - self._terms[rivals, :, rows]
+        return leads.T
+
+    def terms(self) -> Floats:
+        return self._terms[:, :, 0]
+
+
+@dataclass(frozen=True, eq=False)
+class Summed(Family):
+    features: tuple[int, ...]  # the sorted positions of the features that have terms
+
+    exact: ClassVar[bool]
+    largest_number = LARGEST_NUMBER
+
+    def __post_init__(self) -> None:
+        require(len(self.schema.target.classes) >= 2, "it needs two classes or more")
+        bounded = (-1, *self.features, len(self.schema.features))
+        require(all(a < b for a, b in pairwise(bounded)), "its features are out of order or out of range")
+
+    def _require_floats(self, name: str, *shape: int | None, low: float | None = None, high: float) -> None:
+        require_array(name, getattr(self, name), np.float64, *shape)
+        require_within(name, getattr(self, name), -high if low is None else low, high)
+
+    @property
+    def used(self) -> tuple[int, ...]:
+        return self.features
+
+    @cached_property
+    def slots(self) -> Slots:
+        return Slots(self.schema, self.features)
+
+    @cached_property
+    def phrases(self) -> Phrases:
+        return Phrases(self.schema.target, self.slots, self.exact)
+
+    @property
+    @abstractmethod
+    def base(self) -> Floats:
+        """Each class's score before any term."""
+
+    @cached_property
+    def block_rows(self) -> int:
+        return 8 + CACHED_CELLS // (len(self.schema.target.classes) * (len(self.features) + 1))
+
+    @abstractmethod
+    def evaluate(self, values: Floats) -> Evaluation:
+        """Scores one block, given as [feature, row]."""
+
+    @abstractmethod
+    def probabilities(self, scores: Floats) -> Floats:
+        """[class, row], in the same order as the scores."""
+
+    def blocks(self, count: int) -> list[slice]:
+        step = self.block_rows
+        return [slice(start, start + step) for start in range(0, count, step)]
+
+    def decide(self, batch: Batch) -> "SumAnswers":
+        scores = np.empty((len(self.base), len(batch)))
+        last = None
+        for block in self.blocks(len(batch)):
+            last = self.evaluate(self.slots.values(batch.rows[block]))
+            scores[:, block] = last.scores
+        probabilities = self.probabilities(scores).T
+        predictions, tied = self.schema.target.choose(probabilities)
+        return SumAnswers(batch, predictions, probabilities, tied, self, scores, last)
+
+
+def softmax(scores: Floats, temperature: float = 1.0) -> Floats:
+    """Over the first axis."""
+    odds = np.exp((scores - scores.max(axis=0)) / temperature)
+    probabilities: Floats = odds / odds.sum(axis=0)
+    return probabilities
+
+
+def require_temperature(temperature: float) -> None:
+    require(1e-9 <= temperature <= 1e9, "its temperature is out of range")
+
+
+@dataclass(eq=False)
+class SumAnswers(Answers):
+    """Only the last block's evaluation is kept; the others are made again when they are to be worded."""
+
+    family: Summed
+    scores: Floats
+    last: Evaluation | None
+
+    def _evaluation(self, block: slice) -> Evaluation:
+        count = len(self.batch)
+        last_start = (count - 1) - (count - 1) % self.family.block_rows
+        if self.last and block.start == last_start and block.stop >= count:
+            return self.last
+        return self.family.evaluate(self.family.slots.values(self.batch.rows[block]))
+
+    @cached_property
+    def _all_ruled_out(self) -> Mask:
+        ruled_out: Mask = self.scores.max(axis=0) == -np.inf
+        return ruled_out
+
+    def reasons(self) -> list[str]:
+        family, reasons = self.family, []
+        for block in family.blocks(len(self.batch)):
+            winners = self.predictions[block]
+            rivals = _runners_up(self.scores[:, block], winners)
+            with np.errstate(invalid="ignore"):  # Two classes that are both ruled out have no difference.
+                leads = self._evaluation(block).leads(winners, rivals)
+                head_start = family.base[winners] - family.base[rivals]
+            values = family.slots.values(self.batch.rows[block])
+            reasons += family.phrases.reasons(winners, rivals, head_start, leads, values)
+        for row in self._all_ruled_out.nonzero()[0].tolist():
+            reasons[row] = family.phrases.by_priors(self.predictions[row])
+        return reasons
+
+    def explanation(self, row: int) -> Json:
+        family, evaluation = self.family, self._evaluation(slice(row, row + 1))
+        terms, scores = evaluation.terms(), self.scores[:, row]
+        explanation = {
+            "kind": "sum",
+            "exact": family.exact,
+            "base": self._by_class(family.base.tolist()),
+            "terms": [
+                {
+                    "feature": feature.name,
+                    "observed": self.batch.observed(row, position),
+                    "scores": self._by_class(term),
+                }
+                for feature, position, term in zip(
+                    family.slots.features, family.features, (terms.T + 0.0).tolist(), strict=True
+                )
+            ],
+            "scores": self._by_class(scores.tolist()),
+        }
+        if not family.exact:
+            explanation["remainder"] = self._by_class((scores - family.base - terms.sum(axis=1)).tolist())
+        return explanation | evaluation.further_evidence(self.predictions[row])
+
+    def _by_class(self, scores: list[float]) -> Json:
+        pairs = zip(self.batch.schema.target.classes, scores, strict=True)
+        return {label: None if score == -np.inf else score for label, score in pairs}
+
+    def warnings(self) -> Iterator[tuple[int, Json]]:
+        yield from super().warnings()
+        for row in self._all_ruled_out.nonzero()[0].tolist():
+            yield row, warning("all_ruled_out", None, "Zero counts rule out every class; the priors decide.")
+
+
+def _runners_up(scores: Floats, winners: Ints) -> Ints:
+    if len(scores) == 2:
+        return 1 - winners
+    # Single precision hides the rounding that differs from batch to batch.
+    others = scores.clip(-1e38, 1e38).astype(np.float32)
+    others[winners, np.arange(len(winners))] = -np.inf
+    rivals: Ints = others.argmax(axis=0)
+    return rivals

@@ -1,0 +1,99 @@
+"""Records as points, for the families whose scores are not sums: kernel SVMs and networks.
+
+The origin is the typical record. Its scores are the base, and integrated gradients (Sundararajan, Taly and
+Yan, 2017) share out among the features what the scores gain on the way from there to the record.
+"""
+
+from abc import abstractmethod
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from whyso.models.additive.model import LARGEST_NUMBER, Evaluation, Summed
+from whyso.models.additive.one_hot import Slots
+from whyso.models.audit import require
+from whyso.schema.types import Floats, Ints
+
+# No coordinate goes further, so that no kernel or layer overflows.
+FARTHEST = 1e9
+
+
+class Space:
+    """Each slot with a gain is an axis. A value lies its amount times the gain along its slot's axis, less
+    `usual`, the category's share of the training rows. A value whose slot has no gain stays at the origin.
+    """
+
+    def __init__(self, slots: Slots, center: Floats, gains: Floats, usual: Floats) -> None:
+        self.slots, self.center, self.gains, self.usual = slots, center, gains, usual
+        self.axes = np.flatnonzero(gains)
+        self.owners = slots.owners[self.axes]
+        self._firsts = self.owners.searchsorted(np.arange(len(center)))
+
+    def steps(self, values: Floats) -> tuple[Ints, Floats]:
+        """Each value's slot and its scaled amount, both as [feature, row]."""
+        located = self.slots.locate(values)
+        amounts = self.slots.amounts(values, self.center)
+        amounts *= self.gains.take(located)
+        return located, amounts
+
+    def points(self, values: Floats) -> Floats:
+        """[axis, row]"""
+        located, amounts = self.steps(values)
+        points: Floats = amounts.clip(-FARTHEST, FARTHEST).take(self.owners, axis=0)
+        points *= (located.take(self.owners, axis=0) == self.axes[:, None]) - self.usual[self.axes, None]
+        return points
+
+    def by_feature(self, by_axis: Floats) -> Floats:
+        return np.add.reduceat(by_axis, self._firsts, axis=0)
+
+
+@dataclass(frozen=True, eq=False)
+class Spatial(Summed):
+    """The fields are those of `Space`."""
+
+    center: Floats  # [feature]
+    gains: Floats  # [slot]
+    usual: Floats  # [slot]
+
+    exact = False
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._require_floats("center", len(self.features), high=LARGEST_NUMBER)
+        self._require_floats("gains", self.slots.count, low=0, high=LARGEST_NUMBER)
+        self._require_floats("usual", self.slots.count, low=0, high=1)
+        require(0 < len(set(self.space.owners.tolist())) == len(self.features), "a feature has no axis")
+
+    @cached_property
+    def space(self) -> Space:
+        return Space(self.slots, self.center, self.gains, self.usual)
+
+    @abstractmethod
+    def at(self, points: Floats) -> "Attribution":
+        """Scores one block, given as [axis, row]."""
+
+    def evaluate(self, values: Floats) -> "Attribution":
+        return self.at(self.space.points(values))
+
+
+class Attribution(Evaluation):
+    def __init__(self, space: Space, points: Floats) -> None:
+        self._space, self._points = space, points
+
+    @abstractmethod
+    def mean_gradient(self, mixes: Floats) -> Floats:
+        """[axis, mix]: along the way, of a weighted sum of the scores.
+
+        `mixes` is [class, mix], with one mix for each row, or any number for a block of one row.
+        """
+
+    def _shares(self, mixes: Floats) -> Floats:
+        return self._space.by_feature(self._points * self.mean_gradient(mixes))
+
+    def leads(self, winners: Ints, rivals: Ints) -> Floats:
+        classes = np.arange(len(self.scores))[:, None]
+        return self._shares((classes == winners).astype(np.float64) - (classes == rivals))
+
+    def terms(self) -> Floats:
+        return self._shares(np.eye(len(self.scores))).T

@@ -1,0 +1,85 @@
+"""One line for a sum: the values that did most to put the answer ahead of the runner-up, and the one most
+against it. Lines are put together from ready phrases, a whole block at a time."""
+
+from collections.abc import Iterable
+from typing import TypeAlias
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from whyso.models.additive.one_hot import Slots
+from whyso.models.wording import quoted
+from whyso.schema.features import Feature
+from whyso.schema.numbers import number_text
+from whyso.schema.target import Target
+from whyso.schema.types import Floats, Ints, Mask
+
+_Texts: TypeAlias = NDArray[np.object_]
+
+# Three places for what speaks for the answer, strongest first, and one for what speaks against it.
+_JOINTS = (" because of ", ", ", ", ", ", despite ")
+_NEGLIGIBLE = 1e-9
+_SHARE_WORTH_NAMING = 0.05
+
+
+class Phrases:
+    def __init__(self, target: Target, slots: Slots, exact: bool) -> None:
+        self._slots = slots
+        self._classes = _texts(map(quoted, target.classes))
+        threshold = "" if target.threshold is None else f" at the threshold {number_text(target.threshold)}"
+        self._rivals = " rather than " + self._classes + threshold
+        self._ending = "" if exact else " (an estimate)"
+        clauses = _texts([*(text for f in slots.features for text in _clauses(f)), "the base score"])
+        self._clauses = np.array([[*(joint + clauses), ""] for joint in _JOINTS], dtype=object)
+        self._takes_number = np.zeros(slots.count + 2, dtype=bool)
+        self._takes_number[slots.starts[slots.numeric]] = True
+
+    def by_priors(self, winner: int) -> str:
+        return f"{self._classes[winner]} by the priors, since zero counts rule out every class"
+
+    def reasons(
+        self, winners: Ints, rivals: Ints, head_start: Floats, leads: Floats, values: Floats
+    ) -> list[str]:
+        rows, base = np.arange(len(winners)), self._slots.count
+        named, worth_naming = _strongest(np.concatenate([leads, head_start[None]]))
+        slots = np.concatenate([self._slots.locate(values), np.full((1, len(rows)), base)])
+        chosen = np.where(worth_naming, slots[named, rows], base + 1)
+        clauses = self._clauses[np.arange(len(_JOINTS))[:, None], chosen]
+        places, owners = self._takes_number[chosen].nonzero()
+        clauses[places, owners] += _number_texts(values[named[places, owners], owners])
+        parts = [self._classes[winners].tolist(), self._rivals[rivals].tolist(), *clauses.tolist()]
+        return list(map("".join, zip(*parts, [self._ending] * len(rows), strict=True)))
+
+
+def _texts(texts: Iterable[str]) -> _Texts:
+    return np.array(list(texts), dtype=object)
+
+
+def _clauses(feature: Feature) -> list[str]:
+    """One for each of the feature's slots. A number's clause lacks the number."""
+    name = quoted(feature.name)
+    known = [f"{name} = "] if feature.numeric else [f"{name} = {quoted(value)}" for value in feature.values]
+    return [*known, *[f"an unlisted {name}"] * feature.open, f"a missing {name}"]
+
+
+def _strongest(leads: Floats) -> tuple[Ints, Mask]:
+    """[place, row]: which lead stands at each place of the line, and whether it is large enough to say."""
+    # Single precision hides the rounding that differs from batch to batch.
+    left = leads.T.clip(-1e38, 1e38).astype(np.float32, order="C")
+    rows = np.arange(len(left))
+    named = np.empty((len(_JOINTS), len(left)), dtype=np.int64)
+    strengths = np.empty(named.shape)
+    named[-1] = left.argmin(axis=1)
+    strengths[-1] = -left[rows, named[-1]]
+    for place in range(len(_JOINTS) - 1):
+        named[place] = best = left.argmax(axis=1)
+        strengths[place] = left[rows, best]
+        left[rows, best] = 0
+    return named, strengths > np.maximum(_SHARE_WORTH_NAMING * strengths[0], _NEGLIGIBLE)
+
+
+def _number_texts(numbers: Floats) -> _Texts:
+    """The shortest exact texts, which a JSON encoder writes several times faster than `repr`."""
+    listed = msgspec.json.encode((numbers + 0.0).tolist()).decode()[1:-1] + ","
+    return np.array(listed.replace(".0,", ",").split(",")[: len(numbers)], dtype=object)

@@ -1,0 +1,34 @@
+"""Naive Bayes as a table: how likely each value is within each class."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+from whyso.models.additive.figures import ColumnFigures, category_labels, figures_text
+from whyso.models.bayes.model import Bayes
+from whyso.schema.numbers import number_text
+
+
+def likelihoods(model: Bayes) -> Iterator[ColumnFigures]:
+    """P(value | class) for each category or bin; for a normal density, its mean and deviation."""
+    bells = zip(model.means.tolist(), model.deviations.tolist(), strict=True)
+    for place, feature in enumerate(model.slots.features):
+        if model.normal[place]:
+            yield ColumnFigures(feature.name, "normal", ["mean", "standard deviation"], list(next(bells)))
+            continue
+        start, width = model.starts[place], model.widths[place]
+        edges = model.edges[place, : width - 1].tolist()
+        labels = _bin_labels(edges) if feature.numeric else category_labels(feature)
+        kind = "bins" if feature.numeric else "categories"
+        yield ColumnFigures(feature.name, kind, labels, model.likelihoods[start : start + width].tolist())
+
+
+def describe(model: Bayes) -> str:
+    return (
+        "Naive Bayes. Multiply each class's prior by each known value's likelihood; the largest wins.\n\n"
+        + figures_text(model.schema.target, "prior", model.priors.tolist(), likelihoods(model), ".4g")
+    )
+
+
+def _bin_labels(edges: list[float]) -> list[str]:
+    texts = list(map(number_text, edges))
+    return [f"<= {texts[0]}", *(f"> {low}, <= {high}" for low, high in pairwise(texts)), f"> {texts[-1]}"]

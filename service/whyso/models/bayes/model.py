@@ -1,0 +1,116 @@
+"""Naive Bayes: a class's score is the log of its prior times the likelihood of each value."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from whyso.models.additive.model import LARGEST_NUMBER, ExactTerms, Summed, softmax
+from whyso.models.audit import require, require_probabilities
+from whyso.schema.batch import Batch
+from whyso.schema.types import Floats, Ints, Mask
+
+MOST_EDGES = 63
+LEAST_DEVIATION = 1e-200
+# Squared and summed over every feature, this many deviations still fit in a float.
+_FARTHEST = 1e150
+
+
+@dataclass(frozen=True, eq=False)
+class Bayes(Summed):
+    """`likelihoods` has a run of rows for each of `features`: one per category, or one per bin.
+
+    A feature's row of `edges` is filled up with `LARGEST_NUMBER`; bin i is (edges[i - 1], edges[i]]. A
+    numeric feature without edges has no run, but a normal density: the next row of `means` and `deviations`.
+    """
+
+    priors: Floats  # [class]
+    likelihoods: Floats  # [category or bin, class]
+    edges: Floats  # [feature, edge]
+    means: Floats  # [normal feature, class]
+    deviations: Floats  # [normal feature, class]
+
+    name = "bayes"
+    exact = True
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        class_count = len(self.schema.target.classes)
+        self._require_floats("priors", class_count, low=0, high=1)
+        require_probabilities("priors", self.priors)
+        self._require_floats("edges", len(self.features), None, high=LARGEST_NUMBER)
+        require(self.edges.shape[1] <= MOST_EDGES, "a feature has too many bins")
+        require((np.diff(self.edges) >= 0).all(), "its bins are out of order")
+        require(self.slots.numeric[self._binned].all(), "a nominal feature has bins")
+        self._require_floats("likelihoods", int(self.widths.sum()), class_count, low=0, high=1)
+        shape = int(self.normal.sum()), class_count
+        self._require_floats("means", *shape, high=LARGEST_NUMBER)
+        self._require_floats("deviations", *shape, low=LEAST_DEVIATION, high=10 * LARGEST_NUMBER)
+
+    @property
+    def size(self) -> int:
+        return self.priors.size + self.likelihoods.size + self.means.size + self.deviations.size
+
+    @cached_property
+    def _binned(self) -> Mask:
+        return np.asarray((self.edges < LARGEST_NUMBER).any(axis=1))
+
+    @cached_property
+    def normal(self) -> Mask:
+        """Which features have a normal density."""
+        return np.asarray(self.slots.numeric & ~self._binned)
+
+    @cached_property
+    def widths(self) -> Ints:
+        """The length of each feature's run of likelihoods."""
+        bins = (self.edges < LARGEST_NUMBER).sum(axis=1) + self._binned
+        return np.where(self.slots.numeric, bins, self.slots.nulls - self.slots.starts)
+
+    @cached_property
+    def starts(self) -> Ints:
+        return np.cumsum(self.widths) - self.widths
+
+    @cached_property
+    def base(self) -> Floats:
+        return _log(self.priors)
+
+    @cached_property
+    def _logs(self) -> Floats:
+        """[class, category or bin], and last a column of zeros for the values that have no likelihood."""
+        return np.ascontiguousarray(_log(np.vstack([self.likelihoods, np.ones(len(self.priors))])).T)
+
+    @cached_property
+    def _bells(self) -> tuple[Floats, Floats, Floats]:
+        """Means, deviations and the log densities at the means, each as [class, feature, 1]."""
+        means, deviations = self.means.T[:, :, None], self.deviations.T[:, :, None]
+        return means, deviations, -np.log(deviations * math.sqrt(2 * math.pi))
+
+    def evaluate(self, values: Floats) -> ExactTerms:
+        cells = values
+        if self.edges.size:
+            bins = (values > self.edges.T[:, :, None]).sum(axis=0, dtype=np.uint8)
+            cells = np.where(self._binned[:, None], bins, values)
+        unlisted = np.isnan(values) | self.normal[:, None]
+        cells = np.where(unlisted, len(self.likelihoods), cells + self.starts[:, None])
+        terms = self._logs.take(cells.astype(np.intp), axis=1)
+        if self.means.size:
+            terms[:, self.normal] = self._log_densities(values[self.normal])
+        return ExactTerms(self.base, terms)
+
+    def _log_densities(self, numbers: Floats) -> Floats:
+        means, deviations, peaks = self._bells
+        distances = np.minimum(np.abs(numbers - means) / deviations, _FARTHEST)
+        return np.where(np.isnan(numbers), 0.0, peaks - 0.5 * distances * distances)
+
+    def probabilities(self, scores: Floats) -> Floats:
+        return softmax(np.where(scores.max(axis=0) == -np.inf, self.base[:, None], scores))
+
+    def cost(self, batch: Batch) -> float:
+        steps = len(self.features) * (len(self.priors) + 4) + self.edges.size / 4 + 3 * self.means.size
+        return 3e-9 * len(batch) * (steps + 20)
+
+
+def _log(probabilities: Floats) -> Floats:
+    with np.errstate(divide="ignore"):  # A zero count rules the class out.
+        return np.log(probabilities)

@@ -1,0 +1,141 @@
+"""A test on one feature: the part that trees and rules share."""
+
+import math
+import operator
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+
+from whyso.models.audit import require
+from whyso.schema.batch import Batch
+from whyso.schema.features import Feature, Schema
+from whyso.schema.types import Floats, Json, Mask
+
+Operator: TypeAlias = Literal["=", "!=", "<", "<=", ">", ">=", "in", "not in", "is missing", "is not missing"]
+
+LOWER_BOUNDS = (">", ">=")
+UPPER_BOUNDS = ("<", "<=")
+INCLUSIONS = ("=", "in")
+EXCLUSIONS = ("!=", "not in")
+SET_OPERATORS = ("in", "not in")
+NULL_OPERATORS = ("is missing", "is not missing")
+
+_COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {
+    "=": operator.eq,
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+}
+
+
+@dataclass(frozen=True)
+class Condition:
+    """`values` are encoded: one for a comparison, some for a set, none for a test of missingness.
+
+    Only `is missing` holds on a missing value.
+    """
+
+    feature: int
+    op: Operator
+    values: tuple[float, ...] = ()
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "feature", int(self.feature))
+        object.__setattr__(self, "values", tuple(map(float, self.values)))
+
+    @cached_property
+    def holds(self) -> Callable[[float], bool]:
+        """The test for one encoded value."""
+        if self.op in _COMPARISONS:
+            compare, bound = _COMPARISONS[self.op], self.values[0]
+            return lambda value: compare(value, bound)
+        if self.op == "is missing":
+            return math.isnan
+        members = frozenset(self.values)
+        if self.op == "in":
+            return members.__contains__
+        return lambda value: value not in members and not math.isnan(value)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Condition, (self.feature, self.op, self.values)
+
+    def mask(self, rows: Floats) -> Mask:
+        """The same test, for many encoded rows."""
+        column = rows[:, self.feature]
+        if self.op in _COMPARISONS:
+            compared: Mask = _COMPARISONS[self.op](column, self.values[0])
+            return compared
+        if self.op == "is missing":
+            return np.isnan(column)
+        members = np.isin(column, self.values)
+        return members if self.op == "in" else ~(members | np.isnan(column))
+
+    def audit(self, schema: Schema) -> None:
+        require(0 <= self.feature < len(schema.features), "a condition's feature is out of range")
+        feature, count = schema.features[self.feature], len(self.values)
+        wanted = 0 if self.op in NULL_OPERATORS else max(count, 1) if self.op in SET_OPERATORS else 1
+        require(count == wanted, f"a '{self.op}' condition has {count} values")
+        require(all(map(math.isfinite, self.values)), "a condition's value is not finite")
+        if not feature.numeric:
+            require(self.op not in LOWER_BOUNDS + UPPER_BOUNDS, "a condition orders categories")
+            known = all(code.is_integer() and 0 <= code < len(feature.values) for code in self.values)
+            require(known, "a condition's category is out of range")
+
+    def as_json(self, schema: Schema) -> Json:
+        feature = schema.features[self.feature]
+        values = [feature.decode(value) for value in self.values]
+        value = values if self.op in SET_OPERATORS else values[0] if values else None
+        return {"feature": feature.name, "op": self.op, "value": value}
+
+    def evidence(self, batch: Batch, row: int) -> Json:
+        evidence = self.as_json(batch.schema)
+        evidence["observed"] = batch.observed(row, self.feature)
+        return evidence
+
+
+def all_hold(conditions: Iterable[Condition], rows: Floats) -> Mask:
+    holding = np.ones(len(rows), dtype=bool)
+    for condition in conditions:
+        holding &= condition.mask(rows)
+    return holding
+
+
+def among(position: int, feature: Feature, codes: Collection[float]) -> Condition:
+    """The shortest condition that holds on just these categories, of which there is at least one."""
+    chosen = set(codes)
+    others = [code for code in range(feature.code_count) if code not in chosen]
+    takes_unlisted = len(feature.values) in chosen
+    if takes_unlisted or (not feature.open and 0 < len(others) < len(chosen)):
+        op: Operator = "not in" if len(others) > 1 else "!=" if others else "is not missing"
+        return Condition(position, op, tuple(others))
+    return Condition(position, "=" if len(chosen) == 1 else "in", tuple(sorted(chosen)))
+
+
+def merged(conditions: Iterable[Condition], schema: Schema) -> tuple[Condition, ...]:
+    """The same conjunction with each feature's conditions brought together, and implied ones left out."""
+    by_feature: dict[int, dict[Condition, None]] = {}
+    for condition in conditions:
+        by_feature.setdefault(condition.feature, {})[condition] = None
+    kept: list[Condition] = []
+    for position, distinct in by_feature.items():
+        feature, group = schema.features[position], list(distinct)
+        if len(group) > 1:
+            group = _tightest(group) if feature.numeric else _intersection(position, feature, group)
+        kept += group
+    return tuple(kept)
+
+
+def _tightest(group: list[Condition]) -> list[Condition]:
+    lower = sorted((c for c in group if c.op in LOWER_BOUNDS), key=lambda c: (-c.values[0], c.op != ">"))
+    upper = sorted((c for c in group if c.op in UPPER_BOUNDS), key=lambda c: (c.values[0], c.op != "<"))
+    return lower[:1] + upper[:1] + [c for c in group if c.op not in LOWER_BOUNDS + UPPER_BOUNDS]
+
+
+def _intersection(position: int, feature: Feature, group: list[Condition]) -> list[Condition]:
+    codes = [code for code in range(feature.code_count) if all(c.holds(code) for c in group)]
+    # A contradiction stays as it was written, where its author can see it.
+    return [among(position, feature, codes)] if codes else group

@@ -1,0 +1,187 @@
+"""A kernel SVM: a class's score is a weighted sum of the record's similarities to some training rows."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal, NamedTuple, TypeAlias
+
+import numpy as np
+
+from whyso.models.additive.model import CACHED_CELLS, LARGEST_NUMBER, require_temperature, softmax
+from whyso.models.additive.nonlinear import Attribution, Spatial
+from whyso.models.audit import require, require_array, require_stored_rows, require_within
+from whyso.schema.batch import Batch
+from whyso.schema.types import Floats, Ints, Json, Mask
+
+Shape: TypeAlias = Literal["rbf", "poly"]
+
+MOST_COORDINATES = 50_000_000
+MOST_DEGREE = 8
+MOST_GAMMA = 1e6
+_LARGEST_COEFFICIENT = 1e30
+_NAMED_VECTORS = 5
+_LEAST_RISE = 1e-8
+
+
+class Similarity(NamedTuple):
+    """exp(-gamma |x - v|²) or (gamma x·v + 1)^degree: a curve over an argument that sums over the axes.
+
+    Vectors are [vector, axis], points [axis, row], and what they give is [vector, row].
+    """
+
+    shape: Shape
+    gamma: float
+    degree: int
+
+    @property
+    def pull(self) -> float:
+        """The argument's factor of x·v."""
+        return 2 * self.gamma if self.shape == "rbf" else self.gamma
+
+    @property
+    def drag(self) -> float:
+        """The argument's factor of -|x|²."""
+        return self.gamma if self.shape == "rbf" else 0.0
+
+    def starts(self, vectors: Floats) -> Floats:
+        """The arguments at the origin."""
+        starts: Floats = (self.shape == "poly") - self.drag * (vectors * vectors).sum(axis=1, keepdims=True)
+        return starts
+
+    def rises(self, vectors: Floats, points: Floats) -> Floats:
+        """What the arguments gain from the origin to the points."""
+        rises = vectors @ (self.pull * points)
+        rises -= self.drag * np.einsum("ij,ij->j", points, points)
+        return rises
+
+    def curve(self, arguments: Floats) -> Floats:
+        """May overwrite the arguments."""
+        if self.shape == "rbf":
+            # Rounding can pass 0, and results near underflow are slow to compute with.
+            return np.exp(arguments.clip(-200, 0, out=arguments), out=arguments)
+        powers = arguments.copy()
+        for _ in range(self.degree - 1):
+            powers *= arguments
+        return powers
+
+    def between(self, vectors: Floats, points: Floats) -> Floats:
+        arguments = self.rises(vectors, points)
+        arguments += self.starts(vectors)
+        return self.curve(arguments)
+
+
+@dataclass(frozen=True, eq=False)
+class Kernel(Spatial):
+    """`values` and `missing` hold the support vectors as the training rows they were, numbered by `rows`."""
+
+    values: Floats  # [vector, feature]
+    missing: Mask  # [vector, feature]
+    rows: Ints  # [vector]
+    labels: Ints  # [vector]
+    coefficients: Floats  # [class, vector]
+    bias: Floats  # [class]
+    shape: Shape
+    gamma: float
+    degree: int
+    temperature: float
+    reveal_examples: bool
+
+    name = "kernel"
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        class_count = len(self.schema.target.classes)
+        require_stored_rows(self.slots.features, self.values, self.missing, LARGEST_NUMBER)
+        require(self.size * len(self.space.axes) <= MOST_COORDINATES, "its support vectors are too many")
+        for name, high in (("rows", 2**53), ("labels", class_count - 1)):
+            require_array(name, getattr(self, name), np.int64, self.size)
+            require_within(name, getattr(self, name), 0, high)
+        self._require_floats("coefficients", class_count, self.size, high=_LARGEST_COEFFICIENT)
+        self._require_floats("bias", class_count, high=LARGEST_NUMBER)
+        require(0 < self.gamma <= MOST_GAMMA, "gamma is out of range")
+        require(1 <= self.degree <= MOST_DEGREE, "the degree is out of range")
+        require_temperature(self.temperature)
+
+    @property
+    def size(self) -> int:
+        return len(self.values)
+
+    @cached_property
+    def similarity(self) -> Similarity:
+        return Similarity(self.shape, self.gamma, self.degree)
+
+    @cached_property
+    def stored(self) -> Floats:
+        """The support vectors' values, with NaN for null."""
+        return np.where(self.missing, np.nan, self.values)
+
+    @cached_property
+    def vectors(self) -> Floats:
+        return self.space.points(self.stored.T).T
+
+    @cached_property
+    def starts(self) -> Floats:
+        return self.similarity.starts(self.vectors)
+
+    @cached_property
+    def at_origin(self) -> Floats:
+        return self.similarity.curve(self.starts.copy())
+
+    @cached_property
+    def base(self) -> Floats:
+        return self.bias + self.coefficients @ self.at_origin[:, 0]
+
+    @cached_property
+    def block_rows(self) -> int:
+        return 8 + CACHED_CELLS // (self.size + len(self.space.axes) + len(self.bias))
+
+    def at(self, points: Floats) -> "_Comparison":
+        return _Comparison(self, points)
+
+    def probabilities(self, scores: Floats) -> Floats:
+        return softmax(scores, self.temperature)
+
+    def cost(self, batch: Batch) -> float:
+        axes = len(self.space.axes)
+        return len(batch) * (1e-8 * axes + self.size * (2e-8 + 2e-10 * (axes + len(self.bias))))
+
+
+class _Comparison(Attribution):
+    """Each similarity is followed along a straight line in its argument's parts, one part to an axis. The
+    mean slope of its curve is then that of the chord, so the integral needs no steps."""
+
+    def __init__(self, model: Kernel, points: Floats) -> None:
+        super().__init__(model.space, points)
+        self._model = model
+        self._rises = model.similarity.rises(model.vectors, points)
+        self._similarities = model.similarity.curve(self._rises + model.starts)
+        self.scores = model.bias[:, None] + model.coefficients @ self._similarities
+
+    def mean_gradient(self, mixes: Floats) -> Floats:
+        model, similarity = self._model, self._model.similarity
+        tangents = model.at_origin * (1 if model.shape == "rbf" else model.degree)
+        slopes = np.repeat(tangents, self._rises.shape[1], axis=1)
+        steep = np.abs(self._rises) > _LEAST_RISE
+        np.divide(self._similarities - model.at_origin, self._rises, out=slopes, where=steep)
+        weights = model.coefficients.T @ mixes
+        weights *= slopes
+        gradient: Floats = similarity.pull * (model.vectors.T @ weights)
+        gradient -= similarity.drag * self._points * weights.sum(axis=0)
+        return gradient
+
+    def further_evidence(self, winner: int) -> Json:
+        scores = self._model.coefficients[winner] * self._similarities[:, 0]
+        strongest = np.argsort(-np.abs(scores), kind="stable")[:_NAMED_VECTORS].tolist()
+        return {"support_vectors": [self._entry(v, float(scores[v])) for v in strongest if scores[v]]}
+
+    def _entry(self, vector: int, score: float) -> Json:
+        model = self._model
+        entry: Json = {
+            "row": int(model.rows[vector]),
+            "label": model.schema.target.classes[model.labels[vector]],
+            "similarity": float(self._similarities[vector, 0]),
+            "score": score,
+        }
+        if model.reveal_examples:
+            stored = zip(model.slots.features, model.stored[vector].tolist(), strict=True)
+            entry["values"] = {feature.name: feature.decode(value) for feature, value in stored}
+        return entry

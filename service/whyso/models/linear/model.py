@@ -1,0 +1,65 @@
+"""One weight per number and one score per category, for each class."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from whyso.models.additive.model import LARGEST_NUMBER, ExactTerms, Summed, require_temperature, softmax
+from whyso.models.audit import require
+from whyso.schema.batch import Batch
+from whyso.schema.types import Floats
+
+_LARGEST_WEIGHT = 1e150
+
+
+@dataclass(frozen=True, eq=False)
+class Linear(Summed):
+    """`weights` has a run of rows for each of `features`, as `Slots` lays them out.
+
+    A numeric feature has two rows: its weight per unit above its `center`, then its score when null. A
+    nominal one has a score per category (and one for unlisted ones, if it is open), then its score when null.
+    The probabilities are the softmax of the scores divided by `temperature`.
+    """
+
+    bias: Floats  # [class]
+    center: Floats  # [feature]; 0 for a nominal one
+    weights: Floats  # [slot, class]
+    temperature: float = 1.0
+    margins: tuple[float, ...] = ()  # an SVM's 2/‖w‖ for each class; 0 where it found no direction
+
+    name = "linear"
+    exact = True
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        class_count = len(self.schema.target.classes)
+        self._require_floats("bias", class_count, high=_LARGEST_WEIGHT)
+        self._require_floats("center", len(self.features), high=LARGEST_NUMBER)
+        self._require_floats("weights", self.slots.count, class_count, high=_LARGEST_WEIGHT)
+        require_temperature(self.temperature)
+        require(len(self.margins) in (0, class_count), "it needs one margin per class")
+        require(all(0 <= margin < np.inf for margin in self.margins), "a margin is out of range")
+
+    @property
+    def size(self) -> int:
+        return int(np.count_nonzero(self.weights)) + len(self.bias)
+
+    @property
+    def base(self) -> Floats:
+        return self.bias
+
+    @cached_property
+    def _by_class(self) -> Floats:
+        return np.ascontiguousarray(self.weights.T)
+
+    def evaluate(self, values: Floats) -> ExactTerms:
+        terms = self._by_class.take(self.slots.locate(values), axis=1)
+        terms *= self.slots.amounts(values, self.center)
+        return ExactTerms(self.bias, terms)
+
+    def probabilities(self, scores: Floats) -> Floats:
+        return softmax(scores, self.temperature)
+
+    def cost(self, batch: Batch) -> float:
+        return 3e-9 * len(batch) * (len(self.features) + 4) * (len(self.bias) + 3)

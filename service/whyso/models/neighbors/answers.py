@@ -1,0 +1,170 @@
+"""The outcome of a vote among stored rows, in words and as evidence."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from whyso.models.base import Answers
+from whyso.models.neighbors.voting import Ballots
+from whyso.models.wording import quoted, value_text
+from whyso.schema.batch import Batch
+from whyso.schema.features import Feature
+from whyso.schema.numbers import plain_number
+from whyso.schema.types import Floats, Ints, Json
+
+if TYPE_CHECKING:
+    from whyso.models.neighbors.model import Neighbors
+
+# Evidence names this many rows, or k if that is more. Further tied rows merge into one entry per class.
+_MOST_LISTED = 100
+
+
+class _Tally(NamedTuple):
+    """Per query: the rows that voted, those that voted for the answer, and the closest of these."""
+
+    voters: Ints
+    backers: Ints
+    closest: Ints
+    squared: Floats
+
+
+@dataclass(eq=False)
+class NeighborAnswers(Answers):
+    """Keeps one block's ballots at a time, so that memory does not grow with the number of voters."""
+
+    model: "Neighbors"
+    tally: _Tally
+    _held: tuple[int, Ballots] | None = None
+
+    @classmethod
+    def of(cls, model: "Neighbors", batch: Batch) -> "NeighborAnswers":
+        count = len(batch)
+        voters, backers, closest, predictions = np.empty((4, count), dtype=np.int64)
+        probabilities = np.empty((count, len(model.schema.target.classes)))
+        tally = _Tally(voters, backers, closest, np.empty(count))
+        answers = cls(batch, predictions, probabilities, np.empty(count, dtype=bool), model, tally)
+        for block in model.blocks(count):
+            probabilities[block] = answers._count(block)
+        return answers
+
+    def _count(self, block: slice) -> Floats:
+        """Fills in a block's answers and tally, and returns the classes' shares of the vote."""
+        target, examples = self.model.schema.target, self.model.examples
+        ballots = self._ballots_from(block.start)
+        totals = ballots.totals
+        if self.model.method == "rote":
+            totals = np.where(totals.any(axis=1, keepdims=True), totals, target.priors)
+        shares: Floats = totals / totals.sum(axis=1, keepdims=True)
+        self.predictions[block], self.tied[block] = target.choose(shares)
+        voters = examples.row_counts[ballots.examples] * (ballots.strengths > 0)
+        backers = voters * (ballots.labels == self.predictions[block, np.newaxis])
+        closest = np.arange(len(voters)), (backers > 0).argmax(axis=1)
+        self.tally.voters[block], self.tally.backers[block] = voters.sum(axis=1), backers.sum(axis=1)
+        self.tally.closest[block] = examples.first_rows[ballots.examples[closest]]
+        self.tally.squared[block] = ballots.squared[closest]
+        return shares
+
+    def _ballots_from(self, start: int) -> Ballots:
+        if self._held is None or self._held[0] != start:
+            self._held = start, self.model.ballots(self.batch, slice(start, start + self.model.block_rows))
+        return self._held[1]
+
+    def _distances(self, squared: Floats) -> Floats:
+        return squared if self.model.method == "pebls" else np.sqrt(squared)
+
+    def reasons(self) -> list[str]:
+        assert self.probabilities is not None
+        names = [quoted(label) for label in self.model.schema.target.classes]
+        shares = self.probabilities[np.arange(len(self.batch)), self.predictions]
+        columns: tuple[NDArray[Any], ...] = (
+            self.tally.voters,
+            self.tally.backers,
+            np.rint(np.round(100 * shares, 6)).astype(np.int64),
+            self.tally.closest,
+            self._distances(self.tally.squared),
+        )
+        kind = "matching" if self.model.method == "rote" else "nearest"
+        reasons = []
+        for label, contrast, voters, backers, percent, row, distance in zip(
+            self.predictions.tolist(),
+            self._contrasts(),
+            *(column.tolist() for column in columns),
+            strict=True,
+        ):
+            place = f"row {row}, at distance {distance:.3g}{contrast}" if distance else f"row {row}"
+            if not backers:
+                reason = self._unbacked(names[label], percent)
+            elif voters == 1:
+                reason = f"the {kind} training row is {names[label]}: {place}"
+            else:
+                reason = (
+                    f"{backers} of the {voters} {kind} training rows {'is' if backers == 1 else 'are'} "
+                    f"{names[label]}, with {percent}% of the vote; the closest such is {place}"
+                )
+            reasons.append(reason)
+        return reasons
+
+    def _unbacked(self, label: str, percent: int) -> str:
+        if self.model.schema.target.threshold is None:
+            return f"nothing matched among the training rows, so the commonest class answers: {label}"
+        return f"nothing matched as {label}, but its share of {percent}% is enough under the threshold"
+
+    def _contrasts(self) -> list[str]:
+        """For each query, the column in which its closest row differs most."""
+        model = self.model
+        if model.method == "rote" or not model.columns:
+            return [""] * len(self.batch)
+        clauses = [f", differing most in {quoted(feature.name)}" for feature in model.features]
+        contrasts: list[str] = []
+        for block in model.blocks(len(self.batch)):
+            queries, closest = model.queries(self.batch, block), self.tally.closest[block]
+            terms = model.metric.terms(model.metric.places(queries), model.places.take(closest))
+            columns = model.metric.term_columns[terms.argmax(axis=1)].tolist()
+            if not model.reveal_examples:
+                contrasts += [clauses[column] for column in columns]
+                continue
+            for query, row, column in zip(queries, closest, columns, strict=True):
+                feature = model.features[column]
+                values = f"{_text(feature, model.rows[row, column])}, not {_text(feature, query[column])}"
+                contrasts.append(f"{clauses[column]} ({values})")
+        return contrasts
+
+    def explanation(self, row: int) -> Json:
+        line = row % self.model.block_rows
+        ballots = self._ballots_from(row - line)
+        voting = ballots.strengths[line] > 0
+        examples, strengths = ballots.examples[line, voting], ballots.strengths[line, voting]
+        rows, owners = self.model.examples.rows_of(examples)
+        distances = self._distances(ballots.squared[line, voting])[owners]
+        order = np.lexsort((rows, distances))
+        rows, distances = rows[order], distances[order]
+        labels, votes = self.model.labels[rows], strengths[owners[order]] * self.model.weights[rows]
+        most = max(_MOST_LISTED, self.model.k)
+        listed = map(self._entry, *(array[:most].tolist() for array in (rows, distances, labels, votes)))
+        merged = self._merged(distances[most:], labels[most:], votes[most:])
+        return {"kind": "neighbors", "neighbors": [*listed, *merged]}
+
+    def _entry(self, row: int | None, distance: float, label: int, vote: float) -> Json:
+        model = self.model
+        name = model.schema.target.classes[label]
+        entry: Json = {"row": row, "distance": distance, "label": name, "vote": plain_number(vote)}
+        if model.reveal_examples and row is not None:
+            stored = zip(model.features, model.rows[row].tolist(), strict=True)
+            entry["values"] = {feature.name: feature.decode(value) for feature, value in stored}
+        return entry
+
+    def _merged(self, distances: Floats, labels: Ints, votes: Floats) -> list[Json]:
+        entries = []
+        for label in sorted(set(labels.tolist())):
+            own = labels == label
+            entry = self._entry(None, float(distances[own][0]), label, float(votes[own].sum()))
+            entries.append(entry | {"rows": int(own.sum())})
+        return entries
+
+
+def _text(feature: Feature, value: float) -> str:
+    if np.isnan(value):
+        return "missing"
+    return "another value" if feature.open and value == len(feature.values) else value_text(feature, value)

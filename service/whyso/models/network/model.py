@@ -1,0 +1,132 @@
+"""A feed-forward network of rectified linear units, with one output per class."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from whyso.models.additive.model import CACHED_CELLS, softmax
+from whyso.models.additive.nonlinear import Attribution, Spatial
+from whyso.models.audit import require
+from whyso.schema.batch import Batch
+from whyso.schema.types import Floats
+
+MOST_LAYERS = 8
+MOST_UNITS = 2_048
+LARGEST_WEIGHT = 1e9
+# One hidden layer is integrated exactly in one stretch; deeper networks take this many.
+_STRETCHES = 8
+
+
+class Layer(NamedTuple):
+    weights: NDArray[Any]  # [unit, input]
+    bias: NDArray[Any]  # [unit, 1]
+
+
+def parameter_count(widths: Sequence[int]) -> int:
+    return sum((inputs + 1) * units for inputs, units in pairwise(widths))
+
+
+def layers_of(parameters: NDArray[Any], widths: Sequence[int]) -> list[Layer]:
+    """Views of the parameters, which hold each layer's weights and then its biases."""
+    layers = []
+    for inputs, units in pairwise(widths):
+        weights, bias, parameters = np.split(parameters, [inputs * units, (inputs + 1) * units])
+        layers.append(Layer(weights.reshape(units, inputs), bias[:, None]))
+    return layers
+
+
+def excitations(layers: Sequence[Layer], points: NDArray[Any]) -> list[NDArray[Any]]:
+    """What each layer's units receive, as [unit, row]. The last are the scores."""
+    received: list[NDArray[Any]] = []
+    for weights, bias in layers:
+        received.append(weights @ (np.maximum(received[-1], 0) if received else points))
+        received[-1] += bias
+    return received
+
+
+@dataclass(frozen=True, eq=False)
+class Network(Spatial):
+    hidden: tuple[int, ...]  # the units of each hidden layer
+    parameters: Floats  # as `layers_of` reads them
+
+    name = "network"
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        require(1 <= len(self.hidden) <= MOST_LAYERS, "the number of layers is out of range")
+        require(all(1 <= units <= MOST_UNITS for units in self.hidden), "a layer's width is out of range")
+        self._require_floats("parameters", parameter_count(self.widths), high=LARGEST_WEIGHT)
+
+    @property
+    def size(self) -> int:
+        return len(self.parameters)
+
+    @property
+    def widths(self) -> tuple[int, ...]:
+        return len(self.space.axes), *self.hidden, len(self.schema.target.classes)
+
+    @cached_property
+    def layers(self) -> list[Layer]:
+        return layers_of(self.parameters, self.widths)
+
+    @cached_property
+    def at_origin(self) -> list[Floats]:
+        return excitations(self.layers, np.zeros((len(self.space.axes), 1)))
+
+    @property
+    def base(self) -> Floats:
+        return self.at_origin[-1][:, 0]
+
+    @cached_property
+    def block_rows(self) -> int:
+        return 8 + CACHED_CELLS // sum(self.widths)
+
+    def at(self, points: Floats) -> "_Pass":
+        return _Pass(self, points)
+
+    def probabilities(self, scores: Floats) -> Floats:
+        return softmax(scores)
+
+    def cost(self, batch: Batch) -> float:
+        passes = 3 if len(self.hidden) == 1 else 2 * _STRETCHES
+        return len(batch) * passes * (3e-9 * sum(self.widths) + 6e-11 * self.size)
+
+
+class _Pass(Attribution):
+    """Over a stretch of the way, a unit's mean slope is taken as that of its chord, so no gain is lost."""
+
+    def __init__(self, model: Network, points: Floats) -> None:
+        super().__init__(model.space, points)
+        self._model = model
+        self._received = excitations(model.layers, points)
+        self.scores = self._received[-1]
+
+    def mean_gradient(self, mixes: Floats) -> Floats:
+        model = self._model
+        count = 1 if len(model.hidden) == 1 else _STRETCHES
+        between = (excitations(model.layers, self._points * (stop / count)) for stop in range(1, count))
+        stretches = pairwise([model.at_origin, *between, self._received])
+        first, *others = (self._at_first_layer(mixes, start, stop) for start, stop in stretches)
+        gradient: Floats = model.layers[0].weights.T @ sum(others, first) / count
+        return gradient
+
+    def _at_first_layer(self, gradient: Floats, start: list[Floats], stop: list[Floats]) -> Floats:
+        for place in reversed(range(len(self._model.hidden))):
+            gradient = self._model.layers[place + 1].weights.T @ gradient
+            gradient *= _share_awake(start[place], stop[place])
+        return gradient
+
+
+def _share_awake(start: Floats, stop: Floats) -> Floats:
+    """The share of a straight line from start to stop that lies above 0."""
+    above = np.maximum(stop, 0)
+    above += np.maximum(start, 0)
+    whole = np.abs(stop)
+    whole += np.abs(start) + 1e-300
+    above /= whole
+    return above

@@ -1,0 +1,151 @@
+"""Appends every decision to a folder of JSON lines. docs/decision-log.md specifies them.
+
+log = DecisionLog(folder)                                     # once, before or after forking
+entry = log.entry(model, records, unseen="error")             # per request
+entry.add(results, start)                                     # per part; gives each result its `decision_id`
+entry.write()                                                 # before answering
+"""
+
+import os
+import secrets
+import tempfile
+import threading
+from collections.abc import Mapping, Sequence
+from datetime import UTC, datetime
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import orjson
+
+from whyso.errors import InvalidInput, Unavailable
+from whyso.inference.options import Inquiry
+from whyso.schema.types import Json, Unseen
+from whyso.store.stored_model import StoredModel
+
+FORMAT = 1
+LOG_SUFFIX = ".jsonl"
+
+_ANSWER_KEYS = ("prediction", "probabilities", "reason", "warnings", "minimal_reason", "counterfactual")
+_JSON_STYLE = orjson.OPT_APPEND_NEWLINE | orjson.OPT_SERIALIZE_NUMPY
+_APPEND = os.O_WRONLY | os.O_APPEND | os.O_CREAT
+# Records are often about people.
+_FILE_MODE = 0o640
+_NOTHING_MORE = Inquiry()
+
+
+@cache
+def release() -> str:
+    return version("whyso")
+
+
+class DecisionLog:
+    """Each process has its own file per day, so a line that a crash tears is the last in its file."""
+
+    def __init__(self, folder: str | os.PathLike[str]) -> None:
+        self._folder = Path(folder).absolute()
+        self._writer = secrets.token_hex(4)
+        self._turn = threading.Lock()
+        try:
+            self._folder.mkdir(parents=True, exist_ok=True)
+            tempfile.TemporaryFile(dir=self._folder).close()
+        except OSError as error:
+            raise Unavailable(f"The decision log {folder} cannot be written: {error.strerror}.") from None
+
+    def entry(
+        self,
+        model: StoredModel,
+        records: Sequence[Mapping[str, Any]],
+        *,
+        unseen: Unseen,
+        explain: bool = False,
+        inquiry: Inquiry = _NOTHING_MORE,
+    ) -> "Entry":
+        """`records` are as the caller sent them, with any columns that this model passes over."""
+        options = {"explain": explain, "unseen": unseen, **inquiry.as_json(model.family.schema)}
+        return Entry(self, model, records, options)
+
+    def append(self, day: str, lines: memoryview) -> None:
+        # Opened anew each time, so that nothing is written to a file that was moved or deleted.
+        try:
+            with self._turn:
+                file = os.open(
+                    f"{self._folder}/{day}.{self._writer}-{os.getpid()}{LOG_SUFFIX}", _APPEND, _FILE_MODE
+                )
+                try:
+                    self._write_whole(file, lines)
+                finally:
+                    os.close(file)
+        except OSError as error:
+            raise Unavailable(
+                f"The decision log cannot be written ({error.strerror}), so no answer is given."
+            ) from None
+
+    def _write_whole(self, file: int, lines: memoryview) -> None:
+        written = 0
+        try:
+            while written < len(lines):
+                written += os.write(file, lines[written:])
+        except OSError:
+            if written:
+                self._take_back(file, written)
+            raise
+
+    def _take_back(self, file: int, written: int) -> None:
+        try:
+            os.ftruncate(file, os.fstat(file).st_size - written)
+        except OSError:
+            # The torn line stays, so later ones go to a new file.
+            self._writer = secrets.token_hex(4)
+
+
+class Entry:
+    """One request's decisions, which are written together."""
+
+    __slots__ = ("_day", "_id", "_lines", "_log", "_opening", "_records")
+
+    def __init__(
+        self, log: DecisionLog, model: StoredModel, records: Sequence[Mapping[str, Any]], options: Json
+    ) -> None:
+        now = datetime.now(UTC)
+        shared = {
+            "format": FORMAT,
+            "time": now,
+            "release": release(),
+            "model": model.name,
+            "version": model.version,
+            "sha256": model.sha256,
+            "options": options,
+        }
+        self._opening = orjson.dumps(shared, option=orjson.OPT_UTC_Z).removesuffix(b"}") + b","
+        self._log, self._records = log, records
+        self._id, self._day = os.urandom(12).hex(), now.date().isoformat()
+        # One buffer, since each text from orjson holds on to far more memory than it fills.
+        self._lines = bytearray()
+
+    def add(self, results: Sequence[Json], start: int = 0) -> None:
+        """Notes the results of the records from `start` on, and adds `decision_id` to each."""
+        for row, result in enumerate(results, start):
+            result["decision_id"] = identifier = f"{self._id}-{row}"
+            own = {"id": identifier, "caller_id": result.get("id"), "record": self._records[row]}
+            for key in _ANSWER_KEYS:
+                if key in result:
+                    own[key] = result[key]
+            try:
+                text = orjson.dumps(own, option=_JSON_STYLE)
+            except orjson.JSONEncodeError as error:
+                raise InvalidInput(f"Record {row} cannot be kept in the decision log: {error}.") from None
+            self._lines += self._opening
+            self._lines += text.removeprefix(b"{")
+
+    def write(self) -> None:
+        """Raises Unavailable unless the operating system has taken every line."""
+        if self._lines:
+            self._log.append(self._day, memoryview(self._lines))
+
+
+def records_of_columns(columns: Mapping[str, Any]) -> list[Json]:
+    """For requests that come as a list or an array per feature. NaN is logged as null."""
+    lists = (column if isinstance(column, list) else column.tolist() for column in columns.values())
+    return [dict(zip(columns, values, strict=True)) for values in zip(*lists, strict=True)]

@@ -1,0 +1,102 @@
+"""Reads a decision log, of this release or any earlier one."""
+
+from codecs import BOM_UTF8
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from whyso.errors import InvalidInput, NotFound
+from whyso.monitoring.decision_log import FORMAT, LOG_SUFFIX
+from whyso.schema.types import Json, Unseen
+
+_CHUNK = 2_000
+
+
+class _Versioned(msgspec.Struct):
+    format: int
+
+
+class Decision(_Versioned, kw_only=True, omit_defaults=True):
+    id: str
+    caller_id: str | int | None
+    time: str
+    release: str
+    model: str
+    version: int
+    sha256: str
+    record: Json
+    options: Json
+    prediction: str | float
+    probabilities: dict[str, float] | None = None
+    reason: str
+    warnings: list[Json] | None = None
+    minimal_reason: list[Json] | None = None
+    counterfactual: Json | None = None
+
+    @property
+    def unseen(self) -> Unseen:
+        return "missing" if self.options.get("unseen") == "missing" else "error"
+
+
+_UNREADABLE = (msgspec.DecodeError, UnicodeError, RecursionError)
+_decode_decision = msgspec.json.Decoder(Decision).decode
+_decode_version = msgspec.json.Decoder(_Versioned).decode
+
+
+def is_log(path: Path) -> bool:
+    """A folder, or a file that starts with a decision, as opposed to a table."""
+    if not path.is_file() or path.suffix != LOG_SUFFIX:
+        return path.is_dir()
+    with path.open("rb") as file:
+        try:
+            first: Any = msgspec.json.decode(file.readline().removeprefix(BOM_UTF8))
+        except _UNREADABLE:
+            return False
+    return isinstance(first, dict) and first.keys() >= {"format", "sha256", "record"}
+
+
+class LogReader:
+    """Passes over what it cannot read, and notes where.
+
+    `torn` lists last lines that a crash cut short, which nobody was answered from. `damaged` lists the rest.
+    """
+
+    def __init__(self, path: Path) -> None:
+        if not path.exists():
+            raise NotFound(f"There is no decision log at {path}.")
+        self._files = sorted(path.rglob(f"*{LOG_SUFFIX}")) if path.is_dir() else [path]
+        if not self._files:
+            raise NotFound(f"{path} holds no decision log: it has no {LOG_SUFFIX} files.")
+        self.torn: list[Json] = []
+        self.damaged: list[Json] = []
+
+    def __iter__(self) -> Iterator[Decision]:
+        self.torn, self.damaged = [], []
+        for path in self._files:
+            with path.open("rb") as file:
+                for number, line in enumerate(file, start=1):
+                    if line.strip() and (decision := self._decision(line, path, number)):
+                        yield decision
+
+    def _decision(self, line: bytes, path: Path, number: int) -> Decision | None:
+        text = line.removeprefix(BOM_UTF8)
+        try:
+            if (version := _decode_version(text).format) > FORMAT:
+                raise InvalidInput(
+                    f"{path}, line {number} has log format {version}; upgrade whyso to read it."
+                )
+            return _decode_decision(text)
+        except _UNREADABLE as error:
+            whole = line.endswith(b"\n") or isinstance(error, msgspec.ValidationError)
+            (self.damaged if whole else self.torn).append(
+                {"file": str(path), "line": number, "message": str(error)}
+            )
+            return None
+
+
+def in_chunks(decisions: Iterator[Decision]) -> Iterator[list[Decision]]:
+    while chunk := list(islice(decisions, _CHUNK)):
+        yield chunk

@@ -1,0 +1,88 @@
+"""Derives logged decisions again, from the very versions that made them."""
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache, partial
+from typing import NamedTuple
+
+import msgspec
+
+from whyso.errors import InvalidInput, WhysoError
+from whyso.inference.options import Inquiry
+from whyso.inference.results import results_of
+from whyso.models.base import Family
+from whyso.monitoring.decision_log import release
+from whyso.monitoring.log_reader import Decision, in_chunks
+from whyso.schema.types import Json
+from whyso.store.repository.directory import ModelDirectory
+from whyso.store.stored_model import StoredModel
+
+_MODELS_KEPT = 8
+# Another machine or other batch company may round the last digits otherwise.
+_TOLERANCE = 1e-6
+# A later release may word a reason otherwise, or choose another of several that are equally right.
+_BOUND_TO_RELEASE = ("reason", "minimal_reason", "counterfactual")
+
+
+class Replayed(NamedTuple):
+    """A decision has a new `result`, or else an `obstacle` that says why not."""
+
+    decision: Decision
+    result: Json | None = None
+    obstacle: str | None = None
+
+    def differing(self) -> list[str]:
+        """The fields in which the new result departs from the log."""
+        if self.result is None:
+            return []
+        keys = ("prediction", "probabilities", *(_BOUND_TO_RELEASE * (self.decision.release == release())))
+        return [key for key in keys if not _alike(getattr(self.decision, key), self.result.get(key))]
+
+
+def replay(
+    decisions: Iterable[Decision], directory: ModelDirectory, *, explain: bool = False
+) -> Iterator[Replayed]:
+    model_of = lru_cache(_MODELS_KEPT)(partial(_logged_model, directory))
+    for chunk in in_chunks(iter(decisions)):
+        groups: dict[tuple[str, int, str, bytes], list[Decision]] = {}
+        for decision in chunk:
+            key = decision.model, decision.version, decision.sha256, msgspec.json.encode(decision.options)
+            groups.setdefault(key, []).append(decision)
+        for key, group in groups.items():
+            try:
+                family = model_of(*key[:3]).family
+            except WhysoError as error:
+                yield from (Replayed(decision, obstacle=str(error)) for decision in group)
+            else:
+                yield from _derived(family, group, explain)
+
+
+def _logged_model(directory: ModelDirectory, name: str, version: int, sha256: str) -> StoredModel:
+    model = StoredModel.from_bytes(directory.read(name, version, archived_too=True), name, version)
+    if model.sha256 != sha256:
+        raise InvalidInput(f"The stored {model.label} is not the file that decided: its checksum differs.")
+    return model
+
+
+def _derived(family: Family, group: Sequence[Decision], explain: bool) -> list[Replayed]:
+    try:
+        batch = family.encoder.records([decision.record for decision in group], group[0].unseen)
+        answers = family.decide(batch)
+        results = results_of(answers, explain=explain)
+        Inquiry.from_json(group[0].options).extend(family, answers, results)
+    except InvalidInput as error:
+        if len(group) > 1:
+            return [replayed for decision in group for replayed in _derived(family, [decision], explain)]
+        cause = error.details[0]["message"] if error.details else error
+        return [Replayed(group[0], obstacle=f"The model refuses what was logged. {cause}")]
+    return list(map(Replayed, group, results))
+
+
+def _alike(logged: object, derived: object) -> bool:
+    if logged == derived:
+        return True
+    if isinstance(logged, dict) and isinstance(derived, dict):
+        return logged.keys() == derived.keys() and all(_alike(logged[key], derived[key]) for key in logged)
+    if isinstance(logged, float) and isinstance(derived, float):
+        return math.isclose(logged, derived, rel_tol=_TOLERANCE**2, abs_tol=_TOLERANCE)
+    return False

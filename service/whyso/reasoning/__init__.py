@@ -1,1 +1,0 @@
-"""What is derived from a model: the rule language, descriptions, exports and counterfactuals."""

@@ -1,1 +1,0 @@
-"""Minimal reasons and counterfactuals: what forces an answer, and what would change it."""

@@ -1,0 +1,103 @@
+"""What can be proved of a rule list from its conditions alone: overlaps, gaps and rules that never fire."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+
+from whyso.models.rules.model import RuleList
+from whyso.rulelang.escape import Budget, OutOfBudget, escape
+from whyso.rulelang.regions import Region, Space, meets, within
+from whyso.schema.examples import example_record
+from whyso.schema.types import Json
+
+_STEPS_PER_QUESTION = 2_000_000
+
+
+@dataclass(frozen=True)
+class Overlap:
+    rules: tuple[str, str]
+    record: Json
+
+
+@dataclass(frozen=True)
+class DeadRule:
+    """`shadowed_by` is empty where no record meets the rule's own conditions."""
+
+    id: str
+    shadowed_by: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Analysis:
+    """The default is left out throughout. None, and `unchecked`, mean that a search ran out of budget.
+
+    `exhaustive` speaks of complete records, since hardly any list covers every null. The rest count nulls in.
+    """
+
+    exclusive: bool | None
+    overlap: Overlap | None
+    exhaustive: bool | None
+    uncovered: Json | None
+    dead: tuple[DeadRule, ...]
+    unchecked: tuple[str, ...]
+
+
+def analyse(model: RuleList, steps: int = _STEPS_PER_QUESTION) -> Analysis:
+    search = _Search(model)
+    exclusive = exhaustive = overlap = uncovered = None
+    verdicts: list[DeadRule | None] = []
+    with suppress(OutOfBudget):
+        overlap = search.overlap(Budget(steps))
+        exclusive = overlap is None
+    with suppress(OutOfBudget):
+        uncovered = search.uncovered(Budget(steps))
+        exhaustive = uncovered is None
+    with suppress(OutOfBudget):
+        for verdict in search.verdicts(Budget(steps), shadowing=not (model.voting or exclusive)):
+            verdicts.append(verdict)
+    unchecked = tuple(search.ids[len(verdicts) :])
+    return Analysis(exclusive, overlap, exhaustive, uncovered, tuple(filter(None, verdicts)), unchecked)
+
+
+class _Search:
+    def __init__(self, model: RuleList) -> None:
+        rules = model.rules[:-1]
+        self.ids = [rule.id for rule in rules]
+        self._space = Space.of_rules(model)
+        self._everything = self._space.everything(nulls=True)
+        self._boxes = [self._space.box(rule.conditions) for rule in rules]
+        self._example = example_record(model.schema, model.encoder.needed)
+
+    def overlap(self, budget: Budget) -> Overlap | None:
+        for later, box in enumerate(self._boxes):
+            if (region := within(self._everything, box)) is None:
+                continue
+            budget.spend(later)
+            for earlier, other in enumerate(self._boxes[:later]):
+                if meets(region, other) and (shared := within(region, other)):
+                    return Overlap((self.ids[earlier], self.ids[later]), self._witness(shared))
+        return None
+
+    def uncovered(self, budget: Budget) -> Json | None:
+        gap = escape(self._space.everything(nulls=False), self._boxes, budget)
+        return None if gap is None else self._witness(gap)
+
+    def verdicts(self, budget: Budget, *, shadowing: bool) -> Iterator[DeadRule | None]:
+        """For each rule in turn, why it never fires, or None if it can."""
+        for place, box in enumerate(self._boxes):
+            region = within(self._everything, box)
+            if region is None:
+                yield DeadRule(self.ids[place], ())
+            elif shadowing and escape(region, self._boxes[:place], budget) is None:
+                yield DeadRule(self.ids[place], self._shadows(region, place))
+            else:
+                yield None
+
+    def _shadows(self, region: Region, place: int) -> tuple[str, ...]:
+        """One earlier rule that takes the whole region, or else all that take a part."""
+        takers = [earlier for earlier in range(place) if meets(region, self._boxes[earlier])]
+        alone = [earlier for earlier in takers if within(region, self._boxes[earlier]) == region]
+        return tuple(self.ids[earlier] for earlier in alone[:1] or takers)
+
+    def _witness(self, region: Region) -> Json:
+        return self._example | self._space.record(region)

@@ -1,0 +1,81 @@
+"""The words of the rule language, each with its place in the text."""
+
+import json
+import math
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from whyso.errors import InvalidInput, shown
+from whyso.models.wording import BARE_WORD, KEYWORDS
+
+TEXT, END = "text", "end"
+
+_PIECE = re.compile(
+    rf"""
+      (?P<newline> \r\n | [\r\n] )
+    | (?P<blank> [^\S\r\n]+ | \#[^\r\n]* )
+    | (?P<quoted> "(?: [^"\\\r\n] | \\[^\r\n] )*+" )
+    | (?P<symbol> [<>!]= | [<>={{}},:] )
+    | (?P<bare> {BARE_WORD.pattern} )
+    | (?P<stray> . )
+    """,
+    re.VERBOSE,
+)
+_STRAYS = {
+    '"': "this quote is never closed",
+    "!": "'!' stands only in '!='",
+    "(": "rules have no round brackets; write a set as {a, b}, and quote a value that opens with one",
+}
+_NUMBER = re.compile(r"[+-]?(\d+(\.\d*)?|\.\d+)([eE][+-]?\d+)?", re.ASCII)
+
+
+class Token(NamedTuple):
+    """`kind` is TEXT for a name or value, END, or else the symbol itself or the keyword in lower case."""
+
+    kind: str
+    text: str
+    line: int
+    column: int
+
+    def error(self, complaint: str) -> InvalidInput:
+        return InvalidInput(f"Line {self.line}, column {self.column}: {complaint}.")
+
+    @property
+    def number(self) -> float | None:
+        if _NUMBER.fullmatch(self.text) and math.isfinite(number := float(self.text)):
+            return number
+        return None
+
+
+def tokens_of(text: str) -> Iterator[Token]:
+    line, line_start, end = 1, 0, Token(END, "", 1, 1)
+    for piece in _PIECE.finditer(text):
+        if piece.lastgroup == "newline":
+            line, line_start = line + 1, piece.end()
+        elif piece.lastgroup != "blank":
+            column = piece.start() - line_start + 1
+            yield _read(piece.lastgroup, Token(TEXT, piece.group(), line, column))
+            end = Token(END, "", line, column + len(piece.group()))
+    yield end
+
+
+def _read(group: str | None, written: Token) -> Token:
+    text = written.text
+    if group == "quoted":
+        return written._replace(text=_unquoted(written))
+    if group == "stray":
+        raise written.error(_STRAYS.get(text, f'use straight double quotes (") in place of {text}'))
+    if not text.isprintable():
+        raise written.error(f"{shown(text)} holds an invisible character")
+    return written._replace(kind=text.lower()) if group == "symbol" or text.lower() in KEYWORDS else written
+
+
+def _unquoted(written: Token) -> str:
+    try:
+        text: str = json.loads(written.text, strict=False)
+        # Half a surrogate pair is valid JSON, but no file could store it.
+        text.encode()
+    except ValueError:
+        raise written.error(r"this text has a bad escape; write a backslash as \\") from None
+    return text

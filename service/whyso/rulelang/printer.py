@@ -1,0 +1,57 @@
+"""A rule list as text that compiles back to the same answers and reasons."""
+
+from collections.abc import Iterable
+
+from whyso.models.rules.model import Rule, RuleList
+from whyso.models.wording import quoted
+from whyso.schema.numbers import number_text
+from whyso.schema.target import Target
+
+
+def rules_text(rule_list: RuleList) -> str:
+    target = rule_list.schema.target
+    if rule_list.voting:
+        lines = ["# Every rule that holds votes, and the largest total wins.", _header(target)]
+    else:
+        lines = ["# The first rule that holds decides."]
+    lines += [rule.text(rule_list.schema) + _votes(rule, target) + _remark(rule) for rule in rule_list.rules]
+    return "\n".join(lines)
+
+
+def commented(text: str) -> str:
+    return "\n".join(f"# {line}" if line else "" for line in text.splitlines())
+
+
+def counted(count: float, noun: str, plural: str = "") -> str:
+    """A count with its noun. Rows may be counted in fractions, when they are weighted or shared out."""
+    number = f"{count:,.1f}".removesuffix(".0")
+    return f"{number} {noun if number == '1' else plural or noun + 's'}"
+
+
+def _header(target: Target) -> str:
+    """Besides the votes, the class counts (which break ties) and a threshold bear on the answer."""
+    header = "VOTE"
+    if any(target.counts):
+        header += f" COUNTS {_tally(zip(target.classes, target.counts, strict=True))}"
+    if target.positive is not None and target.threshold is not None:
+        header += f" THRESHOLD {_tally([(target.positive, target.threshold)])}"
+    return header
+
+
+def _votes(rule: Rule, target: Target) -> str:
+    if rule.votes is None:
+        return ""
+    cast = [(label, votes) for label, votes in zip(target.classes, rule.votes, strict=True) if votes]
+    return "" if cast == [(target.classes[rule.label], 1)] else f" VOTES {_tally(cast)}"
+
+
+def _tally(numbers: Iterable[tuple[str, float]]) -> str:
+    return "{" + ", ".join(f"{quoted(label)}: {number_text(number)}" for label, number in numbers) + "}"
+
+
+def _remark(rule: Rule) -> str:
+    shares = {"coverage": rule.coverage, "accuracy": rule.accuracy} if rule.conditions else {}
+    parts = [f"{name} {share:.1%}" for name, share in shares.items() if share is not None]
+    if rule.decided is not None:
+        parts.append(f"decided {counted(rule.decided, 'row')}")
+    return f"  # {', '.join(parts)}" if parts else ""

@@ -1,0 +1,81 @@
+"""Sets of records that are boxes: for each feature, a set of its cells.
+
+space = Space.of_rules(model)
+bodies = [space.box(rule.conditions) for rule in model.rules]
+region = within(space.everything(nulls=False), bodies[3])     # None if the rule can never hold
+region = escape(region, bodies[:3], Budget(100_000))          # None if earlier rules take all of it
+witness = space.record(region)
+"""
+
+from collections.abc import Iterable, Mapping
+from itertools import count
+from typing import TypeAlias
+
+from whyso.models.conditions import Condition
+from whyso.models.rules.model import RuleList
+from whyso.rulelang.axes import MISSING, Axis, Categories, Cells, Numbers
+from whyso.schema.features import Feature, Schema
+from whyso.schema.types import Json
+
+# A box names only the features that it restricts. A region names all of its space's, and is never empty.
+Box: TypeAlias = Mapping[int, Cells]
+Region: TypeAlias = dict[int, Cells]
+
+
+class Space:
+    """The records that some conditions tell apart. Only those conditions and their opposites make boxes."""
+
+    def __init__(self, schema: Schema, conditions: Iterable[Condition]) -> None:
+        cuts: dict[int, list[float]] = {}
+        for condition in conditions:
+            cuts.setdefault(condition.feature, []).extend(condition.values)
+        self.schema = schema
+        self.axes = {position: _axis(schema.features[position], cuts[position]) for position in sorted(cuts)}
+
+    @classmethod
+    def of_rules(cls, model: RuleList) -> "Space":
+        return cls(model.schema, (condition for rule in model.rules for condition in rule.conditions))
+
+    def everything(self, *, nulls: bool) -> Region:
+        """All complete records; with `nulls`, all that a model accepts."""
+        return {
+            position: axis.known | (MISSING if (nulls and not axis.feature.required) or not axis.known else 0)
+            for position, axis in self.axes.items()
+        }
+
+    def box(self, conditions: Iterable[Condition]) -> Box:
+        """Where all the conditions hold."""
+        box: dict[int, Cells] = {}
+        for condition in conditions:
+            position = condition.feature
+            box[position] = box.get(position, -1) & self.axes[position].holding(condition)
+        return box
+
+    def record(self, region: Region) -> Json:
+        """An ordinary record in a region, with the features that the conditions test."""
+        return {
+            axis.feature.name: written(axis.feature, axis.typical(region[position]))
+            for position, axis in self.axes.items()
+        }
+
+
+def within(region: Region, box: Box) -> Region | None:
+    """The part of a region that lies in a box, if any does."""
+    narrowed = {position: region[position] & cells for position, cells in box.items()}
+    return region | narrowed if all(narrowed.values()) else None
+
+
+def meets(region: Region, box: Box) -> bool:
+    return all(region[position] & cells for position, cells in box.items())
+
+
+def written(feature: Feature, encoded: float) -> str | int | float | None:
+    """A value as a record would carry it. An open feature's unlisted categories go by the name `other`."""
+    if feature.open and encoded == len(feature.values):
+        names = ("other" if number == 1 else f"other {number}" for number in count(1))
+        return next(name for name in names if feature.vocabulary.find(name) is None)
+    return feature.decode(encoded)
+
+
+def _axis(feature: Feature, cuts: list[float]) -> Axis:
+    return Numbers(feature, cuts) if feature.numeric else Categories(feature)

@@ -1,0 +1,1 @@
+"""The model cache, admission control and metrics. Nothing here knows of HTTP."""

@@ -1,0 +1,87 @@
+"""The models that are loaded. Every lookup asks the directory, so an answer is never stale."""
+
+import itertools
+import threading
+from collections.abc import Hashable
+from dataclasses import dataclass, field
+from typing import TypeAlias
+
+from whyso.errors import InvalidModel, NotFound, Unavailable
+from whyso.inference.results import results_of
+from whyso.schema.examples import example_record
+from whyso.serving.offload import Offload, in_place
+from whyso.store.repository.directory import ModelDirectory
+from whyso.store.repository.reference import Reference
+from whyso.store.stored_model import StoredModel
+
+# A name, a version and the stamp of its file.
+_Key: TypeAlias = tuple[str, int, Hashable]
+
+
+@dataclass(slots=True)
+class _Entry:
+    """Holds a model or the reason why it does not load, so that a damaged file is read only once."""
+
+    model: StoredModel | None = None
+    damage: str | None = None
+    file_bytes: int = 0
+    last_use: int = 0
+    loading: threading.Lock = field(default_factory=lambda: threading.Lock())
+
+
+class Registry:
+    def __init__(
+        self, directory: ModelDirectory, most_models: int, most_bytes: int, offload: Offload = in_place
+    ) -> None:
+        self._directory = directory
+        self._most_models = most_models
+        self._most_bytes = most_bytes
+        self._offload = offload
+        self._entries: dict[_Key, _Entry] = {}
+        self._clock = itertools.count()
+
+    def get(self, reference: Reference) -> StoredModel:
+        located = self._directory.locate(reference)
+        try:
+            return self._model((reference.name, *located))
+        except NotFound:
+            # The alias may have moved on, and the version been deleted, before we could read it.
+            return self._model((reference.name, *self._directory.locate(reference)))
+
+    def _model(self, key: _Key) -> StoredModel:
+        entry = self._entries.get(key) or self._entries.setdefault(key, _Entry())
+        entry.last_use = next(self._clock)
+        if entry.model is None:
+            with entry.loading:
+                if entry.model is None and entry.damage is None:
+                    self._offload(lambda: self._load(entry, *key[:2]))
+                    self._evict()
+            if entry.model is None:
+                raise Unavailable(f"{key[0]}@{key[1]} cannot be loaded. {entry.damage}")
+        return entry.model
+
+    def _load(self, entry: _Entry, name: str, version: int) -> None:
+        content = self._directory.read(name, version)
+        try:
+            model = StoredModel.from_bytes(content, name, version)
+        except InvalidModel as error:
+            entry.damage = str(error)
+        else:
+            _warm_up(model)
+            entry.model, entry.file_bytes = model, len(content)
+
+    def _evict(self) -> None:
+        """Keeps the most recently used that fit, and always the latest."""
+        held = 0
+        recent_first = sorted(self._entries.copy().items(), key=lambda item: -item[1].last_use)
+        for rank, (key, entry) in enumerate(recent_first):
+            held += entry.file_bytes
+            if rank and (rank >= self._most_models or held > self._most_bytes):
+                self._entries.pop(key, None)
+
+
+def _warm_up(model: StoredModel) -> None:
+    """Families build their lookup tables on first use, which should not fall on a caller."""
+    family = model.family
+    example = example_record(family.schema, family.encoder.needed)
+    results_of(family.decide(family.encoder.records([example], "missing")), explain=True)

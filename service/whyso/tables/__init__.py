@@ -1,0 +1,1 @@
+"""Users' tables: reading them, inferring column types, building training data, and bulk prediction."""

@@ -1,0 +1,1 @@
+"""Running a model over a table, a chunk at a time."""

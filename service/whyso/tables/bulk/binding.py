@@ -1,0 +1,88 @@
+"""A table's columns as a model's features. The model's schema types them; nothing is guessed anew."""
+
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
+
+from whyso.errors import InvalidInput, InvalidRecords, shown
+from whyso.models.base import Family
+from whyso.schema.batch import Batch
+from whyso.schema.encoder import Coded
+from whyso.schema.features import Feature
+from whyso.schema.types import Floats, Unseen
+from whyso.tables.columns.categories import bound
+from whyso.tables.columns.numbers import Numbers, not_a_number
+from whyso.tables.readers.formats import open_table
+from whyso.tables.reading import Reading
+from whyso.tables.table import Chunk, Table
+
+_WARNINGS = {
+    "unseen_category": "Categories not seen in training count as missing",
+    "out_of_range": "Some numbers are far outside the training range",
+    "missing": "Some values that the model reads are missing",
+}
+
+
+class Binding:
+    """Encodes one table's chunks for one model, and counts the warnings."""
+
+    def __init__(self, table: Table, family: Family, reading: Reading, unseen: Unseen) -> None:
+        self.table = table
+        self._encoder, self._reading, self._unseen = family.encoder, reading, unseen
+        features = family.schema.features
+        needed = (features[position] for position in family.encoder.needed)
+        self._columns = [(f, table.names.require(f.name, "for the model to read")) for f in needed]
+        for name, count in Counter(name for _, name in self._columns).items():
+            if count > 1:
+                raise InvalidInput(f"The column {shown(name)} fits {count} features; spell each as they do.")
+        amounts = (table.names.find(feature.name) for feature in features if feature.numeric)
+        self._numbers = Numbers(filter(None, amounts), table.separator, reading)
+        self._warnings = {code: Counter[str]() for code in _WARNINGS}
+
+    def batch(self, chunk: Chunk) -> Batch:
+        columns = {feature.name: self._column(chunk, feature, name) for feature, name in self._columns}
+        for name, column in columns.items():
+            if gaps := np.count_nonzero(column.codes < 0 if isinstance(column, Coded) else np.isnan(column)):
+                self._warnings["missing"][name] += int(gaps)
+        try:
+            batch = self._encoder.columns(columns, len(chunk), self._unseen)
+        except InvalidRecords as refusal:
+            first = min(refusal.details, key=lambda problem: problem["record"])
+            raise InvalidInput(f"On {chunk.place(first['record'])}, {first['message']}") from None
+        for warnings in batch.warnings.values():
+            for warning in warnings:
+                self._warnings[warning["code"]][warning["feature"]] += 1
+        return batch
+
+    def amounts(self, chunk: Chunk, name: str) -> Floats:
+        values, bad = self._numbers.parse(chunk, name)
+        if bad.any():
+            raise not_a_number(chunk, name, bad)
+        return values
+
+    def report(self) -> None:
+        for code, counts in self._warnings.items():
+            if counts:
+                places = ", ".join(f"{count:,} in {shown(name)}" for name, count in counts.items())
+                self._reading.tell(f"{_WARNINGS[code]}: {places}.")
+
+    def _column(self, chunk: Chunk, feature: Feature, name: str) -> Floats | Coded:
+        if feature.numeric:
+            return self.amounts(chunk, name)
+        return bound(chunk.columns[name], feature.vocabulary, self._reading.missing)
+
+
+@contextmanager
+def open_for(family: Family, source: str, reading: Reading, unseen: Unseen) -> Iterator[Binding]:
+    """Opens a table for a model to read, and reports the warnings at the end."""
+    with open_table(source, family.schema.known_columns, reading) as table:
+        binding = Binding(table, family, reading, unseen)
+        yield binding
+    binding.report()
+
+
+def read_batches(family: Family, source: str, reading: Reading, unseen: Unseen) -> Iterator[Batch]:
+    with open_for(family, source, reading, unseen) as binding:
+        yield from map(binding.batch, binding.table.chunks)

@@ -1,0 +1,42 @@
+"""The rows of a table, as data on which to compare two models."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+
+from whyso.monitoring.diff import Sample
+from whyso.schema.encoder import Column
+from whyso.schema.features import Feature
+from whyso.schema.types import Unseen
+from whyso.store.stored_model import StoredModel
+from whyso.tables.bulk.binding import Binding
+from whyso.tables.columns.categories import bound
+from whyso.tables.readers.formats import open_table
+from whyso.tables.reading import Reading
+from whyso.tables.table import Chunk
+
+
+def table_samples(
+    source: str, models: Sequence[StoredModel], reading: Reading, unseen: Unseen
+) -> Iterator[Sample]:
+    wanted = {name for model in models for name in model.family.schema.known_columns}
+    with open_table(source, wanted, reading) as table:
+        bindings = [Binding(table, model.family, _telling_of(model, reading), unseen) for model in models]
+        for chunk in table.chunks:
+            places = list(map(chunk.place, range(len(chunk))))
+            batches = [binding.batch(chunk) for binding in bindings]
+            yield Sample(places, batches, partial(_column, bindings[0], reading, chunk))
+    for binding in bindings:
+        binding.report()
+
+
+def _telling_of(model: StoredModel, reading: Reading) -> Reading:
+    return replace(reading, tell=lambda message: reading.tell(f"{model.label}: {message}"))
+
+
+def _column(binding: Binding, reading: Reading, chunk: Chunk, feature: Feature) -> Column:
+    if (name := binding.table.names.find(feature.name)) is None:
+        return []
+    if feature.numeric:
+        return binding.amounts(chunk, name)
+    return bound(chunk.columns[name], feature.vocabulary, reading.missing)

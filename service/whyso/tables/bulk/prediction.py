@@ -1,0 +1,142 @@
+"""Answers every row of a table, a chunk at a time."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import orjson
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from whyso.errors import InvalidInput, shown
+from whyso.execution.progress import tracked
+from whyso.inference.options import Inquiry
+from whyso.inference.results import results_of
+from whyso.models.base import Answers, Family
+from whyso.schema.types import Json, Unseen
+from whyso.store.atomic import atomic_file
+from whyso.tables.bulk.binding import Binding, open_for
+from whyso.tables.bulk.csv_output import write_header, write_rows
+from whyso.tables.reading import Reading
+from whyso.tables.table import Chunk
+
+# Result objects are large, so fewer of them are held at once than of plain answers.
+_RESULTS_AT_ONCE = 1_000
+_PROBABILITIES_AT_ONCE = 200_000
+
+
+@dataclass(frozen=True)
+class Request:
+    """All that scoring a file takes but its name. It can be pickled, and so sent to another machine."""
+
+    family: Family
+    reading: Reading = field(default_factory=Reading)
+    unseen: Unseen = "missing"
+    explain: bool = False
+    inquiry: Inquiry = field(default_factory=Inquiry)
+    prefix: str = ""
+    layout: str = "csv"
+
+    @property
+    def details(self) -> list[str]:
+        """The keys of a result that become columns of JSON."""
+        asked = self.explain, self.inquiry.minimal, self.inquiry.counterfactual
+        keys = "explanation", "minimal_reason", "counterfactual"
+        return [key for key, wanted in zip(keys, asked, strict=True) if wanted]
+
+
+def predict_file(request: Request, source: str, output: Path | None) -> int:
+    """Writes the answers, to standard output if there is no `output`, and returns the number of rows."""
+    request.inquiry.check(request.family)
+    with (
+        open_for(request.family, source, request.reading, request.unseen) as binding,
+        _opened(output) as file,
+    ):
+        return sum(LAYOUTS[request.layout](request, binding, file))
+
+
+def _opened(output: Path | None) -> AbstractContextManager[BinaryIO]:
+    if output is None:
+        return nullcontext(sys.stdout.buffer)
+    # A pipe or a device cannot be replaced by a finished file.
+    return output.open("wb") if output.exists() and not output.is_file() else atomic_file(output.resolve())
+
+
+def _write_json_lines(request: Request, binding: Binding, file: BinaryIO) -> Iterator[int]:
+    for _, _, answers in _answered(request, binding):
+        results = _results(request, answers)
+        file.write(b"".join(orjson.dumps(result, option=orjson.OPT_APPEND_NEWLINE) for result in results))
+        yield len(results)
+
+
+def _write_csv(request: Request, binding: Binding, file: BinaryIO) -> Iterator[int]:
+    names, rows = _schema(request, binding).names, _rows(request, binding)
+    # The header waits for the first rows, so that an early refusal prints nothing.
+    columns = next(rows, None)
+    write_header(names, file)
+    while columns:
+        write_rows(columns, file)
+        yield len(columns[0])
+        columns = next(rows, None)
+
+
+def _write_parquet(request: Request, binding: Binding, file: BinaryIO) -> Iterator[int]:
+    schema = _schema(request, binding)
+    with pq.ParquetWriter(file, schema) as writer:
+        for columns in _rows(request, binding):
+            writer.write_batch(pa.record_batch(columns, schema=schema))
+            yield len(columns[0])
+
+
+# Each writes all the answers, and yields the number of rows as it goes.
+LAYOUTS = {"csv": _write_csv, "jsonl": _write_json_lines, "parquet": _write_parquet}
+
+
+def _schema(request: Request, binding: Binding) -> Any:
+    table, target = binding.table, request.family.schema.target
+    added = [
+        ("prediction", pa.float64() if target.numeric else pa.string()),
+        *((f"p_{label}", pa.float64()) for label in target.classes),
+        *((name, pa.string()) for name in ["reason", *request.details]),
+    ]
+    added = [(request.prefix + name, kind) for name, kind in added]
+    for name, _ in added:
+        if name in table.names:
+            raise InvalidInput(
+                f"The table already has a column {shown(name)}; set the new ones apart with --prefix."
+            )
+    return pa.schema([*((name, table.types.get(name, pa.string())) for name in table.names), *added])
+
+
+def _rows(request: Request, binding: Binding) -> Iterator[list[Any]]:
+    classes = request.family.schema.target.classes
+    for chunk, start, answers in _answered(request, binding):
+        count, probabilities = len(answers.batch), answers.probabilities
+        given = [cells.array.slice(start, count) for cells in chunk.columns.values()]
+        labels = pa.array(classes).take(answers.predictions) if classes else pa.array(answers.predictions)
+        unknown = [pa.nulls(count, pa.float64())] * len(classes)
+        likelihoods = unknown if probabilities is None else map(pa.array, probabilities.T)
+        results = _results(request, answers) if request.details else []
+        details = (pa.array(orjson.dumps(r[key]).decode() for r in results) for key in request.details)
+        yield [*given, labels, *likelihoods, pa.array(answers.reasons(), pa.string()), *details]
+
+
+def _answered(request: Request, binding: Binding) -> Iterator[tuple[Chunk, int, Answers]]:
+    """Answers for each chunk's rows, from some start on."""
+    step = _PROBABILITIES_AT_ONCE // (len(request.family.schema.target.classes) + 1)
+    if request.details or request.layout == "jsonl":
+        step = min(step, _RESULTS_AT_ONCE)
+    for chunk in tracked(binding.table.chunks, "Scoring chunks of rows"):
+        batch = binding.batch(chunk)
+        for start in range(0, len(chunk), step):
+            part = batch if len(chunk) <= step else batch.slice(start, start + step)
+            yield chunk, start, request.family.decide(part)
+
+
+def _results(request: Request, answers: Answers) -> list[Json]:
+    results = results_of(answers, explain=bool(request.details))
+    request.inquiry.extend(request.family, answers, results)
+    return results

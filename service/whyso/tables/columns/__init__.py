@@ -1,0 +1,1 @@
+"""Parsing cells as numbers or categories, and inferring which a column holds."""

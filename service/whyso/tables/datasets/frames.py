@@ -1,0 +1,149 @@
+"""pandas columns, taken at their own types, as training data or as a batch to score."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import infer_dtype, is_bool_dtype, is_complex_dtype, is_numeric_dtype, is_object_dtype
+
+from whyso.errors import InvalidInput, shown
+from whyso.schema.batch import Batch
+from whyso.schema.encoder import Coded, Column, Encoder
+from whyso.schema.features import Feature, Schema
+from whyso.schema.target import Target
+from whyso.schema.types import Floats, Ints, Mask, Unseen
+from whyso.schema.vocabulary import spellings
+from whyso.tables.datasets.dataset import Dataset
+from whyso.tables.datasets.profiles import profiled
+from whyso.tables.limits import check_categories, check_classes, check_columns
+
+_NUMBER_KINDS = ("integer", "floating", "mixed-integer-float", "decimal")
+
+
+def dataset_of(
+    frame: pd.DataFrame,
+    answers: "pd.Series[Any]",
+    weights: Floats | None = None,
+    *,
+    regression: bool = False,
+    positive: str | None = None,
+    threshold: float | None = None,
+) -> Dataset:
+    """Number columns become numeric features; category, text and boolean columns become nominal ones."""
+    names = column_names(frame)
+    check_columns(len(names))
+    if len(frame) != len(answers):
+        raise InvalidInput(f"The table has {len(frame):,} rows but {len(answers):,} labels.")
+    if weights is not None:
+        counted, weights = _usable_weights(weights, len(frame))
+        frame, answers = frame[counted], answers[counted]
+    if not len(frame):
+        raise InvalidInput("There are no rows to learn from.")
+    features, rows = [], np.empty((len(frame), len(names)), order="F")
+    for position, (name, (_, column)) in enumerate(zip(names, frame.items(), strict=True)):
+        feature, rows[:, position] = _feature(name, column)
+        features.append(feature)
+    title = None if answers.name is None else str(answers.name)
+    classes, labels = ((), _amounts(title, answers)) if regression else _classes(title, answers)
+    target = Target(title, classes, (0.0,) * len(classes), positive, threshold)
+    return Dataset.of(profiled(Schema(tuple(features), target), rows), rows, labels, weights)
+
+
+def batch_of(frame: pd.DataFrame, encoder: Encoder, unseen: Unseen) -> Batch:
+    """Binds the needed columns by name, and passes over all others."""
+    labels = dict(zip(column_names(frame), frame.columns, strict=True))
+    needed = (encoder.schema.features[position] for position in encoder.needed)
+    columns = {f.name: _column(f, frame[labels[f.name]]) for f in needed if f.name in labels}
+    return encoder.columns(columns, len(frame), unseen)
+
+
+def column_names(frame: pd.DataFrame) -> list[str]:
+    names = list(map(str, frame.columns))
+    if len(set(names)) < len(names):
+        raise InvalidInput(f"Two columns are named {shown(pd.Index(names).value_counts().idxmax())}.")
+    return names
+
+
+def _holds_numbers(column: "pd.Series[Any]") -> bool:
+    if is_object_dtype(column.dtype):
+        return infer_dtype(column, skipna=True) in _NUMBER_KINDS
+    return (
+        is_numeric_dtype(column.dtype)
+        and not is_bool_dtype(column.dtype)
+        and not is_complex_dtype(column.dtype)
+    )
+
+
+def _numbers(column: "pd.Series[Any]") -> Floats:
+    return column.to_numpy(dtype=np.float64, na_value=np.nan)
+
+
+def _distinct(column: "pd.Series[Any]") -> tuple[Ints, Sequence[object]]:
+    try:
+        codes, values = column.factorize()
+    except TypeError:
+        raise InvalidInput(
+            f"The column {shown(column.name)} holds lists or objects, not plain values."
+        ) from None
+    # Bands from pd.cut, and whatever else the user has declared a category, go by their text.
+    declared = isinstance(column.dtype, pd.CategoricalDtype)
+    return codes, [str(value) if declared and not spellings(value) else value for value in values.tolist()]
+
+
+def _column(feature: Feature, column: "pd.Series[Any]") -> Column:
+    return _numbers(column) if feature.numeric and _holds_numbers(column) else Coded(*_distinct(column))
+
+
+def _feature(name: str, column: "pd.Series[Any]") -> tuple[Feature, Floats]:
+    if _holds_numbers(column):
+        numbers = _numbers(column)
+        if (infinite := np.isinf(numbers)).any():
+            raise InvalidInput(f"The column {shown(name)} is infinite in row {infinite.argmax()}.")
+        return Feature(name, "numeric"), numbers
+    values, encoded = _categories(name, column)
+    check_categories(name, len(values))
+    return Feature(name, "nominal", values), encoded
+
+
+def _categories(name: str | None, column: "pd.Series[Any]") -> tuple[tuple[str, ...], Floats]:
+    """The sorted texts of a column's values, and each row's place among them, or NaN."""
+    codes, distinct = _distinct(column)
+    texts = []
+    for value in distinct:
+        if not (spelled := spellings(value)):
+            raise InvalidInput(
+                f"The column {shown(name)} holds {shown(value)}, which is neither a number nor a category; "
+                "convert the column, or leave it out."
+            )
+        texts.append(spelled[0])
+    places = {text: place for place, text in enumerate(sorted(set(texts)))}
+    return tuple(places), np.array([*(places[text] for text in texts), np.nan])[codes]
+
+
+def _classes(name: str | None, answers: "pd.Series[Any]") -> tuple[tuple[str, ...], Floats]:
+    classes, labels = _categories(name, answers)
+    check_classes(name or "y", len(classes))
+    if (unlabelled := np.isnan(labels)).any():
+        raise InvalidInput(f"The label of row {unlabelled.argmax()} is missing.")
+    if len(classes) < 2:
+        raise InvalidInput(f"The target has only one class, {shown(classes[0])}: there is nothing to learn.")
+    return classes, labels
+
+
+def _amounts(name: str | None, answers: "pd.Series[Any]") -> Floats:
+    if not _holds_numbers(answers) or not (np.abs(amounts := _numbers(answers)) <= 1e100).all():
+        raise InvalidInput(f"The target {shown(name)} must hold a number within ±1e100 in every row.")
+    return amounts
+
+
+def _usable_weights(weights: Floats, count: int) -> tuple[Mask, Floats]:
+    """The rows that weigh anything, and their weights."""
+    if weights.shape != (count,):
+        raise InvalidInput(f"There must be one weight for each of the {count:,} rows.")
+    if (bad := ~((weights >= 0) & (weights <= 1e12))).any():
+        raise InvalidInput(f"Weights lie between 0 and 1e12, and row {bad.argmax()} has {weights[bad][0]}.")
+    if not (counted := weights > 0).any():
+        raise InvalidInput("Every weight is zero, so there are no rows to learn from.")
+    # Learners read weights as row counts, so shares that add up to 1 would look like a single row.
+    return counted, weights[counted] / min(float(weights[counted].mean()), 1.0)

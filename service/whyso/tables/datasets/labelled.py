@@ -1,0 +1,169 @@
+"""A labelled table as training data: which rows count, and what each column is."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from whyso.errors import InvalidInput, listed, shown
+from whyso.schema.types import Floats, Mask
+from whyso.tables.columns import kinds
+from whyso.tables.columns.categories import Categories
+from whyso.tables.columns.numbers import NO_NUMBER, Numbers, not_a_number
+from whyso.tables.datasets.dataset import Dataset
+from whyso.tables.datasets.frames import dataset_of
+from whyso.tables.datasets.roles import Roles, resolved
+from whyso.tables.readers.formats import open_table
+from whyso.tables.reading import Reading
+from whyso.tables.table import Chunk, Table
+
+_HEAVIEST = 1e12
+
+
+@dataclass(frozen=True, eq=False)
+class Examples:
+    """`set_aside` says of each column why it is no feature."""
+
+    data: Dataset
+    unlabelled: int
+    weightless: int
+    set_aside: dict[str, str]
+
+
+def read_examples(source: str, reading: Reading, roles: Roles, *, regression: bool = False) -> Examples:
+    if roles.target is None:
+        raise InvalidInput("Name the column to predict with --target.")
+    with open_table(source, [roles.target], reading) as table:
+        target = table.names.require(roles.target, "for --target")
+        roles = resolved(roles, target, table.names, regression=regression)
+        chunks = list(table.chunks)
+    if not chunks:
+        raise InvalidInput("The table has a header but no rows to learn from.")
+    columns = _Columns(table, Chunk.joined(chunks), reading, roles)
+    del chunks
+    unlabelled = columns.keep(columns.labelled(target, regression), f"has a label in {shown(target)}")
+    weightless = columns.keep(columns.weights(roles.weight) > 0, "weighs anything") if roles.weight else 0
+    features = columns.features(name for name in table.names if name not in (target, roles.weight))
+    data = dataset_of(
+        pd.DataFrame(features, copy=False),
+        pd.Series(columns.labels(target, regression), name=target),
+        columns.weights(roles.weight) if roles.weight else None,
+        regression=regression,
+    )
+    marked = tuple(
+        replace(feature, required=feature.name in roles.required, fixed=feature.name in roles.fixed)
+        for feature in data.schema.features
+    )
+    others = tuple(name for name in table.names if name not in features and name != target)
+    schema = replace(data.schema, features=marked, other_columns=others)
+    return Examples(replace(data, schema=schema), unlabelled, weightless, columns.set_aside)
+
+
+class _Columns:
+    def __init__(self, table: Table, rows: Chunk, reading: Reading, roles: Roles) -> None:
+        self._table, self._rows, self._reading, self._roles = table, rows, reading, roles
+        amounts = (name for name in table.names if name not in (*roles.ignore, *roles.nominal))
+        self._numbers = Numbers(amounts, table.separator, reading)
+        self.set_aside: dict[str, str] = {}
+
+    def keep(self, kept: Mask, merit: str) -> int:
+        """Drops the other rows, and counts them."""
+        if not kept.any():
+            raise InvalidInput(f"No row {merit}, so there are no rows to learn from.")
+        self._rows = self._rows.only(kept)
+        return int((~kept).sum())
+
+    def labelled(self, target: str, regression: bool) -> Mask:
+        if regression:
+            return ~np.isnan(self._amounts(target, "predict classes with another --algorithm"))
+        return self._categories(target).known
+
+    def labels(self, target: str, regression: bool) -> Any:
+        return self._amounts(target) if regression else self._told(target, self._categories(target))
+
+    def weights(self, name: str) -> Floats:
+        weights = self._amounts(name)
+        if (bad := ~((weights >= 0) & (weights <= _HEAVIEST))).any():
+            place = self._rows.place(int(bad.argmax()))
+            raise InvalidInput(f"The weight {shown(name)} on {place} must be from 0 to {_HEAVIEST:g}.")
+        return weights
+
+    def features(self, names: Iterable[str]) -> dict[str, Any]:
+        features = {}
+        for name in names:
+            column = self._feature(name)
+            if isinstance(column, str):
+                self.set_aside[name] = column
+                continue
+            if name in self._roles.required and (absent := pd.isna(column)).any():
+                place = self._rows.place(int(absent.argmax()))
+                self._reading.tell(f"The required column {shown(name)} has gaps, the first on {place}.")
+            features[name] = column
+        if not features:
+            why = "".join(f"; {shown(name)} {why}" for name, why in list(self.set_aside.items())[:5])
+            raise InvalidInput(f"No column is left to learn from{why}. --nominal or --numeric keeps one.")
+        return features
+
+    def _feature(self, name: str) -> Any:
+        """The column's numbers or categories; or, as text, why it is set aside."""
+        roles = self._roles
+        if name in roles.ignore:
+            return "is ignored"
+        insisted = name in (*roles.nominal, *roles.numeric, *roles.required)
+        if name in self._table.names.unnamed and not insisted:
+            return "has no name"
+        if self._is_numeric(name):
+            values = self._amounts(name, f"take the column as categories with --nominal {shown(name)}")
+            objection = None if insisted else kinds.objection_to_numbers(name, values)
+            return objection or values
+        categories = self._categories(name)
+        objection = None if insisted else kinds.objection_to_categories(categories)
+        return objection or self._told(name, categories)
+
+    def _is_numeric(self, name: str) -> bool:
+        if name in self._roles.numeric:
+            return True
+        if name in self._roles.nominal or name in self._table.nominal:
+            return False
+        cells = self._rows.columns[name]
+        numeral, other = self._numbers.numerals(self._rows, name)
+        unlike = kinds.codes(cells)
+        advice = f"; if they are amounts, add --numeric {shown(name)}"
+        if not unlike.any():
+            if kinds.means_numbers(cells, numeral, other) if other.any() else numeral.any():
+                return True
+            unlike, advice = other, " (see --numeric and --missing)"
+        if numeral.sum() > other.sum():
+            row = int(unlike.argmax())
+            self._reading.tell(
+                f"The column {shown(name)} is taken as categories, not numbers, "
+                f"since {self._rows.place(row)} has {shown(cells.text[row].as_py())}{advice}."
+            )
+        return False
+
+    def _amounts(self, name: str, *ways_out: str) -> Floats:
+        values, bad = self._numbers.parse(self._rows, name)
+        if bad.any():
+            raise not_a_number(self._rows, name, bad, *ways_out)
+        return values
+
+    def _categories(self, name: str) -> Categories:
+        return Categories.of(self._rows.columns[name], self._reading.missing, keep_case=self._roles.keep_case)
+
+    def _told(self, name: str, categories: Categories) -> "pd.Categorical":
+        """Says what a user might not expect of these categories."""
+        tell = self._reading.tell
+        if merged := categories.merged:
+            variant, usual = next(iter(merged.items()))
+            tell(
+                f"In {shown(name)}, spellings that differ only in case are merged, such as {shown(variant)} "
+                f"into {shown(usual)}; --keep-case keeps them apart."
+            )
+        if doubtful := sorted(v for v in categories.values if v.lower() in NO_NUMBER and v != "none"):
+            tell(
+                f"In {shown(name)}, the categories include {listed(doubtful)}; "
+                f"if that means unknown, add --missing {doubtful[0]}."
+            )
+        return pd.Categorical.from_codes(categories.codes, pd.Index(categories.values, dtype=object))

@@ -1,0 +1,69 @@
+"""Signs that a table, though readable, will not teach what its owner hopes."""
+
+import unicodedata
+from collections.abc import Iterator
+
+import numpy as np
+import pyarrow as pa
+
+from whyso.errors import listed, shown
+from whyso.schema.features import Feature
+from whyso.schema.types import Floats
+from whyso.tables.columns.numbers import matching
+from whyso.tables.datasets.dataset import Dataset
+
+_FEWEST_ROWS = 10
+_MOST_NUMBERED_CLASSES = 20
+
+
+def suspicions(data: Dataset) -> Iterator[str]:
+    target = data.schema.target
+    for name, values in (target.name, target.classes), *((f.name, f.values) for f in data.schema.features):
+        if twins := _look_alike(values):
+            yield f"In {shown(name)}, {listed(twins)} look alike, but are kept apart."
+    if target.numeric:
+        return
+    if _look_continuous(target.classes):
+        yield (
+            f"The target {shown(target.name)} looks continuous, yet each of its {len(target.classes):,} "
+            "numbers is a class; to predict a number, use --algorithm cart-regression."
+        )
+    if len(data) < _FEWEST_ROWS:
+        return
+    for feature, column in zip(data.schema.features, data.columns, strict=True):
+        if _gives_label_away(feature, column, data):
+            yield (
+                f"The column {shown(feature.name)} alone gives the label away; "
+                "if it is not known before the label is, leave it out with --ignore."
+            )
+        elif feature.numeric and column[0] in (0, 1) and (np.diff(column) == 1).all():
+            yield f"The column {shown(feature.name)} may only count the rows; if so, --ignore it."
+
+
+def _look_alike(values: tuple[str, ...]) -> tuple[str, ...]:
+    """Two values that differ only by a final stop or `.0`, the spaces inside, or their letters' width."""
+    first: dict[str, str] = {}
+    for value in values:
+        plain = " ".join(unicodedata.normalize("NFKC", value).split()).removesuffix(".0").rstrip(".")
+        if first.setdefault(plain, value) != value:
+            return first[plain], value
+    return ()
+
+
+def _look_continuous(classes: tuple[str, ...]) -> bool:
+    texts = pa.array(classes)
+    most = _MOST_NUMBERED_CLASSES // (4 if matching(texts, r"[.,]\d*[1-9]").any() else 1)
+    return len(classes) > most and bool(matching(texts, r"^[+-]?[\d.,]+([eE][+-]?\d+)?$").all())
+
+
+def _gives_label_away(feature: Feature, column: Floats, data: Dataset) -> bool:
+    """Each category has one class; or each class has one stretch of the numbers."""
+    known = ~np.isnan(column)
+    if known.mean() < 0.9:
+        return False
+    order = np.argsort(column[known])
+    new_value, new_label = np.diff(column[known][order]) != 0, np.diff(data.labels[known][order]) != 0
+    if not new_label.any() or (new_label & ~new_value).any():
+        return False
+    stretches = 1 + int((new_label if feature.numeric else new_value).sum())
+    return 2 * stretches <= len(data) and (not feature.numeric or stretches <= data.class_count)

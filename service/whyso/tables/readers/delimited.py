@@ -1,0 +1,71 @@
+"""CSV and TSV."""
+
+import csv
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import islice
+from typing import BinaryIO
+
+import clevercsv
+import numpy as np
+import pyarrow as pa
+
+from whyso.errors import InvalidInput, shown
+from whyso.tables.names import Names, count_named
+from whyso.tables.readers.grid import Grid, Row
+from whyso.tables.readers.text import encoding_of, lines_of
+from whyso.tables.reading import Reading
+from whyso.tables.table import Cells, Chunk, Table
+
+_SEPARATORS = ("\t", ";", ",", "|")
+_SAMPLE_LINES = 100
+# The library's time grows with the square of a cell's length.
+_SAMPLE_WIDTH = 5000
+_SAMPLE_CHARACTERS = 30_000
+
+
+def read(file: BinaryIO, wanted: Collection[str], reading: Reading) -> Table:
+    encoding, skipped = encoding_of(file, reading), (reading.header_line or 1) - 1
+    given = reading.separator or ("\t" if reading.format == "tsv" else None)
+    separator = given or _separator(islice(lines_of(file, encoding), skipped, None), wanted)
+    lines = islice(lines_of(file, encoding), skipped, None)
+    grid = Grid(_rows(lines, separator, skipped), "line", wanted, reading)
+    advice = f" If that is a misreading, see --separator (now {shown(separator)}), --header-line or --format."
+    names = Names(grid.header, advice)
+    return Table(names, grid.chunks(names, _packed), separator)
+
+
+def _separator(lines: Iterable[str], wanted: Collection[str]) -> str:
+    head = [line[:_SAMPLE_WIDTH].rstrip("\r\n") for line in islice(lines, _SAMPLE_LINES)]
+    # Addresses and prose are full of commas, but only the separator sets the wanted columns' names apart.
+    naming = [
+        mark
+        for mark in _SEPARATORS
+        if any(count_named(line.replace('"', "").split(mark), wanted) for line in head)
+    ]
+    sample = "\n".join(head)[:_SAMPLE_CHARACTERS]
+    try:
+        dialect = clevercsv.Detector().detect(sample, naming or _SEPARATORS, method="consistency")
+    except clevercsv.Error as error:
+        raise InvalidInput(f"The file does not read as CSV ({error}); see --format and --encoding.") from None
+    if dialect is None:
+        raise InvalidInput("More than one separator fits the file; give --separator.")
+    # A single column has none.
+    return dialect.delimiter or ","
+
+
+def _rows(lines: Iterable[str], separator: str, skipped: int) -> Iterator[Row]:
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+    line = skipped + 1
+    try:
+        for cells in reader:
+            yield line, cells if cells and (cells[0].strip() or "".join(cells).strip()) else []
+            line = skipped + reader.line_num + 1
+    except csv.Error as error:
+        raise InvalidInput(f"Line {line} has a stray quote or a huge cell: {error}.") from None
+
+
+def _packed(names: Names, rows: Sequence[list[str]], lines: Sequence[int], unit: str) -> Chunk:
+    cells = pa.array(rows, pa.list_(pa.string())).values
+    starts = np.arange(0, len(cells), len(names))
+    columns = {name: Cells.of_array(cells.take(starts + place)) for place, name in enumerate(names)}
+    return Chunk(columns, np.array(lines), unit)

@@ -1,0 +1,46 @@
+"""JSON Lines: an object to a line. A key that a line lacks is missing there."""
+
+from collections.abc import Collection, Iterator
+from itertools import islice
+from typing import BinaryIO
+
+import orjson
+
+from whyso.errors import InvalidInput
+from whyso.schema.types import Json
+from whyso.tables.limits import check_columns
+from whyso.tables.names import Names
+from whyso.tables.readers.text import lines_of
+from whyso.tables.reading import Reading
+from whyso.tables.table import Chunk, Table, rows_in_a_chunk
+
+
+def read(file: BinaryIO, _wanted: Collection[str], reading: Reading) -> Table:
+    encoding = reading.encoding or "utf-8"
+    keys: dict[str, object] = {}
+    for _, record in _records(file, encoding):
+        keys |= record
+        check_columns(len(keys))
+    if not keys:
+        raise InvalidInput("The table is empty: it has no records.")
+    names = Names(keys)
+    return Table(names, _chunks(_records(file, encoding), keys, names))
+
+
+def _records(file: BinaryIO, encoding: str) -> Iterator[tuple[int, Json]]:
+    for number, line in enumerate(lines_of(file, encoding), start=1):
+        if line.isspace():
+            continue
+        try:
+            record = orjson.loads(line)
+        except orjson.JSONDecodeError as error:
+            raise InvalidInput(f"Line {number} is not one JSON object: {error.msg}.") from None
+        if not isinstance(record, dict):
+            raise InvalidInput(f"Line {number} is not a JSON object; each line must hold one record.")
+        yield number, record
+
+
+def _chunks(records: Iterator[tuple[int, Json]], keys: Collection[str], names: Names) -> Iterator[Chunk]:
+    while some := list(islice(records, rows_in_a_chunk(len(names)))):
+        rows = [list(map(record.get, keys)) for _, record in some]
+        yield Chunk.of_rows(names, rows, [number for number, _ in some], "line")

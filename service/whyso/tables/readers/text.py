@@ -1,0 +1,66 @@
+"""A file's bytes as text."""
+
+import codecs
+import io
+from collections.abc import Iterator
+from typing import BinaryIO
+
+import chardet
+
+from whyso.errors import InvalidInput, TooLarge, shown
+from whyso.tables.reading import Reading
+
+_SAMPLE_BYTES = 2**20
+_LONGEST_LINE = 2**24
+_FORMS_OF_UTF_8 = {"ascii", "utf-8", "utf-8-sig"}
+
+
+def encoding_of(file: BinaryIO, reading: Reading) -> str:
+    if reading.encoding:
+        return reading.encoding
+    file.seek(0)
+    encoding = chardet.detect(
+        file.read(_SAMPLE_BYTES),
+        encoding_era=chardet.EncodingEra.MODERN_WEB,
+        max_bytes=_SAMPLE_BYTES,
+        compat_names=False,
+    )["encoding"]
+    if encoding is None:
+        raise InvalidInput("The file is not text in a usual encoding; see --format and --encoding.")
+    if encoding in _FORMS_OF_UTF_8:
+        return "utf-8"
+    reading.tell(f"Reading the text as {encoding}; if letters look wrong, give --encoding.")
+    return encoding
+
+
+def lines_of(file: BinaryIO, encoding: str) -> Iterator[str]:
+    """The file's lines from its start, with their ends."""
+    file.seek(0)
+    try:
+        text = io.TextIOWrapper(file, encoding, newline="")
+    except LookupError:
+        raise InvalidInput(f"There is no text encoding {shown(encoding)}; try utf-8 or cp1252.") from None
+    try:
+        line = text.readline(_LONGEST_LINE).removeprefix("\ufeff")
+        while line:
+            if len(line) >= _LONGEST_LINE - 1:
+                raise TooLarge(f"A line is longer than the limit, {_LONGEST_LINE:,} characters.")
+            yield line
+            line = text.readline(_LONGEST_LINE)
+    except UnicodeError:
+        place = _undecodable_line(file, encoding)
+        raise InvalidInput(f"Line {place} is not {encoding} text; give the file's --encoding.") from None
+    finally:
+        if not file.closed:
+            text.detach()
+
+
+def _undecodable_line(file: BinaryIO, encoding: str) -> int:
+    file.seek(0)
+    line = 1
+    try:
+        for piece in codecs.iterdecode(file, encoding):
+            line += piece.count("\n")
+    except UnicodeError:
+        pass
+    return line

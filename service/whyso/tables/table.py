@@ -1,0 +1,124 @@
+"""A table as every format gives it: named columns of cells, a chunk of rows at a time."""
+
+import datetime
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import msgspec
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from whyso.schema.numbers import number_text
+from whyso.schema.types import Ints, Mask
+from whyso.tables.names import Names
+
+_CELLS_IN_A_CHUNK = 150_000
+_TICKS_IN_A_SECOND = {"s": 1.0, "ms": 1e3, "us": 1e6, "ns": 1e9}
+
+
+def rows_in_a_chunk(width: int) -> int:
+    return max(_CELLS_IN_A_CHUNK // max(width, 10), 1)
+
+
+@dataclass(frozen=True, eq=False)
+class Cells:
+    """One column as the file holds it. `stored` marks cells that are numbers there, not text to interpret."""
+
+    array: Any
+    stored: Mask
+
+    @classmethod
+    def of_array(cls, array: Any) -> "Cells":
+        kinds = pa.types.is_integer, pa.types.is_floating, pa.types.is_decimal, pa.types.is_duration
+        return cls(array, np.full(len(array), any(kind(array.type) for kind in kinds)))
+
+    @classmethod
+    def of_values(cls, values: Sequence[object]) -> "Cells":
+        stored = np.array([type(value) in (int, float) for value in values], dtype=bool)
+        return cls(pa.array(map(text_of, values), pa.string()), stored)
+
+    @classmethod
+    def joined(cls, parts: Sequence["Cells"]) -> "Cells":
+        return cls(pa.concat_arrays([p.text for p in parts]), np.concatenate([p.stored for p in parts]))
+
+    @cached_property
+    def text(self) -> Any:
+        """The cells as Arrow strings, empty where the file has nothing."""
+        if pa.types.is_duration(self.array.type):
+            # Files count in different units, which must not change an answer.
+            ticks = self.array.cast(pa.int64()).cast(pa.float64(), safe=False)
+            return Cells.of_array(pc.divide(ticks, _TICKS_IN_A_SECOND[self.array.type.unit])).text
+        try:
+            text = self.array.cast(pa.string())
+        except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
+            return Cells.of_values(self.array.to_pylist()).array
+        if pa.types.is_floating(self.array.type):
+            text = pc.replace_substring(text, "nan", "")
+        return text.fill_null("")
+
+    def only(self, kept: Mask) -> "Cells":
+        return Cells(self.array.filter(kept), self.stored[kept])
+
+
+def text_of(value: object) -> str:
+    match value:
+        case str():
+            return value
+        case None:
+            return ""
+        case float():
+            return "" if math.isnan(value) else number_text(value)
+        case datetime.date() | datetime.time() | datetime.timedelta():
+            return str(value)
+    return msgspec.json.encode(value, enc_hook=str).decode()
+
+
+@dataclass(frozen=True, eq=False)
+class Chunk:
+    """`lines` says where each row is in the file, counted in `unit`s: lines or rows."""
+
+    columns: dict[str, Cells]
+    lines: Ints
+    unit: str
+
+    @classmethod
+    def of_rows(
+        cls, names: Iterable[str], rows: Sequence[Sequence[object]], lines: Sequence[int], unit: str
+    ) -> "Chunk":
+        columns = map(Cells.of_values, zip(*rows, strict=True))
+        return cls(dict(zip(names, columns, strict=True)), np.array(lines), unit)
+
+    @classmethod
+    def joined(cls, parts: Sequence["Chunk"]) -> "Chunk":
+        columns = {name: Cells.joined([part.columns[name] for part in parts]) for name in parts[0].columns}
+        return cls(columns, np.concatenate([part.lines for part in parts]), parts[0].unit)
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    def place(self, row: int) -> str:
+        return f"{self.unit} {self.lines[row]}"
+
+    def only(self, kept: Mask) -> "Chunk":
+        if kept.all():
+            return self
+        columns = {name: cells.only(kept) for name, cells in self.columns.items()}
+        return Chunk(columns, self.lines[kept], self.unit)
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """`nominal` are the columns that the file itself declares to be categories. No chunk is empty.
+
+    `types` are the Arrow types of the columns that are not text.
+    """
+
+    names: Names
+    chunks: Iterator[Chunk]
+    separator: str = ","
+    nominal: frozenset[str] = frozenset()
+    types: dict[str, Any] = field(default_factory=dict)

@@ -1,0 +1,135 @@
+"""The SVM's quadratic program, solved for each class against the rest by LIBLINEAR or LIBSVM."""
+
+import threading
+import warnings
+from abc import ABC, abstractmethod
+from typing import Any
+
+import numpy as np
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.svm import SVC, LinearSVC
+
+from whyso.errors import InvalidInput, TooLarge, shown
+from whyso.models.kernel.model import MOST_COORDINATES, MOST_GAMMA, Shape, Similarity
+from whyso.schema.types import Floats, Ints, Mask
+from whyso.training.additive.calibration import Split
+from whyso.training.additive.design import ABSENT, Design
+
+MOST_KERNEL_ROWS = 50_000
+# Up to here all similarities are computed once, for every class, fold and C.
+MOST_TABULATED_ROWS = 5_000
+_HARD_MARGIN = 1e12
+# LIBSVM keeps similarities in single precision.
+_LARGEST_SIMILARITY = 1e30
+# LIBLINEAR penalises the bias as the weight of a constant column; a large constant makes that slight.
+_BIAS_COLUMN = 10.0
+# LIBLINEAR's dual solver draws from one generator for the whole process.
+_DUAL_SOLVER = threading.Lock()
+
+
+class Program(ABC):
+    def __init__(self, design: Design, slack: int, width: int) -> None:
+        self._data, self._slack, self._width = design.data, slack, width
+
+    @abstractmethod
+    def _separate(self, rows: Ints, inside: Mask, C: float) -> tuple[Floats, float]:
+        """The weights and the bias that put the rows `inside` above 0."""
+
+    @abstractmethod
+    def _weighed(self, rows: Ints, weights: Floats) -> Floats: ...
+
+    def solve(self, rows: Ints, C: float) -> tuple[Floats, Floats]:
+        """Weights, as [slot or training row, class], and biases."""
+        labels, class_count = self._data.labels[rows], self._data.class_count
+        present = np.unique(labels)
+        weights, bias = np.zeros((self._width, class_count)), np.full(class_count, ABSENT)
+        bias[present] = 0
+        for label in present if len(present) > 2 else present[1:]:
+            weights[:, label], bias[label] = self._separate(rows, labels == label, C)
+        if len(present) == 2:
+            weights[:, present[0]], bias[present[0]] = -weights[:, present[1]], -bias[present[1]]
+        return weights, bias
+
+    def held_scores(self, C: float, split: Split) -> Floats:
+        weights, bias = self.solve(split.fitted, C)
+        return self._weighed(split.held, weights) + bias
+
+
+class LinearProgram(Program):
+    def __init__(self, design: Design, slack: int) -> None:
+        super().__init__(design, slack, design.space.slots.count)
+        self._points = design.sparse_points()
+
+    def _separate(self, rows: Ints, inside: Mask, C: float) -> tuple[Floats, float]:
+        problem = self._points[rows], inside, self._data.weights[rows]
+        machine = LinearSVC(C=C, intercept_scaling=_BIAS_COLUMN, random_state=0)
+        if self._slack == 2:
+            machine.set_params(dual=False).fit(*problem)
+        else:
+            with _DUAL_SOLVER, warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+                machine.set_params(loss="hinge", dual=True, intercept_scaling=1, max_iter=5_000).fit(*problem)
+        return machine.coef_[0], machine.intercept_[0]
+
+    def _weighed(self, rows: Ints, weights: Floats) -> Floats:
+        return np.asarray(self._points[rows] @ weights)
+
+
+class KernelProgram(Program):
+    """Without a `gamma`, it takes one over the points' total variance."""
+
+    def __init__(self, design: Design, slack: int, shape: Shape, gamma: float | None, degree: int) -> None:
+        super().__init__(design, slack, len(design.data))
+        _check_size(design, slack)
+        self._points = points = np.ascontiguousarray(design.space.points(design.values).T)
+        squared_lengths = np.einsum("ij,ij->i", points, points)
+        variance = np.average(squared_lengths, weights=design.data.weights)
+        gamma = gamma or float(f"{1 / max(variance, 1 / MOST_GAMMA):.3g}")
+        if shape == "poly" and (gamma * squared_lengths.max() + 1) ** degree > _LARGEST_SIMILARITY:
+            raise InvalidInput("The polynomial grows too large on this table; lower gamma or degree.")
+        self.similarity = Similarity(shape, gamma, degree)
+        tabulated = len(points) <= MOST_TABULATED_ROWS
+        self._table = self.similarity.between(points, points.T) if tabulated else None
+
+    def _separate(self, rows: Ints, inside: Mask, C: float) -> tuple[Floats, float]:
+        shape, gamma, degree = self.similarity
+        masses: Any = self._data.weights[rows]
+        machine = SVC(
+            C=C, kernel=shape, gamma=gamma, degree=degree, coef0=1, max_iter=1_000 * len(rows) + 10**5
+        )
+        if self._table is None:
+            inputs = self._points[rows]
+        else:
+            machine.set_params(kernel="precomputed")
+            inputs = self._table[np.ix_(rows, rows)]
+        if self._slack == 2:
+            # Squared slack is a hard margin in which each row is a little more like itself.
+            inputs[np.diag_indices(len(rows))] += 1 / (2 * C * masses)
+            machine, masses = machine.set_params(C=_HARD_MARGIN), None
+        machine.fit(inputs, inside, masses)
+        weights = np.zeros(self._width)
+        weights[rows[machine.support_]] = machine.dual_coef_[0]
+        return weights, machine.intercept_[0]
+
+    def _weighed(self, rows: Ints, weights: Floats) -> Floats:
+        if self._table is not None:
+            return self._table[rows] @ weights
+        support = weights.any(axis=1)
+        vectors, blocks = self._points[support], np.array_split(rows, len(rows) // 128 + 1)
+        return np.vstack(
+            [self.similarity.between(vectors, self._points[b].T).T @ weights[support] for b in blocks]
+        )
+
+
+def _check_size(design: Design, slack: int) -> None:
+    rows, space = len(design.data), design.space
+    if rows > (most := MOST_KERNEL_ROWS if slack == 1 else MOST_TABULATED_ROWS):
+        raise TooLarge(
+            f"The table has {rows:,} distinct rows, and a kernel with slack={slack} takes {most:,}; "
+            "use kernel=linear, or mlp."
+        )
+    if (cells := rows * len(space.axes)) > MOST_COORDINATES:
+        widest = space.slots.features[np.bincount(space.owners).argmax()].name
+        raise TooLarge(
+            f"Rows times numbers and categories come to {cells:,}, and a kernel takes {MOST_COORDINATES:,}; "
+            f"leave out columns such as {shown(widest)}, or use kernel=linear."
+        )

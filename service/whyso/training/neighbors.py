@@ -1,0 +1,92 @@
+"""What the learners that store their training rows have in common."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from whyso.errors import InvalidInput, TooLarge, shown
+from whyso.execution.progress import tracked
+from whyso.models.neighbors.distances import Coding
+from whyso.models.neighbors.model import LARGEST_NUMBER, LEAST_WEIGHT, Neighbors
+from whyso.models.neighbors.search import Shortlist
+from whyso.schema.types import Floats, Ints
+from whyso.tables.datasets.dataset import Dataset
+from whyso.training import options
+
+_MOST_SHARES = 20_000_000
+
+
+class StoringOptions(options.Options, frozen=True, kw_only=True):
+    """`reveal_examples` lets answers show the values of training rows."""
+
+    reveal_examples: bool = False
+
+
+def memorized(data: Dataset, columns: Sequence[int], reveal_examples: bool) -> Neighbors:
+    """A rote model of these columns, to which other learners add their metric."""
+    rows = data.rows[:, columns]
+    if (huge := (np.abs(rows) > LARGEST_NUMBER).any(axis=0)).any():
+        name = data.schema.features[columns[int(huge.argmax())]].name
+        raise InvalidInput(f"The column {shown(name)} has a number beyond ±{LARGEST_NUMBER:g}; rescale it.")
+    missing, nothing = np.isnan(rows), np.empty(0)
+    return Neighbors(
+        data.schema,
+        method="rote",
+        columns=tuple(columns),
+        values=np.where(missing, 0.0, rows),
+        missing=missing,
+        labels=data.labels.copy(),
+        weights=np.maximum(data.weights, LEAST_WEIGHT),
+        penalties=np.ones(len(data)),
+        fills=nothing,
+        divisors=nothing,
+        gaps=nothing,
+        edges=np.empty((0, 0)),
+        shares=np.empty((0, data.class_count)),
+        scale="none",
+        k=1,
+        weighting="uniform",
+        reveal_examples=reveal_examples,
+    )
+
+
+def varies(column: Floats) -> bool:
+    """Whether the rows differ in this column, if only by a null."""
+    missing = np.isnan(column)
+    return not missing.all() and bool(missing.any() or column.min() < column.max())
+
+
+def weighted_values(column: Floats, weights: Floats) -> tuple[Floats, Floats]:
+    """A column's distinct numbers in order, and the share of the known rows that has each."""
+    known = ~np.isnan(column)
+    numbers, places = np.unique(column[known], return_inverse=True)
+    masses = np.bincount(places, weights[known])
+    return numbers, masses / masses.sum()
+
+
+def class_shares(model: Neighbors, coding: Coding) -> Floats:
+    """How the rows with each code divide among the classes. A code that no row has gets the priors."""
+    priors = model.schema.target.priors
+    cells = int(coding.sizes.sum()) * len(priors)
+    if cells > _MOST_SHARES:
+        raise TooLarge(
+            f"Categories times classes come to {cells:,}, and the limit is {_MOST_SHARES:,}; "
+            "leave out columns of many categories, or use knn with nominal=overlap."
+        )
+    bins = (coding.codes(model.rows) + coding.starts) * len(priors) + model.labels[:, np.newaxis]
+    weights = model.weights.repeat(bins.shape[1])
+    counts = np.bincount(bins.ravel(), weights, minlength=cells).reshape(-1, len(priors))
+    counts = np.where(counts.any(axis=1, keepdims=True), counts, priors)
+    # Rounded, so that equal proportions of fractional weights are equal shares.
+    shares: Floats = np.round(counts / counts.sum(axis=1, keepdims=True), 14)
+    return shares
+
+
+def own_shortlists(model: Neighbors, depth: int, most: int, seed: int) -> Iterator[tuple[Ints, Shortlist]]:
+    """Blocks of the model's own examples, a sample if there are more than `most`, with their neighbours."""
+    examples = model.examples
+    chosen = np.sort(np.random.default_rng(seed).permutation(len(examples))[:most])
+    blocks = list(model.blocks(len(chosen)))
+    for block in tracked(blocks, "Leaving each row out", len(blocks)):
+        rows = model.rows[examples.first_rows[chosen[block]]]
+        yield chosen[block], model.search.shortlist(rows, min(depth, len(examples)))

@@ -1,0 +1,67 @@
+"""Columns as small codes, so that a set of one column's values fits a word; and back to conditions."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from whyso.models.conditions import Condition, among
+from whyso.schema.numbers import short_threshold
+from whyso.schema.types import Floats, Ints
+from whyso.tables.datasets.dataset import Dataset
+from whyso.training.rule_search.bits import ANYTHING, MISSING, Codes
+
+
+class Binning:
+    """`codes` is [feature, row]. A numeric column's bins are runs of its values, in order."""
+
+    def __init__(self, data: Dataset) -> None:
+        self._features = data.schema.features
+        self.numeric = np.array([feature.numeric for feature in self._features], dtype=bool)
+        self.codes: Codes = np.full(data.columns.shape, MISSING, dtype=np.uint8)
+        self._values: list[Floats] = []
+        self._bins: list[Ints] = []
+        for numeric, column, coded in zip(self.numeric, data.columns, self.codes, strict=True):
+            known = ~np.isnan(column)
+            values, places, counts = np.unique(column[known], return_inverse=True, return_counts=True)
+            bins = _runs(counts) if numeric else _commonest_apart(counts)
+            coded[known] = bins[places]
+            self._values.append(values)
+            self._bins.append(bins)
+        self.widths = np.array([bins.max(initial=-1) + 1 for bins in self._bins], dtype=np.int64)
+
+    def conditions(self, box: Ints) -> Iterator[Condition]:
+        for feature in np.flatnonzero(box != ANYTHING).tolist():
+            values, inside = self._values[feature], (box[feature] >> self._bins[feature]) & 1 == 1
+            if not inside.any():
+                yield Condition(feature, "is missing")
+            elif inside.all():
+                yield Condition(feature, "is not missing")
+            elif not self.numeric[feature]:
+                yield among(feature, self._features[feature], values[inside].tolist())
+            else:
+                first, last = np.flatnonzero(inside)[[0, -1]]
+                if first > 0:
+                    yield Condition(feature, ">", (short_threshold(*values[first - 1 : first + 1]),))
+                if last < len(values) - 1:
+                    yield Condition(feature, "<=", (short_threshold(*values[last : last + 2]),))
+
+    def leeway(self, bound: Condition) -> tuple[float, float]:
+        """The range of the two bins on either side of a bound: where the search could not look closer."""
+        values, bins = self._values[bound.feature], self._bins[bound.feature]
+        under = bins[np.searchsorted(values, bound.values[0], side="right") - 1]
+        near = values[(bins == under) | (bins == under + 1)]
+        return near.item(0), near.item(-1)
+
+
+def _runs(counts: Ints) -> Ints:
+    """Even in rows and in distinct values at once, so that a column of mostly zeros keeps a fine tail."""
+    if len(counts) <= MISSING:
+        return np.arange(len(counts))
+    place = ((np.cumsum(counts) - counts) / counts.sum() + np.arange(len(counts)) / len(counts)) / 2
+    return np.unique((place * MISSING).astype(np.int64), return_inverse=True)[1]
+
+
+def _commonest_apart(counts: Ints) -> Ints:
+    """Categories past the number of bins, the rarest, share the last one."""
+    ranks = np.argsort(np.argsort(-counts, kind="stable"))
+    return np.minimum(ranks, MISSING - 1)

@@ -1,0 +1,48 @@
+"""A large request is read and worded by short cuts. A caller must not be able to tell."""
+
+import json
+
+import pytest
+
+from tests.support.served import EVADER, rules_file
+from whyso.api.v1 import fast_path
+from whyso.serving import jobs
+
+USUAL = [EVADER | {"income": income, "refund": refund} for income in (60, 95.5) for refund in ("No", "Yes")]
+VALUES = [None, 3, 5000, 2**70, 1e308, True, "95", " no", "Widowed", "\ud800", [], {}]
+ODD_RECORDS = [
+    *(EVADER | {name: value} for name in (*EVADER, "cheat") for value in VALUES),
+    EVADER | {"refnud": "No"},
+    dict(reversed(EVADER.items())),
+    {},
+    [],
+]
+OPTIONS = [{}, {"unseen": "missing"}, {"unseen": "skip"}, {"ids": list(range(401))}, {"ids": None}, {"id": 1}]
+
+
+@pytest.mark.parametrize("model", ["tax", "listed"])
+@pytest.mark.parametrize("options", OPTIONS, ids=lambda options: str(options)[:20])
+def test_the_short_cuts_change_no_reply(api, monkeypatch, model, options):
+    api.admin("POST", "/v1/models/listed/versions", rules_file())
+
+    def replies():
+        bodies = ({"records": [*USUAL * 50, odd, *USUAL * 50], **options} for odd in ODD_RECORDS)
+        return [api.raw_post(f"/v1/models/{model}/predict", json.dumps(body)) for body in bodies]
+
+    quick = replies()
+    monkeypatch.setattr(fast_path, "_LEAST_BYTES", 2**30)
+    monkeypatch.setattr(jobs, "shared_result_texts", lambda *_: None)
+    assert quick == replies()
+
+
+def test_a_plain_batch_is_never_parsed_into_dicts(api, monkeypatch):
+    monkeypatch.delattr("whyso.api.v1.predictions.parse_json")
+    assert len(api.post("/v1/models/tax/explain", {"records": USUAL * 100}).json["results"]) == 400
+
+
+def test_the_log_keeps_whole_records_on_one_line_each(api_with, tmp_path):
+    records = [record | {"cheat": "a\nb"} for record in USUAL * 100]
+    body = json.dumps({"records": records}, indent=1).replace("\n", "\r\n")
+    assert api_with(decision_log=str(tmp_path / "log")).post("/v1/models/tax/predict", body).status == 200
+    [file] = (tmp_path / "log").iterdir()
+    assert [json.loads(line)["record"] for line in file.read_text().splitlines()] == records

@@ -1,0 +1,65 @@
+import re
+
+import pytest
+
+from tests.support.served import EVADER, ONE, rules_file, tree_file
+from whyso.serving.cache import Registry
+from whyso.store.repository.directory import ModelDirectory
+from whyso.store.repository.reference import Reference
+
+
+def test_a_model_describes_records_that_it_takes(api):
+    model = api.get("/v1/models/tax@1").json
+    assert (model["name"], model["version"], model["classes"]) == ("tax", 1, ["No", "Yes"])
+    assert [feature["name"] for feature in model["features"]] == model["record_schema"]["required"]
+    assert model["example"].keys() == EVADER.keys()
+    assert api.post("/v1/models/tax/predict", {"records": [model["example"]]}).status == 200
+
+
+def test_a_damaged_file_is_listed_and_stops_no_other(api, models):
+    (models / "tax/2.whyso").write_bytes(tree_file()[:100])
+    ModelDirectory.at(models).add("torn", tree_file())
+    (models / "torn/aliases.json").write_text("{")
+    tax, torn = api.get("/v1/models").json["models"]
+    assert tax["aliases"] == {"live": 1}
+    assert tax["versions"][0]["family"] == "tree"
+    assert "cut short" in tax["versions"][1]["error"]
+    assert "aliases.json" in torn["error"]
+    statuses = [api.post(f"/v1/models/{model}/predict", ONE).status for model in ("tax", "tax@2", "torn")]
+    assert statuses == [200, 503, 503]
+
+
+def test_a_mended_file_is_served_again(api, models):
+    (models / "tax/2.whyso").write_bytes(b"damaged")
+    assert api.post("/v1/models/tax@2/predict", ONE).status == 503
+    (models / "tax/2.whyso").write_bytes(rules_file())
+    assert api.post("/v1/models/tax@2/predict", ONE).status == 200
+
+
+def test_readiness_waits_for_the_required_models(api_with, models, logged):
+    api = api_with(require_models="tax, credit@1")
+    assert (api.get("/healthz").status, api.get("/readyz").status) == (200, 503)
+    assert "'credit'" in logged()[0]["problems"][0]
+    ModelDirectory.at(models).add("credit", rules_file())
+    assert api.get("/readyz").status == 200
+
+
+@pytest.mark.parametrize(("most_models", "most_files"), [(2, 100), (100, 2)])
+def test_the_cache_drops_the_least_recently_used(models, most_models, most_files):
+    directory = ModelDirectory.at(models)
+    for mark in (1, 2):
+        directory.add("tax", tree_file(mark))
+    registry = Registry(directory, most_models, most_files * len(tree_file()))
+    first, second, _, _ = (registry.get(Reference("tax", version)) for version in (1, 2, 1, 3))
+    assert registry.get(Reference("tax", 1)) is first
+    assert registry.get(Reference("tax", 2)) is not second
+
+
+def test_the_docs_page_shows_every_route_and_needs_no_other_host(api):
+    document, page = api.get("/openapi.json").json, api.get("/docs")
+    assert "/v1/models/{reference}/explain" in document["paths"]
+    for path in document["paths"]:
+        assert path in page.body.decode()
+    links = re.findall(r'(?:href|src)="([^"#]+)"', page.body.decode())
+    assert {api.get(f"/{link}").status for link in links} == {200}
+    assert "default-src 'none'" in page.headers["Content-Security-Policy"]

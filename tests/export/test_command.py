@@ -1,0 +1,48 @@
+from pathlib import Path
+from xml.etree import ElementTree
+
+import joblib
+import pytest
+from sklearn.linear_model import LogisticRegression
+
+from tests.support.served import stocked
+from whyso import Classifier
+from whyso.errors import InvalidInput
+from whyso.export.pmml import pmml_export
+from whyso.rulelang.compiler import compile_rules
+
+
+@pytest.fixture(autouse=True)
+def tax(tmp_path):
+    stocked(tmp_path / "models")
+
+
+def test_exported_rules_compile_and_say_what_they_leave_out(whyso):
+    text = whyso("export", "tax").stdout
+    assert "missing value" in text
+    assert compile_rules(text).size == 5
+
+
+def test_sql_reads_the_named_table(whyso):
+    assert 'FROM "tax"."returns"' in whyso("export", "tax", "--format=sql", "--table=tax.returns").stdout
+
+
+def test_pmml_goes_to_a_file(whyso):
+    assert not whyso("export", "tax", "--format=pmml", "--output=tax.pmml").stdout
+    assert ElementTree.fromstring(Path("tax.pmml").read_bytes()).get("version") == "4.4"
+
+
+def test_a_character_that_xml_cannot_hold_is_refused():
+    with pytest.raises(InvalidInput, match="PMML cannot hold the character"):
+        pmml_export(compile_rules(r'IF x = "a\u0001" THEN a ELSE b'))
+
+
+def test_another_family_is_refused(whyso):
+    joblib.dump(LogisticRegression().fit([[0], [1]], ["a", "b"]), "line.joblib")
+    whyso("import", "line.joblib", "--trust")
+    assert "whyso distill" in whyso("export", "line", fails=True).stderr
+
+
+def test_a_dumped_classifier_is_pointed_to_its_own_way_of_saving(whyso):
+    joblib.dump(Classifier("rote").fit([[0], [1]], ["a", "b"]), "own.joblib")
+    assert "model_.save" in whyso("import", "own.joblib", "--trust", fails=True).stderr

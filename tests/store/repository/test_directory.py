@@ -1,0 +1,76 @@
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from whyso.errors import Conflict, InvalidInput, NotFound, Unavailable
+from whyso.store.repository.directory import ModelDirectory
+from whyso.store.repository.reference import Reference
+
+
+@pytest.fixture
+def directory(tmp_path):
+    return ModelDirectory.at(tmp_path)
+
+
+def version_of(directory, reference):
+    return directory.locate(Reference.parse(reference))[0]
+
+
+def test_the_first_version_is_live_until_a_promotion(directory):
+    assert [directory.add("credit", content) for content in (b"a", b"b")] == [(1, True), (2, True)]
+    assert version_of(directory, "credit") == 1
+    directory.point("credit", "live", 2, expected=1)
+    assert [version_of(directory, ref) for ref in ("credit", "credit@live", "credit@1")] == [2, 2, 1]
+
+
+def test_the_same_bytes_are_the_same_version(directory):
+    directory.add("credit", b"a")
+    assert directory.add("credit", b"a") == (1, False)
+
+
+def test_racing_writers_get_a_number_each(directory):
+    with ThreadPoolExecutor(8) as pool:
+        added = list(pool.map(lambda n: directory.add("credit", bytes([n]))[0], range(24)))
+    assert sorted(added) == list(range(1, 25))
+    assert [directory.read("credit", version) for version in added] == [bytes([n]) for n in range(24)]
+
+
+def test_a_deleted_version_is_archived_and_its_number_is_never_used_again(directory):
+    directory.add("credit", b"a")
+    directory.add("credit", b"b")
+    with pytest.raises(Conflict, match="in use as live"):
+        directory.delete("credit", 1)
+    directory.delete("credit", 2)
+    with pytest.raises(NotFound, match="no version 2"):
+        version_of(directory, "credit@2")
+    assert directory.read("credit", 2, archived_too=True) == b"b"
+    assert directory.add("credit", b"c") == (3, True)
+
+
+def test_an_alias_that_someone_else_moved_stays(directory):
+    directory.add("credit", b"a")
+    directory.add("credit", b"b")
+    with pytest.raises(Conflict, match="points at version 1"):
+        directory.point("credit", "live", 2, expected=7)
+    assert directory.aliases("credit") == {"live": 1}
+
+
+@pytest.mark.parametrize("name", ["../x", "a/b", "", ".hidden", "a b", "x.whyso", "a" * 101, "a\n"])
+def test_a_name_cannot_leave_the_directory(directory, tmp_path, name):
+    with pytest.raises(InvalidInput, match="not a model name"):
+        directory.add(name, b"a")
+    assert not list(tmp_path.iterdir())
+
+
+def test_an_unknown_model_suggests_the_nearest(directory):
+    directory.add("credit", b"a")
+    with pytest.raises(NotFound, match="did you mean 'credit'"):
+        version_of(directory, "credti")
+
+
+def test_damaged_aliases_are_named_and_not_overwritten(directory, tmp_path):
+    directory.add("credit", b"a")
+    (tmp_path / "credit/aliases.json").write_text("{")
+    with pytest.raises(Unavailable, match=r"aliases\.json"):
+        directory.add("credit", b"b")
+    assert (tmp_path / "credit/aliases.json").read_text() == "{"

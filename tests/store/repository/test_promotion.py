@@ -1,0 +1,47 @@
+import pytest
+
+from whyso.errors import Conflict, InvalidModel
+from whyso.rulelang.compiler import compile_rules
+from whyso.store.card import Card
+from whyso.store.format.model_file import to_bytes
+from whyso.store.repository.directory import ModelDirectory
+from whyso.store.repository.promotion import promote
+
+TODAY = "IF age < 30 AND home = rent THEN no\nELSE yes"
+
+
+def directory_with(folder, successor):
+    directory = ModelDirectory.at(folder)
+    for text in (TODAY, successor):
+        directory.add("loans", to_bytes(compile_rules(text), Card("compiled")))
+    return directory
+
+
+def test_a_compatible_version_is_promoted_and_rolled_back(tmp_path):
+    directory = directory_with(tmp_path, TODAY.replace("30", "25"))
+    assert promote(directory, "loans", "live", 2) == 1
+    assert promote(directory, "loans", "live", 1, if_version=2) == 2
+
+
+@pytest.mark.parametrize(
+    ("successor", "words"),
+    [
+        (TODAY.replace("THEN", "AND income < 5 THEN"), "'income' is newly needed"),
+        (TODAY.replace("age < 30", "age = young"), "changes from numeric to nominal"),
+        (TODAY.replace("yes", "maybe"), "the classes change"),
+        (TODAY.replace(" AND home = rent", ""), "'home' is no longer a known column"),
+    ],
+)
+def test_a_version_that_breaks_callers_needs_force(tmp_path, successor, words):
+    directory = directory_with(tmp_path, successor)
+    with pytest.raises(Conflict, match=words):
+        promote(directory, "loans", "live", 2)
+    assert promote(directory, "loans", "live", 2, force=True) == 1
+
+
+def test_a_damaged_version_is_not_promoted_even_by_force(tmp_path):
+    directory = directory_with(tmp_path, TODAY.replace("30", "25"))
+    (tmp_path / "loans/2.whyso").write_bytes(b"oops")
+    with pytest.raises(InvalidModel, match="loans@2"):
+        promote(directory, "loans", "live", 2, force=True)
+    assert directory.aliases("loans") == {"live": 1}

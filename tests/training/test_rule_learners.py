@@ -1,0 +1,129 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from tests.support.tables import dataset, fit_family, loans, textbook
+from whyso.errors import InvalidInput
+from whyso.models.conditions import Condition, all_hold
+from whyso.training.learners.c45rules import pessimistic_accuracy
+from whyso.training.recipe import Recipe
+from whyso.training.rules.description_length import Description
+from whyso.training.rules.generalising import simplified
+from whyso.training.rules.selecting import shortest_subset
+from whyso.training.rules.training_rows import Draft, Table
+
+LIST_LEARNERS = [
+    ("ripper", {}),
+    ("ripper", {"order": "quality", "passes": 0}),
+    ("cn2", {}),
+    ("cn2", {"score": "entropy", "order": "class"}),
+    ("cn2", {"ordered": False}),
+    ("c45rules", {}),
+    ("c45rules", {"order": "class"}),
+    ("covering", {}),
+    ("covering", {"grow": "specific"}),
+    ("covering", {"prune": "none", "order": "quality"}),
+]
+
+
+def planted(rows, seed):
+    """Two rules decide the class, and one column is noise."""
+    chance = np.random.default_rng(seed)
+    table = pd.DataFrame({"x": chance.integers(0, 20, rows), "noise": chance.random(rows)})
+    table["colour"] = chance.choice(["red", "green", "blue"], rows)
+    table["y"] = np.select([(table.x > 9) & (table.colour == "red"), table.x < 3], ["a", "b"], "c")
+    return table
+
+
+def equals(data, name, value):
+    position = data.schema.positions[name]
+    return Condition(position, "=", (data.schema.features[position].values.index(value),))
+
+
+@pytest.mark.parametrize(("algorithm", "options"), LIST_LEARNERS)
+def test_planted_rules_are_found(algorithm, options):
+    rules, fresh = fit_family(algorithm, planted(400, 0), **options), dataset(planted(400, 1))
+    assert (rules.predict(fresh.rows) == fresh.labels).mean() > 0.97
+    assert rules.size <= 12
+
+
+@pytest.mark.parametrize(("algorithm", "options"), [*LIST_LEARNERS, ("oner", {}), ("auto", {"max_size": 4})])
+def test_each_rules_statistics_count_the_training_rows(algorithm, options):
+    data = dataset(loans())
+    family = Recipe.of(algorithm, options).fit(data)
+    for rule in getattr(family, "rules", ()):
+        holding = all_hold(rule.conditions, data.rows)
+        assert rule.coverage == holding.mean()
+        assert rule.accuracy == (data.labels[holding] == rule.label).mean()
+    assert family.size > 1
+
+
+@pytest.mark.parametrize("algorithm", ["ripper", "cn2", "c45rules", "covering"])
+def test_class_order_keeps_each_class_together(algorithm):
+    labels = [rule.label for rule in fit_family(algorithm, loans(600), order="class").rules[:-1]]
+    assert len(labels) > len(set(labels))
+    assert labels == sorted(labels, key=labels.index)
+
+
+def test_ripper_starts_with_the_rarest_class_and_defaults_to_the_commonest():
+    table = planted(400, 0)
+    rules = fit_family("ripper", table)
+    labels = [rules.schema.target.classes[rule.label] for rule in rules.rules]
+    assert labels == table.y.value_counts().index[::-1].tolist()
+
+
+@pytest.mark.parametrize("algorithm", ["ripper", "c45rules", "covering"])
+def test_noise_alone_gives_hardly_a_rule(algorithm):
+    chance = np.random.default_rng(0)
+    table = pd.DataFrame(chance.random((300, 3))).assign(y=chance.choice(["a", "b"], 300, p=[0.3, 0.7]))
+    assert fit_family(algorithm, table).size <= 2
+
+
+def test_one_r_makes_four_errors_on_the_weather():
+    data = dataset(textbook("weather"))
+    rules = Recipe.of("oner").fit(data)
+    assert (rules.predict(data.rows) != data.labels).sum() == 4
+    assert len(rules.used) == 1
+
+
+def test_a_needless_condition_is_dropped():
+    data = dataset(textbook("tax"))
+    table, married = Table(data), equals(data, "marital_status", "Married")
+    draft = Draft((equals(data, "refund", "No"), married), data.schema.target.classes.index("No"))
+    worth = lambda right, wrong: pessimistic_accuracy(0.25, right, wrong)  # noqa: E731
+    assert simplified(table, draft, table.everything, worth).body == (married,)
+
+
+def test_the_pessimistic_error_is_the_binomial_upper_limit():
+    assert 1 - pessimistic_accuracy(0.25, np.array(6.0), np.array(0.0)) == pytest.approx(1 - 0.25 ** (1 / 6))
+
+
+def test_the_shortest_subset_leaves_out_rules_that_add_nothing_or_err():
+    data = dataset(planted(400, 0))
+    table = Table(data)
+    right, redundant, wrong = (Draft((Condition(0, "<=", (bound,)),), 1) for bound in (2.5, 1.5, 12.5))
+    assert shortest_subset(Description(table, table.everything, 1), [redundant, wrong, right]) == [right]
+
+
+@pytest.mark.parametrize("algorithm", ["ripper", "cn2", "c45rules", "covering", "oner", "auto"])
+def test_weights_and_thresholds_raise_the_recall_of_a_rare_class(algorithm):
+    chance = np.random.default_rng(0)
+    table = pd.DataFrame({"amount": chance.integers(0, 10, 1500)})
+    fraud = chance.random(1500) < np.where(table.amount > 7, 0.35, 0.01)
+    table["y"] = np.where(fraud, "fraud", "fine")
+
+    def recall(options, **settings):
+        data = dataset(table, **settings)
+        return Recipe.of(algorithm, options).fit(data).predict(data.rows)[fraud].mean()
+
+    assert recall({}) < 0.2
+    assert recall({"class_weight": "balanced"}) > 0.8
+    assert recall({}, weights=np.where(fraud, 10.0, 1.0)) > 0.8
+    assert recall({}, positive="fraud", threshold=0.1) > 0.8
+
+
+def test_a_wrong_option_is_refused_with_the_right_ones():
+    with pytest.raises(InvalidInput, match="did you mean 'order'"):
+        Recipe.of("ripper", {"ordr": "class"})
+    with pytest.raises(InvalidInput, match="'general', 'specific'"):
+        Recipe.of("covering", {"grow": "fast"})

@@ -22,7 +22,7 @@ from benchmarks import servers
 from benchmarks.load import Request, Run, Server
 from benchmarks.servers import binary_matrix, columns, matrix, named
 from whyso import Classifier
-from whyso.store.repository.directory import ModelDirectory
+from whyso.store.repository.location import open_directory
 
 BATCH = 1000
 PREDICT, EXPLAIN = "/v1/models/tree/predict", "/v1/models/tree/explain"
@@ -63,7 +63,7 @@ def train_families(folder: Path) -> dict[Case, Request]:
     cases = {}
     for algorithm, options in FAMILIES.items():
         Classifier(algorithm, options).fit(servers.FEATURES, servers.LABELS).model_.save(folder / "fitted")
-        ModelDirectory.at(folder / "models").add(algorithm, (folder / "fitted").read_bytes())
+        open_directory(folder / "models").add(algorithm, (folder / "fitted").read_bytes())
         for count, route in [(1, "predict"), (1, "explain"), (BATCH, "predict")]:
             cases["whyso", f"{count} {route}, {algorithm}"] = named(f"/v1/models/{algorithm}/{route}", count)
     return cases

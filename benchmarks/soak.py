@@ -13,6 +13,7 @@ from benchmarks.load import Request, Server
 from benchmarks.servers import binary_matrix, columns, matrix, named, rows
 from whyso.store.format.model_file import from_bytes, to_bytes
 from whyso.store.repository.directory import ModelDirectory
+from whyso.store.repository.location import open_directory
 
 PREDICT, EXPLAIN = "/v1/models/tree/predict", "/v1/models/tree/explain"
 CACHED_MODELS = 2
@@ -56,7 +57,7 @@ def main() -> None:
         folder = Path(name)
         servers.import_tree(folder)
         with servers.whyso(folder, WHYSO_WORKERS="2", WHYSO_CACHE_MODELS=str(CACHED_MODELS)) as server:
-            first, *_, last = soak(server, ModelDirectory.at(folder / "models"), arguments.requests)
+            first, *_, last = soak(server, open_directory(folder / "models"), arguments.requests)
     print(
         f"Memory at the end is {last / first:.3f} times that after warming up; flat is under {MOST_GROWTH}."
     )

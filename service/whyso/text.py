@@ -1,5 +1,7 @@
-"""Plain text in columns."""
+"""Names, counts and tables as plain text."""
 
+import json
+import re
 from collections.abc import Sequence
 
 from rich.cells import cell_len
@@ -14,3 +16,24 @@ def aligned(lines: Sequence[Sequence[str]], alignment: str) -> str:
         return cell + gap if side == "<" else gap + cell
 
     return "\n".join("  ".join(map(padded, line, widths, alignment)).rstrip() for line in lines)
+
+
+# A word never opens with a bracket or another kind of quote, which its writer would take for syntax.
+BARE_WORD = re.compile(r'(?![(\'\u2018\u201c\u201e])[^\s"{},:#<>=!]+')
+
+KEYWORDS = frozenset({"if", "and", "then", "else", "in", "not", "is", "missing", "vote", "votes"})
+
+
+def quoted(text: str) -> str:
+    """A name or value, in double quotes if it needs them. Control characters are always escaped."""
+    if not text.isprintable():
+        return json.dumps(text).replace("\x7f", "\\u007f")
+    if BARE_WORD.fullmatch(text) and text.lower() not in KEYWORDS:
+        return text
+    return json.dumps(text, ensure_ascii=False)
+
+
+def counted(count: float, noun: str, plural: str = "") -> str:
+    """A count with its noun. Rows may be counted in fractions, when they are weighted or shared out."""
+    number = f"{count:,.1f}".removesuffix(".0")
+    return f"{number} {noun if number == '1' else plural or noun + 's'}"

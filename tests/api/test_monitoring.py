@@ -7,7 +7,7 @@ from tests.support.served import EVADER, ONE, samples, total
 from whyso.api.settings import Settings
 from whyso.serving.host import usable_cpus
 from whyso.serving.metrics import MOST_LABEL_VALUES, OTHER, Metrics
-from whyso.store.stored_model import StoredModel
+from whyso.store.repository.stored_model import StoredModel
 
 PREDICT = "/v1/models/tax/predict"
 

@@ -10,8 +10,7 @@ import pytest
 from whyso import load
 from whyso.cli.models import open_model
 from whyso.tables import table
-from whyso.tables.bulk.folders import predict_part
-from whyso.tables.bulk.prediction import Request
+from whyso.tables.bulk.prediction import Request, predict_part
 
 
 @pytest.fixture

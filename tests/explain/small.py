@@ -8,7 +8,8 @@ import numpy as np
 
 from whyso.inference.predictor import Model
 from whyso.models.conditions import Condition
-from whyso.models.rules.model import DEFAULT_ID, Rule, RuleList
+from whyso.models.rules.model import RuleList
+from whyso.models.rules.rule import DEFAULT_ID, Rule
 from whyso.models.tree.model import LEAF, Tree
 from whyso.schema.features import Feature, Profile, Schema
 from whyso.schema.target import Target

@@ -8,7 +8,7 @@ from tests.support.tables import TEXTBOOK, dataset, fit_model, loans, records_of
 from whyso.rulelang.compiler import compile_rules
 from whyso.store.card import Card
 from whyso.store.format.model_file import to_bytes
-from whyso.store.repository.directory import ModelDirectory
+from whyso.store.repository.location import open_directory
 from whyso.training.recipe import Recipe
 
 LEARNED = {
@@ -44,7 +44,7 @@ def models_with_records():
 def freeze(folder):
     """The decision log holds the answers. tree@2 is logged and then deleted, and tree@3 is live."""
     folder.mkdir()
-    directory = ModelDirectory.at(folder / "models")
+    directory = open_directory(folder / "models")
     with serving(folder / "models", decision_log=folder / "decisions") as server:
         for name, content, records in models_with_records():
             directory.add(name, content)

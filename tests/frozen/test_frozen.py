@@ -9,7 +9,7 @@ from whyso import load
 from whyso.models.registry import FAMILIES
 from whyso.monitoring import replay
 from whyso.store.format.container import FORMAT_VERSION
-from whyso.store.repository.directory import ModelDirectory
+from whyso.store.repository.location import open_directory
 
 HERE = Path(__file__).parent
 every_format = pytest.mark.parametrize("folder", [HERE / f"format-{n + 1}" for n in range(FORMAT_VERSION)])
@@ -34,7 +34,7 @@ def test_every_file_gives_its_old_answers(folder):
 
 @every_format
 def test_the_directory_keeps_its_aliases_and_versions(folder):
-    directory = ModelDirectory.at(folder / "models")
+    directory = open_directory(folder / "models")
     assert (directory.aliases("tree"), directory.versions("tree")) == ({"live": 3}, [1, 3])
 
 

@@ -9,11 +9,11 @@ from pytest import approx  # noqa: PT013
 from tests.support import stranger
 from tests.support.tables import fit_family, fit_model, loans, records_of, textbook
 from whyso.errors import InvalidModel
-from whyso.models.neighbors import model, search
+from whyso.models.neighbors import search, stored_rows
 
 
 def voters(model, record):
-    (result,) = model.explain([record])
+    (result,) = stored_rows.explain([record])
     stranger.check(result, record)
     return result["explanation"]["neighbors"]
 
@@ -102,7 +102,7 @@ def test_neither_row_order_nor_block_size_changes_an_answer(algorithm, monkeypat
 
     records = records_of(loans(40, seed=1)) + records_of(loans())[:10]
     expected = shares(loans())
-    monkeypatch.setattr(model, "BLOCK_CELLS", 2_000)
+    monkeypatch.setattr(stored_rows, "BLOCK_CELLS", 2_000)
     assert shares(loans().sample(frac=1, random_state=0)) == approx(expected)
 
 
@@ -140,7 +140,7 @@ def test_a_pebls_weight_is_times_used_over_times_right():
 def test_training_values_are_shown_only_on_request(algorithm, reveal):
     table = pd.DataFrame({"pay": [1, 2, 31337, 50000, 60000], "y": list("aabaa")})
     model = fit_model(algorithm, table, reveal_examples=reveal)
-    results = model.explain([{"pay": 31337 if algorithm == "rote" else 31000}])
+    results = stored_rows.explain([{"pay": 31337 if algorithm == "rote" else 31000}])
     assert ("31337" in json.dumps(results)) == reveal
     assert (["2", "31337", "b"] in [line.split() for line in str(model).splitlines()]) == reveal
 

@@ -4,15 +4,15 @@ from tests.support.served import rules_file, stocked
 from whyso.inference.options import Inquiry
 from whyso.inference.results import results_of
 from whyso.monitoring.decision_log import DecisionLog
-from whyso.store.repository.directory import ModelDirectory
+from whyso.store.repository.location import open_directory
 from whyso.store.repository.reference import Reference
-from whyso.store.stored_model import StoredModel
+from whyso.store.repository.stored_model import StoredModel
 
 
 @pytest.fixture
 def directory(tmp_path):
     """tax@1 is the tree, and tax@2 the rule list."""
-    directory = ModelDirectory.at(stocked(tmp_path / "models"))
+    directory = open_directory(stocked(tmp_path / "models"))
     directory.add("tax", rules_file())
     return directory
 

@@ -5,9 +5,8 @@ import pytest
 
 from tests.explain import small
 from whyso.models.conditions import all_hold
-from whyso.rulelang.analysis import DeadRule, analyse
+from whyso.rulelang.analysis import DeadRule, analyse, findings_text
 from whyso.rulelang.compiler import compile_rules
-from whyso.rulelang.findings import findings_text
 
 
 def coverage(rules, rows):

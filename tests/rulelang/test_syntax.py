@@ -5,9 +5,9 @@ from hypothesis import strategies as st
 from tests.support.exportable import answers, edge_records, model_named
 from tests.support.tables import dataset, textbook
 from whyso.errors import InvalidInput
-from whyso.models.wording import quoted
 from whyso.rulelang.compiler import compile_rules
 from whyso.rulelang.printer import rules_text
+from whyso.text import quoted
 
 
 def answer(text, **record):

@@ -4,8 +4,7 @@ from tests.support.exportable import answers, edge_records, model_named
 from tests.support.handmade import tax_tree
 from tests.support.tables import TEXTBOOK, dataset, textbook
 from whyso.explain.descriptions import model_text
-from whyso.export.rules import rules_export
-from whyso.export.tree_rules import rules_of
+from whyso.export.rules import rules_export, rules_of
 from whyso.inference.predictor import Model
 from whyso.rulelang.analysis import analyse
 from whyso.rulelang.compiler import compile_rules

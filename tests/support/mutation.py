@@ -11,7 +11,7 @@ from whyso.inference.predictor import Model
 from whyso.schema.examples import varied_records
 from whyso.store.format import model_file
 from whyso.store.format.container import pack, unpack
-from whyso.store.stored_model import StoredModel
+from whyso.store.repository.stored_model import StoredModel
 
 ODD_VALUES = [
     None,

@@ -10,7 +10,7 @@ from tests.support.tables import dataset
 from whyso.models.conditions import Condition
 from whyso.store.card import Card
 from whyso.store.format.model_file import to_bytes
-from whyso.store.repository.directory import ModelDirectory
+from whyso.store.repository.location import open_directory
 from whyso.training.rules.statistics import ordered_list
 
 EVADER = {"refund": "No", "marital_status": "Single", "income": 95}
@@ -39,7 +39,7 @@ def numeric_file():
 
 def stocked(folder):
     """Makes a model directory in which tax@1 is the tree."""
-    ModelDirectory.at(folder).add("tax", tree_file())
+    open_directory(folder).add("tax", tree_file())
     return folder
 
 

@@ -12,7 +12,7 @@ from tests.support.browser import chromium, resize
 from tests.support.pages import KINDS, MARKUP, ladder_file, model_file
 from tests.support.served import numeric_file, rules_file, stocked, tree_file
 from tests.support.server import ADMIN_TOKEN, serving
-from whyso.store.repository.directory import ModelDirectory
+from whyso.store.repository.location import open_directory
 
 PHONE = 360
 
@@ -93,7 +93,7 @@ def console(browser):
 def gallery(tmp_path_factory):
     """A server with every kind of model, which no test changes."""
     models = stocked(tmp_path_factory.mktemp("gallery"))
-    directory = ModelDirectory.at(models)
+    directory = open_directory(models)
     for kind in KINDS:
         directory.add(kind, model_file(kind))
     directory.add("tax-rules", rules_file())
@@ -184,7 +184,7 @@ def test_the_back_button_returns_to_the_last_model(console, gallery):
 
 
 def test_the_keyboard_alone_tries_a_record_folds_a_tree_and_promotes(console, models):
-    ModelDirectory.at(models).add("tax", rules_file())
+    open_directory(models).add("tax", rules_file())
     with serving(models) as server:
         console.open(server)
         console.find(".reason")
@@ -229,7 +229,7 @@ def test_upload_promote_and_roll_back_on_a_phone(console, models, tmp_path):
 
 
 def test_a_promotion_that_breaks_callers_must_be_forced_and_a_stale_one_is_refused(console, models):
-    directory = ModelDirectory.at(models)
+    directory = open_directory(models)
     directory.add("tax", numeric_file())
     with serving(models) as server:
         console.open(server)
@@ -250,7 +250,7 @@ def test_a_promotion_that_breaks_callers_must_be_forced_and_a_stale_one_is_refus
 
 
 def test_a_guarded_server_asks_for_each_token_when_it_is_needed(console, models):
-    ModelDirectory.at(models).add("tax", rules_file())
+    open_directory(models).add("tax", rules_file())
     with serving(models, api_token="caller") as server:
         console.open(server)
         console.find("#token").send_keys(Keys.ESCAPE)

@@ -17,7 +17,7 @@ import pytest
 from tests.support.served import EVADER, ONE, stocked, total, tree_file
 from tests.support.server import WHYSO_SERVE, eventually, serving
 from tests.support.tables import fit_model, loans, records_of
-from whyso.store.repository.directory import ModelDirectory
+from whyso.store.repository.location import open_directory
 
 PREDICT, VERSIONS, LIVE = "/v1/models/tax/predict", "/v1/models/tax/versions", "/v1/models/tax/aliases/live"
 
@@ -174,7 +174,7 @@ def test_200_slow_clients_stall_nobody(server):
 
 def test_small_requests_are_answered_all_through_a_long_one(models, tmp_path):
     fit_model("knn", loans(5000)).save(tmp_path / "near.whyso")
-    ModelDirectory.at(models).add("near", (tmp_path / "near.whyso").read_bytes())
+    open_directory(models).add("near", (tmp_path / "near.whyso").read_bytes())
     batch = json.dumps({"records": records_of(loans(10_000, seed=1))}).encode()
     with serving(models, max_work_seconds=600) as server:
         server.get("/v1/models/near")

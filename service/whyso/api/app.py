@@ -9,7 +9,7 @@ from whyso.api.http.calls import CALL_KEY, error_reply
 from whyso.api.http.errors import MethodNotAllowed, Unreadable
 from whyso.api.http.middleware import Front
 from whyso.api.http.routing import response_of
-from whyso.api.service import Service
+from whyso.api.http.service import Service
 from whyso.api.settings import Settings
 from whyso.api.v1 import admin, models, predictions
 from whyso.api.v2 import routes as v2

@@ -13,10 +13,10 @@ from whyso.models.base import Family
 from whyso.schema.types import Json
 from whyso.store.card import Card
 from whyso.store.format.model_file import to_bytes
-from whyso.store.repository.directory import ModelDirectory
+from whyso.store.repository.location import open_directory
 from whyso.store.repository.promotion import promote
 from whyso.store.repository.reference import LIVE, SUFFIX, Reference, checked_name
-from whyso.store.stored_model import StoredModel
+from whyso.store.repository.stored_model import StoredModel
 
 
 def _default_location() -> str:
@@ -53,7 +53,7 @@ def open_model(model: str, models: str) -> StoredModel:
     """MODEL is a file or a reference."""
     if model.endswith(SUFFIX) or os.sep in model:
         return StoredModel.from_file(Path(model))
-    return StoredModel.from_directory(ModelDirectory.at(models), Reference.parse(model))
+    return StoredModel.from_directory(open_directory(models), Reference.parse(model))
 
 
 @dataclass(frozen=True)
@@ -72,7 +72,7 @@ def save_model(family: Family, card: Card, name: str, models: str, *, make_live:
 
 def save_version(content: bytes, name: str, models: str, *, make_live: bool) -> Saved:
     """Verifies and stores a model file, and tells the user whether callers now get it."""
-    directory = ModelDirectory.at(models)
+    directory = open_directory(models)
     verified = StoredModel.from_bytes(content, name)
     version, new = directory.add(name, content)
     model = StoredModel(name, version, verified.sha256, verified.family, verified.card)

@@ -1,8 +1,7 @@
 """Scores as text."""
 
-from whyso.models.wording import quoted
 from whyso.store.card import Card, Scores
-from whyso.text import aligned
+from whyso.text import aligned, quoted
 
 _MOST_CLASSES_IN_A_MATRIX = 30
 _HEADINGS = {"test": "On the test file", "fidelity": "Agreement with the imitated model, on held-out rows"}

@@ -8,17 +8,16 @@ from whyso.cli.output import print_json
 from whyso.cli.scores import card_scores_text
 from whyso.explain.descriptions import model_text
 from whyso.models.base import Family
-from whyso.models.rules.model import Rule, RuleList
-from whyso.models.wording import quoted
-from whyso.rulelang.analysis import analyse
-from whyso.rulelang.findings import findings_text
-from whyso.rulelang.printer import commented, counted
+from whyso.models.rules.model import RuleList
+from whyso.models.rules.rule import Rule
+from whyso.rulelang.analysis import analyse, findings_text
+from whyso.rulelang.printer import commented
 from whyso.schema.features import Feature, Schema
 from whyso.schema.numbers import number_text
 from whyso.schema.target import Target
 from whyso.schema.types import Json
-from whyso.store.stored_model import StoredModel
-from whyso.text import aligned
+from whyso.store.repository.stored_model import StoredModel
+from whyso.text import aligned, counted, quoted
 
 _MOST_VALUES = 12
 _SIZE_NOUNS = {"tree": ("leaf", "leaves"), "rules": ("rule", "rules")}

@@ -8,11 +8,9 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import click
 
 from whyso.cli.output import notice
-from whyso.models.wording import quoted
-from whyso.rulelang.printer import counted
 from whyso.tables.datasets.roles import Roles
 from whyso.tables.reading import Reading
-from whyso.text import aligned
+from whyso.text import aligned, counted, quoted
 
 if TYPE_CHECKING:
     from whyso.schema.features import Feature

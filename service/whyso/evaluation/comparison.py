@@ -8,13 +8,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from whyso.errors import InvalidInput
-from whyso.evaluation.cross_validation import Trial, pooled_scores, run_trial
+from whyso.evaluation.cross_validation import Trainer, Trial, pooled_scores, run_trial
 from whyso.evaluation.folds import held_out
 from whyso.execution.parallel import run_all
 from whyso.execution.progress import tracked, watched_by
 from whyso.schema.types import Mask
 from whyso.tables.datasets.dataset import Dataset
-from whyso.training.recipe import Recipe
 
 # Samples grow by this factor, from the smallest up.
 _GROWTH = 4
@@ -53,42 +52,42 @@ class Comparison:
 
 
 def compare(
-    recipes: Sequence[Recipe], data: Dataset, folds: int, seed: int, most_seconds: float
+    trainers: Sequence[Trainer], data: Dataset, folds: int, seed: int, most_seconds: float
 ) -> Comparison:
     """`most_seconds` is the processor time that one learner may be expected to need for all its folds."""
     splits = list(held_out(data, folds, seed))
     entrants, skipped = [], []
-    for recipe in tracked(recipes, "Trying each learner on samples", len(recipes)):
-        if objection := _objection(recipe, data, len(splits), most_seconds):
-            skipped.append(Skipped(recipe.learner.name, objection))
+    for trainer in tracked(trainers, "Trying each learner on samples", len(trainers)):
+        if objection := _objection(trainer, data, len(splits), most_seconds):
+            skipped.append(Skipped(trainer.name, objection))
         else:
-            entrants.append(recipe)
-    tasks = [(recipe, data, held) for recipe in entrants for held in splits]
+            entrants.append(trainer)
+    tasks = [(trainer, data, held) for trainer in entrants for held in splits]
     outcomes = iter(run_all(_trial_or_refusal, tasks, "Cross-validating"))
     results = []
-    for recipe in entrants:
+    for trainer in entrants:
         own = [next(outcomes) for _ in splits]
         trials = [outcome for outcome in own if isinstance(outcome, Trial)]
         if refusals := [outcome for outcome in own if isinstance(outcome, str)]:
-            skipped.append(Skipped(recipe.learner.name, refusals[0]))
+            skipped.append(Skipped(trainer.name, refusals[0]))
         else:
-            results.append(_standing(recipe, data, trials))
+            results.append(_standing(trainer, data, trials))
     results.sort(key=lambda standing: (-standing.accuracy, standing.size))
     return Comparison(len(data), len(splits), results, skipped)
 
 
-def _trial_or_refusal(recipe: Recipe, data: Dataset, held: Mask) -> Trial | str:
+def _trial_or_refusal(trainer: Trainer, data: Dataset, held: Mask) -> Trial | str:
     try:
-        return run_trial(recipe, data, held)
+        return run_trial(trainer, data, held)
     except InvalidInput as refusal:
         return str(refusal)
 
 
-def _standing(recipe: Recipe, data: Dataset, trials: Sequence[Trial]) -> Standing:
+def _standing(trainer: Trainer, data: Dataset, trials: Sequence[Trial]) -> Standing:
     scores = pooled_scores(data.schema.target.classes, trials)
     assert scores.accuracy is not None
     return Standing(
-        recipe.learner.name,
+        trainer.name,
         scores.accuracy,
         float(np.std([np.mean(trial.predictions == trial.truth) for trial in trials], ddof=1)),
         scores.balanced_accuracy,
@@ -98,37 +97,37 @@ def _standing(recipe: Recipe, data: Dataset, trials: Sequence[Trial]) -> Standin
     )
 
 
-def _objection(recipe: Recipe, data: Dataset, folds: int, most_seconds: float) -> str | None:
+def _objection(trainer: Trainer, data: Dataset, folds: int, most_seconds: float) -> str | None:
     try:
         with watched_by(None):
-            seconds = _forecast(recipe, data, folds, most_seconds)
+            seconds = _forecast(trainer, data, folds, most_seconds)
     except InvalidInput as refusal:
         return str(refusal)
     if seconds <= most_seconds:
         return None
     minutes = math.ceil(seconds / 60)
-    return f"It would take about {minutes:,} min on this table; --algorithm {recipe.learner.name} runs it."
+    return f"It would take about {minutes:,} min on this table; --algorithm {trainer.name} runs it."
 
 
-def _forecast(recipe: Recipe, data: Dataset, folds: int, most_seconds: float) -> float:
+def _forecast(trainer: Trainer, data: Dataset, folds: int, most_seconds: float) -> float:
     """The seconds that all folds would take, from ever larger samples, since a fit cannot be stopped.
 
     The samples also see to compilation, which would otherwise count as fit time.
     """
     steps = max(int(math.log(len(data) / _SMALLEST_SAMPLE, _GROWTH)), 0)
-    shuffled = np.random.default_rng(recipe.seed).permutation(len(data))
+    shuffled = np.random.default_rng(trainer.seed).permutation(len(data))
     samples = (data.subset(shuffled[: len(data) // _GROWTH**left]) for left in range(steps, -1, -1))
     sample = next(samples)
-    _trial_seconds(recipe, sample, folds)
+    _trial_seconds(trainer, sample, folds)
     if not steps or math.isinf(most_seconds):
         return 0.0
-    before = _trial_seconds(recipe, sample, folds)
+    before = _trial_seconds(trainer, sample, folds)
     forecast: float = folds * before * _GROWTH**steps
     for left, sample in zip(range(steps - 1, 0, -1), samples, strict=False):
-        seconds = _trial_seconds(recipe, sample, folds)
+        seconds = _trial_seconds(trainer, sample, folds)
         if folds * _extrapolated(before, seconds, left) > most_seconds:
             # Once more, in case this size was the first to need some compiled code.
-            seconds = min(seconds, _trial_seconds(recipe, sample, folds))
+            seconds = min(seconds, _trial_seconds(trainer, sample, folds))
         forecast, before = folds * _extrapolated(before, seconds, left), seconds
         if forecast > most_seconds and seconds > most_seconds * _TELLING_SHARE:
             break
@@ -141,7 +140,7 @@ def _extrapolated(before: float, seconds: float, steps: int) -> float:
     return float(seconds * growth**steps)
 
 
-def _trial_seconds(recipe: Recipe, sample: Dataset, folds: int) -> float:
+def _trial_seconds(trainer: Trainer, sample: Dataset, folds: int) -> float:
     started = time.process_time()
-    run_trial(recipe, sample, next(held_out(sample, folds, recipe.seed)))
+    run_trial(trainer, sample, next(held_out(sample, folds, trainer.seed)))
     return time.process_time() - started

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,11 +12,23 @@ from whyso.errors import InvalidInput
 from whyso.evaluation.folds import held_out
 from whyso.evaluation.scores import class_scores, number_scores
 from whyso.execution.parallel import run_all
+from whyso.models.base import Family
 from whyso.schema.batch import Batch
 from whyso.schema.types import Floats, Mask
 from whyso.store.card import Scores
 from whyso.tables.datasets.dataset import Dataset
-from whyso.training.recipe import Recipe
+
+
+class Trainer(Protocol):
+    """A learner with its options and seed."""
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def seed(self) -> int: ...
+
+    def fit(self, data: Dataset) -> Family: ...
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,9 +42,9 @@ class Trial:
     fit_seconds: float
 
 
-def run_trial(recipe: Recipe, data: Dataset, held: Mask) -> Trial:
+def run_trial(trainer: Trainer, data: Dataset, held: Mask) -> Trial:
     started = time.perf_counter()
-    family = recipe.fit(data.subset(~held))
+    family = trainer.fit(data.subset(~held))
     fit_seconds = time.perf_counter() - started
     answers = family.decide(Batch(family.schema, data.subset(held).rows))
     return Trial(data.labels[held], answers.predictions, answers.probabilities, family.size, fit_seconds)
@@ -49,8 +61,8 @@ def pooled_scores(classes: Sequence[str], trials: Sequence[Trial]) -> Scores:
     return replace(class_scores(classes, truth, predictions, probabilities), folds=len(trials))
 
 
-def cross_validate(recipe: Recipe, data: Dataset, folds: int) -> Scores:
+def cross_validate(trainer: Trainer, data: Dataset, folds: int) -> Scores:
     if min(folds, len(data)) < 2:
         raise InvalidInput("Cross-validation needs at least 2 folds and 2 rows; --folds 0 skips it.")
-    tasks = [(recipe, data, held) for held in held_out(data, folds, recipe.seed)]
+    tasks = [(trainer, data, held) for held in held_out(data, folds, trainer.seed)]
     return pooled_scores(data.schema.target.classes, run_all(run_trial, tasks, "Cross-validating"))

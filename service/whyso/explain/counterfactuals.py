@@ -9,8 +9,7 @@ from whyso.explain.search.costs import Changes, Prices
 from whyso.explain.search.exact import search_of
 from whyso.explain.search.probing import Prober, changed_rows
 from whyso.models.base import Family
-from whyso.rulelang.escape import Budget, OutOfBudget
-from whyso.rulelang.regions import written
+from whyso.rulelang.regions import Budget, OutOfBudget, written
 from whyso.schema.types import Json
 
 

@@ -13,8 +13,7 @@ from whyso.models.conditions import NULL_OPERATORS, Condition, Operator, among, 
 from whyso.models.rules.model import RuleList
 from whyso.models.tree.model import LEAF, Tree
 from whyso.rulelang.axes import MISSING, members
-from whyso.rulelang.escape import Budget
-from whyso.rulelang.regions import Region, Space
+from whyso.rulelang.regions import Budget, Region, Space
 
 _PAIRS: list[tuple[Operator, Operator]] = [
     ("=", "!="),

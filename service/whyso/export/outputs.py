@@ -7,7 +7,7 @@ from typing import NamedTuple
 from whyso.errors import InvalidInput, shown
 from whyso.models.rules.model import RuleList
 from whyso.models.tree.model import Tree
-from whyso.models.wording import quoted
+from whyso.text import quoted
 
 # The same allowance for rounding that `Target.choose` makes.
 TIE_TOLERANCE = 1e-12

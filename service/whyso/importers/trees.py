@@ -10,7 +10,8 @@ from whyso.importers.lineage import unsupported
 from whyso.importers.original import Original
 from whyso.importers.splits import Split, splits_of
 from whyso.models.conditions import Condition, among, merged
-from whyso.models.rules.model import DEFAULT_ID, Rule, RuleList
+from whyso.models.rules.model import RuleList
+from whyso.models.rules.rule import DEFAULT_ID, Rule
 from whyso.models.tree.model import LEAF, Tree
 from whyso.schema.features import Schema
 from whyso.schema.types import Floats

@@ -14,7 +14,7 @@ from whyso.explain.sufficient_reasons import minimal_reason
 from whyso.models.base import Answers, Family
 from whyso.models.rules.model import RuleList
 from whyso.models.tree.model import Tree
-from whyso.rulelang.escape import OutOfBudget
+from whyso.rulelang.regions import OutOfBudget
 from whyso.schema.batch import Batch, warning
 from whyso.schema.features import Schema
 from whyso.schema.types import Json

@@ -1,4 +1,4 @@
-"""A test on one feature: the part that trees and rules share."""
+"""A test on one feature, which trees and rules share, and its text."""
 
 import math
 import operator
@@ -12,7 +12,9 @@ import numpy as np
 from whyso.models.audit import require
 from whyso.schema.batch import Batch
 from whyso.schema.features import Feature, Schema
+from whyso.schema.numbers import number_text
 from whyso.schema.types import Floats, Json, Mask
+from whyso.text import quoted
 
 Operator: TypeAlias = Literal["=", "!=", "<", "<=", ">", ">=", "in", "not in", "is missing", "is not missing"]
 
@@ -139,3 +141,34 @@ def _intersection(position: int, feature: Feature, group: list[Condition]) -> li
     codes = [code for code in range(feature.code_count) if all(c.holds(code) for c in group)]
     # A contradiction stays as it was written, where its author can see it.
     return [among(position, feature, codes)] if codes else group
+
+
+def value_text(feature: Feature, encoded: float) -> str:
+    return number_text(encoded) if feature.numeric else quoted(feature.values[int(encoded)])
+
+
+def condition_text(condition: Condition, schema: Schema) -> str:
+    feature = schema.features[condition.feature]
+    test = f"{quoted(feature.name)} {condition.op}"
+    if condition.op in NULL_OPERATORS:
+        return test
+    values = ", ".join(value_text(feature, value) for value in condition.values)
+    return f"{test} {{{values}}}" if condition.op in SET_OPERATORS else f"{test} {values}"
+
+
+def clauses(conditions: Iterable[Condition], schema: Schema) -> list[str]:
+    """One text per merged condition, with two bounds on one feature as an interval: `30 < age <= 45`."""
+    texts: list[str] = []
+    lower: Condition | None = None
+    for condition in merged(conditions, schema):
+        text = condition_text(condition, schema)
+        if lower and lower.feature == condition.feature and condition.op in UPPER_BOUNDS:
+            texts[-1] = f"{number_text(lower.values[0])} {lower.op.replace('>', '<')} {text}"
+        else:
+            texts.append(text)
+        lower = condition if condition.op in LOWER_BOUNDS else None
+    return texts
+
+
+def rule_text(identifier: str, conditions: Iterable[Condition], outcome: str, schema: Schema) -> str:
+    return f"{quoted(identifier)}: IF {' AND '.join(clauses(conditions, schema))} THEN {outcome}"

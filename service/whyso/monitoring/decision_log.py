@@ -22,7 +22,7 @@ import orjson
 from whyso.errors import InvalidInput, Unavailable
 from whyso.inference.options import Inquiry
 from whyso.schema.types import Json, Unseen
-from whyso.store.stored_model import StoredModel
+from whyso.store.repository.stored_model import StoredModel
 
 FORMAT = 1
 LOG_SUFFIX = ".jsonl"

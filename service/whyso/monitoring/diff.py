@@ -13,7 +13,7 @@ from whyso.schema.encoder import Column
 from whyso.schema.features import Feature
 from whyso.schema.types import Json
 from whyso.store.repository.promotion import breaks
-from whyso.store.stored_model import StoredModel
+from whyso.store.repository.stored_model import StoredModel
 
 
 class Sample(NamedTuple):

@@ -10,7 +10,7 @@ from whyso.schema.batch import Batch
 from whyso.schema.encoder import Column, Encoder
 from whyso.schema.features import Feature
 from whyso.schema.types import Json, Unseen
-from whyso.store.stored_model import StoredModel
+from whyso.store.repository.stored_model import StoredModel
 
 
 def log_samples(reader: LogReader, models: Sequence[StoredModel]) -> Iterator[Sample]:

@@ -15,7 +15,7 @@ from whyso.monitoring.decision_log import release
 from whyso.monitoring.log_reader import Decision, in_chunks
 from whyso.schema.types import Json
 from whyso.store.repository.directory import ModelDirectory
-from whyso.store.stored_model import StoredModel
+from whyso.store.repository.stored_model import StoredModel
 
 _MODELS_KEPT = 8
 # Another machine or other batch company may round the last digits otherwise.

@@ -5,7 +5,8 @@ from dataclasses import replace
 
 from whyso.errors import InvalidInput, TooLarge, listed, shown, suggestion
 from whyso.models.conditions import LOWER_BOUNDS, UPPER_BOUNDS, Condition
-from whyso.models.rules.model import DEFAULT_ID, Rule, RuleList
+from whyso.models.rules.model import RuleList
+from whyso.models.rules.rule import DEFAULT_ID, Rule
 from whyso.rulelang.lexer import Token
 from whyso.rulelang.parser import Tally, WrittenCondition, WrittenList, WrittenRule, parse
 from whyso.schema.features import Feature, Schema

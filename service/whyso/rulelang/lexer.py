@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from whyso.errors import InvalidInput, shown
-from whyso.models.wording import BARE_WORD, KEYWORDS
+from whyso.text import BARE_WORD, KEYWORDS
 
 TEXT, END = "text", "end"
 

@@ -13,8 +13,8 @@ from typing import NamedTuple, TypeAlias, TypeVar
 
 from whyso.errors import InvalidInput, shown
 from whyso.models.conditions import LOWER_BOUNDS, UPPER_BOUNDS, Operator
-from whyso.models.wording import KEYWORDS
 from whyso.rulelang.lexer import END, TEXT, Token, tokens_of
+from whyso.text import KEYWORDS
 
 _Item = TypeVar("_Item")
 Tally: TypeAlias = list[tuple[Token, float]]

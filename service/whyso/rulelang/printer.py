@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable
 
-from whyso.models.rules.model import Rule, RuleList
-from whyso.models.wording import quoted
+from whyso.models.rules.model import RuleList
+from whyso.models.rules.rule import Rule
 from whyso.schema.numbers import number_text
 from whyso.schema.target import Target
+from whyso.text import counted, quoted
 
 
 def rules_text(rule_list: RuleList) -> str:
@@ -20,12 +21,6 @@ def rules_text(rule_list: RuleList) -> str:
 
 def commented(text: str) -> str:
     return "\n".join(f"# {line}" if line else "" for line in text.splitlines())
-
-
-def counted(count: float, noun: str, plural: str = "") -> str:
-    """A count with its noun. Rows may be counted in fractions, when they are weighted or shared out."""
-    number = f"{count:,.1f}".removesuffix(".0")
-    return f"{number} {noun if number == '1' else plural or noun + 's'}"
 
 
 def _header(target: Target) -> str:

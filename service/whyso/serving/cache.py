@@ -9,10 +9,10 @@ from typing import TypeAlias
 from whyso.errors import InvalidModel, NotFound, Unavailable
 from whyso.inference.results import results_of
 from whyso.schema.examples import example_record
-from whyso.serving.offload import Offload, in_place
+from whyso.serving.threads import Lane
 from whyso.store.repository.directory import ModelDirectory
 from whyso.store.repository.reference import Reference
-from whyso.store.stored_model import StoredModel
+from whyso.store.repository.stored_model import StoredModel
 
 # A name, a version and the stamp of its file.
 _Key: TypeAlias = tuple[str, int, Hashable]
@@ -30,9 +30,7 @@ class _Entry:
 
 
 class Registry:
-    def __init__(
-        self, directory: ModelDirectory, most_models: int, most_bytes: int, offload: Offload = in_place
-    ) -> None:
+    def __init__(self, directory: ModelDirectory, most_models: int, most_bytes: int, offload: Lane) -> None:
         self._directory = directory
         self._most_models = most_models
         self._most_bytes = most_bytes

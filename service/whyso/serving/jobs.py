@@ -13,7 +13,7 @@ from whyso.monitoring.decision_log import Entry
 from whyso.schema.batch import Batch
 from whyso.schema.encoder import Column
 from whyso.schema.types import Json, Unseen
-from whyso.store.stored_model import StoredModel
+from whyso.store.repository.stored_model import StoredModel
 
 _SECONDS_PER_NUMBER = 2e-7
 

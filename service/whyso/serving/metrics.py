@@ -6,7 +6,7 @@ from functools import cached_property
 
 from whyso.monitoring.counts import Kind, Tally
 from whyso.serving.counters import Counters, Series
-from whyso.store.stored_model import StoredModel
+from whyso.store.repository.stored_model import StoredModel
 
 OTHER = "(other)"
 MOST_LABEL_VALUES = 200

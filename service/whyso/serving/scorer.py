@@ -14,8 +14,8 @@ from whyso.monitoring.decision_log import DecisionLog, Entry, records_of_columns
 from whyso.schema.batch import Batch
 from whyso.serving.admission import Allowance
 from whyso.serving.jobs import Job, Part, Question
-from whyso.serving.offload import Offload, in_place
-from whyso.store.stored_model import StoredModel
+from whyso.serving.threads import Lane
+from whyso.store.repository.stored_model import StoredModel
 
 T = TypeVar("T")
 
@@ -36,7 +36,7 @@ class Scorer:
         self,
         limits: Limits,
         count: Callable[[StoredModel, Tally], None],
-        offload: Offload = in_place,
+        offload: Lane,
         log: DecisionLog | None = None,
     ) -> None:
         self._limits = limits

@@ -7,8 +7,9 @@ import numpy as np
 from whyso.errors import InvalidInput, TooLarge, shown
 from whyso.execution.progress import tracked
 from whyso.models.neighbors.distances import Coding
-from whyso.models.neighbors.model import LARGEST_NUMBER, LEAST_WEIGHT, Neighbors
+from whyso.models.neighbors.model import Neighbors
 from whyso.models.neighbors.search import Shortlist
+from whyso.models.neighbors.stored_rows import LARGEST_NUMBER, LEAST_WEIGHT
 from whyso.schema.types import Floats, Ints
 from whyso.tables.datasets.dataset import Dataset
 from whyso.training import options

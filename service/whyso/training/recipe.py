@@ -26,17 +26,21 @@ class Recipe:
         learner = learner_named(algorithm)
         return cls(learner, parse_options(learner.module.Options, options or {}, algorithm), seed)
 
+    @property
+    def name(self) -> str:
+        return self.learner.name
+
     def fit(self, data: Dataset) -> Family:
         if self.learner.regression != data.schema.target.numeric:
             wanted = "a numeric target" if self.learner.regression else "a target with classes"
-            raise InvalidInput(f"{self.learner.name} needs {wanted}.")
+            raise InvalidInput(f"{self.name} needs {wanted}.")
         if self.options.class_weight == "balanced":
             data = _balanced(data)
         family: Family = self.learner.module.learn(data, self.options, self.seed)
         return family
 
     def card(self, data: Dataset) -> Card:
-        return Card(self.learner.name, msgspec.to_builtins(self.options), self.seed, len(data), data.sha256())
+        return Card(self.name, msgspec.to_builtins(self.options), self.seed, len(data), data.sha256())
 
 
 def _balanced(data: Dataset) -> Dataset:

@@ -5,7 +5,7 @@ import pytest
 from tests.support.server import ADMIN_TOKEN
 from whyso.api import create_app
 from whyso.api.settings import Settings
-from whyso.store.repository.directory import ModelDirectory
+from whyso.store.repository.location import open_directory
 
 BROWSER = "text/html,application/xhtml+xml,*/*;q=0.8,application/signed-exchange;v=b3;q=0.7"
 
@@ -38,7 +38,7 @@ class Page(HTMLParser):
 @pytest.fixture
 def directory(tmp_path):
     (tmp_path / "models").mkdir()
-    return ModelDirectory.at(tmp_path / "models")
+    return open_directory(tmp_path / "models")
 
 
 @pytest.fixture

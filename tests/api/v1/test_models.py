@@ -4,7 +4,7 @@ import pytest
 
 from tests.support.served import EVADER, ONE, rules_file, tree_file
 from whyso.serving.cache import Registry
-from whyso.store.repository.directory import ModelDirectory
+from whyso.store.repository.location import open_directory
 from whyso.store.repository.reference import Reference
 
 
@@ -18,7 +18,7 @@ def test_a_model_describes_records_that_it_takes(api):
 
 def test_a_damaged_file_is_listed_and_stops_no_other(api, models):
     (models / "tax/2.whyso").write_bytes(tree_file()[:100])
-    ModelDirectory.at(models).add("torn", tree_file())
+    open_directory(models).add("torn", tree_file())
     (models / "torn/aliases.json").write_text("{")
     tax, torn = api.get("/v1/models").json["models"]
     assert tax["aliases"] == {"live": 1}
@@ -40,13 +40,13 @@ def test_readiness_waits_for_the_required_models(api_with, models, logged):
     api = api_with(require_models="tax, credit@1")
     assert (api.get("/healthz").status, api.get("/readyz").status) == (200, 503)
     assert "'credit'" in logged()[0]["problems"][0]
-    ModelDirectory.at(models).add("credit", rules_file())
+    open_directory(models).add("credit", rules_file())
     assert api.get("/readyz").status == 200
 
 
 @pytest.mark.parametrize(("most_models", "most_files"), [(2, 100), (100, 2)])
 def test_the_cache_drops_the_least_recently_used(models, most_models, most_files):
-    directory = ModelDirectory.at(models)
+    directory = open_directory(models)
     for mark in (1, 2):
         directory.add("tax", tree_file(mark))
     registry = Registry(directory, most_models, most_files * len(tree_file()))

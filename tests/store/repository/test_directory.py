@@ -3,13 +3,13 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from whyso.errors import Conflict, InvalidInput, NotFound, Unavailable
-from whyso.store.repository.directory import ModelDirectory
+from whyso.store.repository.location import open_directory
 from whyso.store.repository.reference import Reference
 
 
 @pytest.fixture
 def directory(tmp_path):
-    return ModelDirectory.at(tmp_path)
+    return open_directory(tmp_path)
 
 
 def version_of(directory, reference):

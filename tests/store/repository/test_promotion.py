@@ -4,14 +4,14 @@ from whyso.errors import Conflict, InvalidModel
 from whyso.rulelang.compiler import compile_rules
 from whyso.store.card import Card
 from whyso.store.format.model_file import to_bytes
-from whyso.store.repository.directory import ModelDirectory
+from whyso.store.repository.location import open_directory
 from whyso.store.repository.promotion import promote
 
 TODAY = "IF age < 30 AND home = rent THEN no\nELSE yes"
 
 
 def directory_with(folder, successor):
-    directory = ModelDirectory.at(folder)
+    directory = open_directory(folder)
     for text in (TODAY, successor):
         directory.add("loans", to_bytes(compile_rules(text), Card("compiled")))
     return directory

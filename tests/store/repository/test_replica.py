@@ -9,6 +9,7 @@ from obstore.store import MemoryStore
 from whyso.errors import Conflict, InvalidInput, MissingExtra, NotFound, Unavailable
 from whyso.store.repository.bucket import BucketStorage
 from whyso.store.repository.directory import ModelDirectory
+from whyso.store.repository.location import open_directory
 from whyso.store.repository.mirror import Mirror
 from whyso.store.repository.reference import Reference
 from whyso.store.repository.replica import Follower, Replica
@@ -202,7 +203,7 @@ def test_a_store_that_ignores_conditions_gets_no_model(store):
 )
 def test_a_bad_location_is_refused(location):
     with pytest.raises(InvalidInput, match="s3://BUCKET/PREFIX"):
-        ModelDirectory.at(location)
+        open_directory(location)
 
 
 def test_the_missing_extra_is_named(monkeypatch):
@@ -210,4 +211,4 @@ def test_the_missing_extra_is_named(monkeypatch):
     for module in ("bucket", "mirror", "replica"):
         monkeypatch.delitem(sys.modules, f"whyso.store.repository.{module}")
     with pytest.raises(MissingExtra, match="'s3'"):
-        ModelDirectory.at("s3://bucket")
+        open_directory("s3://bucket")

@@ -2,8 +2,7 @@
 
 import json
 
-from whyso.models.wording import quoted
-from whyso.rulelang.printer import counted
+from whyso.text import counted, quoted
 
 _FAMILIES = {
     "tree": ("Decision tree", "leaf", "leaves"),

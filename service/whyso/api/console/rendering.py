@@ -11,11 +11,11 @@ from whyso.api.console import filters
 from whyso.api.console.charts import charts
 from whyso.api.console.tree import drawing
 from whyso.explain.descriptions import model_text
-from whyso.models.wording import clauses
-from whyso.rulelang.printer import counted
+from whyso.models.conditions import clauses
 from whyso.schema.examples import typical_value
 from whyso.schema.numbers import number_text
-from whyso.store.stored_model import StoredModel
+from whyso.store.repository.stored_model import StoredModel
+from whyso.text import counted
 
 PAGE_STYLES = ("base.css", "model.css", "tree.css")
 

@@ -4,8 +4,9 @@ import heapq
 from collections import Counter
 from dataclasses import dataclass, field
 
+from whyso.models.conditions import condition_text
 from whyso.models.tree.model import Tree
-from whyso.models.wording import condition_text, quoted
+from whyso.text import quoted
 
 _MOST_NODES = 3000
 _MOST_NODES_UNFOLDED = 25

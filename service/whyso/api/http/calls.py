@@ -7,11 +7,11 @@ from wsgiref.types import WSGIEnvironment
 import orjson
 
 from whyso.api.http.errors import InternalError, body_of, status_of
-from whyso.api.service import Service
+from whyso.api.http.service import Service
 from whyso.errors import TooLarge, WhysoError
 from whyso.serving.logs import log_crash
 from whyso.store.repository.reference import Reference
-from whyso.store.stored_model import StoredModel
+from whyso.store.repository.stored_model import StoredModel
 
 CALL_KEY = "whyso.call"
 JSON = "application/json"

@@ -17,7 +17,7 @@ from whyso.api.http.auth import Access
 from whyso.api.http.bodies import discard_body
 from whyso.api.http.calls import CALL_KEY, Call, Reply, error_reply
 from whyso.api.http.routing import View, operations_of
-from whyso.api.service import Service
+from whyso.api.http.service import Service
 from whyso.serving.logs import log
 
 _REQUEST_ID = re.compile(r"[\w.:=/+-]{1,128}", re.ASCII)

@@ -13,7 +13,7 @@ from whyso.errors import Unavailable
 from whyso.store.repository import promotion
 from whyso.store.repository.directory import ModelDirectory
 from whyso.store.repository.reference import SUFFIX, Reference, checked_alias, checked_name
-from whyso.store.stored_model import StoredModel
+from whyso.store.repository.stored_model import StoredModel
 
 routes = Routes("admin")
 operation = partial(routes.operation, access="admin")

@@ -18,7 +18,7 @@ from whyso.api.settings import Settings
 from whyso.schema.encoder import Encoder
 from whyso.schema.types import Unseen
 from whyso.serving.jobs import Question
-from whyso.store.stored_model import StoredModel
+from whyso.store.repository.stored_model import StoredModel
 
 _LEAST_BYTES = 2**14
 # msgspec looks for each key among all the fields in turn.

@@ -6,7 +6,7 @@ from whyso.schema.examples import example_record
 from whyso.schema.features import Feature, Schema
 from whyso.schema.numbers import plain_number
 from whyso.schema.types import Json
-from whyso.store.stored_model import StoredModel
+from whyso.store.repository.stored_model import StoredModel
 
 
 def metadata(stored: StoredModel) -> Json:

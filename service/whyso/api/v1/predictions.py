@@ -13,7 +13,7 @@ from whyso.api.v1.requests import ExplainRequest, ScoringRequest, loaded
 from whyso.errors import InvalidInput, shown
 from whyso.inference.options import Inquiry
 from whyso.serving.jobs import Part, Question
-from whyso.store.stored_model import StoredModel
+from whyso.store.repository.stored_model import StoredModel
 
 routes = Routes("scoring")
 

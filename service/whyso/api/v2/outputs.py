@@ -14,7 +14,7 @@ from whyso.api.v2.requests import JSON_LENGTH, InferenceRequest
 from whyso.errors import InvalidInput, listed, shown
 from whyso.schema.types import Json
 from whyso.serving.jobs import Part
-from whyso.store.stored_model import StoredModel
+from whyso.store.repository.stored_model import StoredModel
 
 
 class Output(NamedTuple):

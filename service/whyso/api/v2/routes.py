@@ -13,7 +13,7 @@ from whyso.api.v2.requests import InferenceRequest, read_request
 from whyso.errors import InvalidInput
 from whyso.monitoring.decision_log import release
 from whyso.serving.jobs import Job, Question
-from whyso.store.stored_model import StoredModel
+from whyso.store.repository.stored_model import StoredModel
 
 routes = Routes("inference")
 

@@ -4,12 +4,11 @@ import math
 
 import click
 
-from whyso.cli.learner_options import seed_option
 from whyso.cli.output import json_option, print_json
 from whyso.cli.progress import showing_progress
-from whyso.cli.scheduler import scheduler_option
 from whyso.cli.scores import percent
 from whyso.cli.table_options import TABLE, read_training_data, role_options, table_options
+from whyso.cli.training_options import scheduler_option, seed_option
 from whyso.evaluation.comparison import Comparison, Standing, compare
 from whyso.tables.datasets.roles import Roles
 from whyso.tables.reading import Reading

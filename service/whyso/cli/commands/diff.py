@@ -9,15 +9,13 @@ from whyso.cli.commands.replay import unread_lines
 from whyso.cli.models import models_option, open_model
 from whyso.cli.output import json_option, notice, print_json
 from whyso.cli.table_options import table_options, unseen_option
-from whyso.models.wording import quoted
 from whyso.monitoring.diff import Diff, Sample
 from whyso.monitoring.log_reader import LogReader, is_log
 from whyso.monitoring.log_samples import log_samples
-from whyso.rulelang.printer import counted
 from whyso.schema.types import Json, Unseen
-from whyso.store.stored_model import StoredModel
+from whyso.store.repository.stored_model import StoredModel
 from whyso.tables.reading import Reading
-from whyso.text import aligned
+from whyso.text import aligned, counted, quoted
 
 _MOST_LINES = 20
 # The customary readings of a population stability index.

@@ -2,12 +2,12 @@
 
 import click
 
-from whyso.cli.learner_options import options_option, seed_option
 from whyso.cli.models import default_name, models_option, name_option, open_model, promote_option, save_model
 from whyso.cli.output import json_option
 from whyso.cli.progress import showing_progress
 from whyso.cli.summary import print_saved
 from whyso.cli.table_options import TABLE, table_options, unseen_option
+from whyso.cli.training_options import options_option, seed_option
 from whyso.schema.types import Unseen
 from whyso.tables.bulk.binding import read_batches
 from whyso.tables.reading import Reading

@@ -6,7 +6,7 @@ from whyso.cli.models import models_option
 from whyso.cli.output import json_option, notice, print_json
 from whyso.schema.types import Json
 from whyso.store.repository.catalog import Catalog
-from whyso.store.repository.directory import ModelDirectory
+from whyso.store.repository.location import open_directory
 
 _HEADINGS = ["model", "aliases", "algorithm", "size", "sha256"]
 
@@ -16,7 +16,7 @@ _HEADINGS = ["model", "aliases", "algorithm", "size", "sha256"]
 @json_option
 def command(models: str, as_json: bool) -> None:
     """List the model directory's versions and aliases. Each file is verified."""
-    listing = Catalog(ModelDirectory.at(models)).listing()
+    listing = Catalog(open_directory(models)).listing()
     if as_json:
         print_json(listing)
     elif rows := [row for model in listing["models"] for row in _rows(model)]:

@@ -10,16 +10,15 @@ import click
 from whyso.cli.models import models_option, open_model
 from whyso.cli.output import notice
 from whyso.cli.progress import showing_progress
-from whyso.cli.scheduler import scheduler_option
 from whyso.cli.table_options import table_options, unseen_option
+from whyso.cli.training_options import scheduler_option
 from whyso.errors import InvalidInput
 from whyso.inference.options import Inquiry, Wish
-from whyso.rulelang.printer import counted
 from whyso.schema.types import Unseen
-from whyso.tables.bulk.folders import predict_folder
-from whyso.tables.bulk.prediction import LAYOUTS, Request, predict_file
+from whyso.tables.bulk.prediction import LAYOUTS, Request, predict_file, predict_folder
 from whyso.tables.readers.formats import format_of
 from whyso.tables.reading import Reading
+from whyso.text import counted
 
 
 @click.command("predict")

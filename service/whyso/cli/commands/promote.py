@@ -8,7 +8,7 @@ from whyso.cli.output import json_option, print_json
 from whyso.cli.remote import call_server, chosen_server, server_option
 from whyso.errors import InvalidInput, shown
 from whyso.schema.types import Json
-from whyso.store.repository.directory import ModelDirectory
+from whyso.store.repository.location import open_directory
 from whyso.store.repository.promotion import promote
 from whyso.store.repository.reference import LIVE, Reference, checked_alias
 
@@ -39,9 +39,7 @@ def command(
     if server := chosen_server(server):
         previous = promote_on(server, name, alias, version, force=force, if_version=if_version)
     else:
-        previous = promote(
-            ModelDirectory.at(models), name, alias, version, force=force, if_version=if_version
-        )
+        previous = promote(open_directory(models), name, alias, version, force=force, if_version=if_version)
     if as_json:
         print_json({"name": name, "alias": alias, "version": version, "previous": previous})
     else:

@@ -12,7 +12,7 @@ from whyso.errors import NotFound, shown
 from whyso.monitoring.log_reader import Decision, LogReader
 from whyso.monitoring.replay import Replayed, replay
 from whyso.schema.types import Json
-from whyso.store.repository.directory import ModelDirectory
+from whyso.store.repository.location import open_directory
 
 
 @click.command()
@@ -27,7 +27,7 @@ def command(log: Path, wanted: str | None, models: str, as_json: bool) -> None:
     """
     reader = LogReader(log)
     decisions = (d for d in reader if wanted is None or wanted in _names(d))
-    report = _report(replay(decisions, ModelDirectory.at(models), explain=wanted is not None), wanted)
+    report = _report(replay(decisions, open_directory(models), explain=wanted is not None), wanted)
     if wanted is not None and not report["total"]:
         damage = f"; {len(reader.damaged):,} of its lines cannot be read" if reader.damaged else ""
         raise NotFound(f"{log} has no decision with the id {shown(wanted)}{damage}.")

@@ -4,13 +4,12 @@ from dataclasses import replace
 
 import click
 
-from whyso.cli.learner_options import options_option, seed_option
 from whyso.cli.models import default_name, models_option, name_option, promote_option, save_model
 from whyso.cli.output import json_option
 from whyso.cli.progress import showing_progress
-from whyso.cli.scheduler import scheduler_option
 from whyso.cli.summary import print_saved
 from whyso.cli.table_options import TABLE, read_training_data, role_options, table_options
+from whyso.cli.training_options import options_option, scheduler_option, seed_option
 from whyso.errors import InvalidInput
 from whyso.evaluation.cross_validation import cross_validate
 from whyso.evaluation.holdout import evaluate

@@ -7,8 +7,7 @@ from itertools import count
 from typing import Generic, NamedTuple, TypeVar
 
 from whyso.explain.search.costs import Offer, Price, Prices, offers_in
-from whyso.rulelang.escape import Budget
-from whyso.rulelang.regions import Region, Space
+from whyso.rulelang.regions import Budget, Region, Space
 
 # For each record, and each of the two questions.
 STEPS = 300_000

@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from whyso.explain.search.base import Goal, Prover, Queue
 from whyso.explain.search.costs import Prices
 from whyso.models.rules.model import RuleList
-from whyso.rulelang.escape import Budget, escape, obstacles_in, parts_outside
-from whyso.rulelang.regions import Box, Region, Space, meets
+from whyso.rulelang.regions import Box, Budget, Region, Space, escape, meets, obstacles_in, parts_outside
 
 
 class RuleSearch(Prover):

@@ -15,8 +15,7 @@ from whyso.explain.search.costs import Price, Prices
 from whyso.models.conditions import Condition
 from whyso.models.tree.model import LEAF, Paths, Tree
 from whyso.rulelang.axes import MISSING, Cells
-from whyso.rulelang.escape import Budget
-from whyso.rulelang.regions import Region, Space
+from whyso.rulelang.regions import Budget, Region, Space
 from whyso.schema.target import Target
 from whyso.schema.types import Floats
 

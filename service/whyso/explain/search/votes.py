@@ -13,8 +13,7 @@ from whyso.explain.search.base import Goal, Search
 from whyso.explain.search.costs import Prices
 from whyso.models.rules.model import RuleList
 from whyso.rulelang.axes import Cells, members
-from whyso.rulelang.escape import Budget
-from whyso.rulelang.regions import Region, Space
+from whyso.rulelang.regions import Budget, Region, Space
 from whyso.schema.types import Ints
 
 

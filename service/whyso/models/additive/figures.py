@@ -3,10 +3,9 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from whyso.models.wording import quoted
 from whyso.schema.features import Feature
 from whyso.schema.target import Target
-from whyso.text import aligned
+from whyso.text import aligned, quoted
 
 MISSING = "(missing)"
 _MOST_LINES = 64

@@ -9,11 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from whyso.models.additive.one_hot import Slots
-from whyso.models.wording import quoted
 from whyso.schema.features import Feature
 from whyso.schema.numbers import number_text
 from whyso.schema.target import Target
 from whyso.schema.types import Floats, Ints, Mask
+from whyso.text import quoted
 
 _Texts: TypeAlias = NDArray[np.object_]
 

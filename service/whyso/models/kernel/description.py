@@ -2,8 +2,8 @@
 
 from whyso.models.additive.effects import effects_text
 from whyso.models.kernel.model import Kernel
-from whyso.rulelang.printer import counted
 from whyso.schema.numbers import number_text
+from whyso.text import counted
 
 
 def describe(model: Kernel) -> str:

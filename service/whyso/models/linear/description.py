@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from whyso.models.additive.figures import MISSING, ColumnFigures, category_labels, figures_text
 from whyso.models.linear.model import Linear
-from whyso.models.wording import quoted
 from whyso.schema.numbers import number_text
+from whyso.text import quoted
 
 
 def weights(model: Linear) -> Iterator[ColumnFigures]:

@@ -3,11 +3,11 @@
 import math
 from collections.abc import Iterator
 
-from whyso.models.neighbors.model import LARGEST_NUMBER, Neighbors
-from whyso.models.wording import quoted, value_text
-from whyso.rulelang.printer import counted
+from whyso.models.conditions import value_text
+from whyso.models.neighbors.model import Neighbors
+from whyso.models.neighbors.stored_rows import LARGEST_NUMBER
 from whyso.schema.numbers import number_text
-from whyso.text import aligned
+from whyso.text import aligned, counted, quoted
 
 _MOST_ROWS_SHOWN = 20
 

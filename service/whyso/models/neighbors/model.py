@@ -1,172 +1,177 @@
-"""Stored training rows, of which the nearest vote: kNN, PEBLS and rote learning."""
+"""kNN, PEBLS and rote learning: the nearest stored rows vote."""
 
-from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Literal, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from whyso.models.audit import require, require_array, require_stored_rows, require_within
-from whyso.models.base import Answers, Family
-from whyso.models.neighbors.answers import NeighborAnswers
-from whyso.models.neighbors.distances import Coding, Metric, Places, Ruler
-from whyso.models.neighbors.search import BLOCK_CELLS, ExactSearch, NearestSearch
-from whyso.models.neighbors.voting import Ballots, Examples, Weighting
+from whyso.models.base import Answers
+from whyso.models.conditions import value_text
+from whyso.models.neighbors.stored_rows import StoredRows
+from whyso.models.neighbors.voting import Ballots
 from whyso.schema.batch import Batch
 from whyso.schema.features import Feature
-from whyso.schema.types import Floats, Ints, Mask
+from whyso.schema.numbers import plain_number
+from whyso.schema.types import Floats, Ints, Json
+from whyso.text import quoted
 
-Method: TypeAlias = Literal["rote", "knn", "pebls"]
-Scale: TypeAlias = Literal["range", "standard", "unit", "none"]
-
-# Within these limits no distance or vote overflows, and no vote vanishes.
-LARGEST_NUMBER = 1e100
-LEAST_DIVISOR = 1e-40
-LEAST_WEIGHT = 1e-12
-MOST_PENALTY = 1e6
-MOST_NEIGHBORS = 1_000
-MOST_BINS = 100
-
-
-def coding_of(features: Sequence[Feature], edges: Floats) -> Coding:
-    """The nominal features, after the numeric ones if those have `edges`."""
-    binned = [column for column, feature in enumerate(features) if feature.numeric and len(edges)]
-    nominal = [column for column, feature in enumerate(features) if not feature.numeric]
-    sizes = [edges.shape[1] + 2] * len(binned) + [features[column].code_count + 1 for column in nominal]
-    return Coding(np.array(binned + nominal, dtype=np.int64), np.array(sizes, dtype=np.int64), edges)
+# Evidence names this many rows, or k if that is more. Further tied rows merge into one entry per class.
+_MOST_LISTED = 100
 
 
 @dataclass(frozen=True, eq=False)
-class Neighbors(Family):
-    """`values` and `missing` hold the training rows, with a column for each of the features in `columns`.
-
-    kNN measures numbers by `fills`, `divisors` and `gaps` (see `Ruler`), and PEBLS cuts them at `edges`.
-    `shares` has the class shares of each category or bin (see `Metric`). What a method does not use is empty.
-    """
-
-    method: Method
-    columns: tuple[int, ...]
-    values: Floats
-    missing: Mask
-    labels: Ints
-    weights: Floats
-    penalties: Floats
-    fills: Floats
-    divisors: Floats
-    gaps: Floats
-    edges: Floats
-    shares: Floats
-    scale: Scale
-    k: int
-    weighting: Weighting
-    reveal_examples: bool
-
+class Neighbors(StoredRows):
     name = "neighbors"
-    largest_number = LARGEST_NUMBER
-
-    def __post_init__(self) -> None:
-        require(self.schema.target.classes, "stored rows need classes")
-        require(1 <= self.k <= MOST_NEIGHBORS, "k is out of range")
-        in_order = sorted(set(self.columns).intersection(range(len(self.schema.features))))
-        require(list(self.columns) == in_order, "the columns are not distinct features in order")
-        self._audit_rows()
-        self._audit_metric()
-
-    def _audit_rows(self) -> None:
-        require_stored_rows(self.features, self.values, self.missing, LARGEST_NUMBER)
-        for name, dtype, low, high in (
-            ("labels", np.int64, 0, len(self.schema.target.classes) - 1),
-            ("weights", np.float64, LEAST_WEIGHT, 1e30),
-            ("penalties", np.float64, 1, MOST_PENALTY),
-        ):
-            require_array(name, getattr(self, name), dtype, len(self.values))
-            require_within(name, getattr(self, name), low, high)
-
-    def _audit_metric(self) -> None:
-        numeric = sum(feature.numeric for feature in self.features)
-        for name, low, high in (
-            ("fills", -LARGEST_NUMBER, LARGEST_NUMBER),
-            ("divisors", LEAST_DIVISOR, 2 * LARGEST_NUMBER),
-            ("gaps", 0, 2 * LARGEST_NUMBER),
-        ):
-            require_array(name, getattr(self, name), np.float64, numeric if self.method == "knn" else 0)
-            require_within(name, getattr(self, name), low, high)
-        require_array("edges", self.edges, np.float64, numeric if self.method == "pebls" else 0, None)
-        require(self.edges.shape[1] < MOST_BINS, "there are too many bins")
-        require_array("shares", self.shares, np.float64, None, len(self.schema.target.classes))
-        require(len(self.shares) in (0, self._coding.sizes.sum()), "'shares' needs a line per category")
-        require_within("shares", self.shares, 0, 1)
-
-    @property
-    def used(self) -> tuple[int, ...]:
-        return self.columns
-
-    @property
-    def size(self) -> int:
-        return len(self.labels)
-
-    @cached_property
-    def features(self) -> list[Feature]:
-        return [self.schema.features[position] for position in self.columns]
-
-    @cached_property
-    def rows(self) -> Floats:
-        """The stored rows, with NaN for null."""
-        return np.where(self.missing, np.nan, self.values)
-
-    @cached_property
-    def _coding(self) -> Coding:
-        return coding_of(self.features, self.edges)
-
-    @cached_property
-    def metric(self) -> Metric:
-        measured = np.flatnonzero([feature.numeric and self.method == "knn" for feature in self.features])
-        ruler = Ruler(measured, self.fills, self.divisors, self.gaps, self.scale == "unit")
-        return Metric(ruler, self._coding, self.shares)
-
-    @cached_property
-    def places(self) -> Places:
-        return self.metric.places(self.rows)
-
-    @cached_property
-    def examples(self) -> Examples:
-        traits = self.rows if self.method == "rote" else np.column_stack([*self.places, self.penalties])
-        return Examples(traits, self.labels, self.weights, len(self.schema.target.classes))
-
-    @cached_property
-    def search(self) -> ExactSearch | NearestSearch:
-        firsts = self.examples.first_rows
-        if self.method == "rote":
-            return ExactSearch(self.rows[firsts])
-        return NearestSearch(self.metric, self.places.take(firsts), self.penalties[firsts])
-
-    @cached_property
-    def _depth(self) -> int:
-        return self.examples.depth(self.k)
-
-    @cached_property
-    def block_rows(self) -> int:
-        """How many queries are searched at once."""
-        per_query = self.search.cells_per_query + self.edges.size + len(self.schema.target.classes)
-        return max(BLOCK_CELLS // per_query, 1)
-
-    def blocks(self, count: int) -> Iterator[slice]:
-        return (slice(start, start + self.block_rows) for start in range(0, count, self.block_rows))
-
-    @cached_property
-    def _positions(self) -> Ints:
-        return np.array(self.columns, dtype=np.int64)
-
-    def queries(self, batch: Batch, block: slice) -> Floats:
-        return batch.rows[block][:, self._positions]
-
-    def ballots(self, batch: Batch, block: slice) -> Ballots:
-        shortlist = self.search.shortlist(self.queries(batch, block), self._depth)
-        return self.examples.vote(shortlist, self.k, self.weighting)
-
-    def cost(self, batch: Batch) -> float:
-        return self.search.seconds(self.queries(batch, slice(None)), self._depth)
 
     def decide(self, batch: Batch) -> Answers:
         return NeighborAnswers.of(self, batch)
+
+
+class _Tally(NamedTuple):
+    """Per query: the rows that voted, those that voted for the answer, and the closest of these."""
+
+    voters: Ints
+    backers: Ints
+    closest: Ints
+    squared: Floats
+
+
+@dataclass(eq=False)
+class NeighborAnswers(Answers):
+    """Keeps one block's ballots at a time, so that memory does not grow with the number of voters."""
+
+    model: Neighbors
+    tally: _Tally
+    _held: tuple[int, Ballots] | None = None
+
+    @classmethod
+    def of(cls, model: Neighbors, batch: Batch) -> "NeighborAnswers":
+        count = len(batch)
+        voters, backers, closest, predictions = np.empty((4, count), dtype=np.int64)
+        probabilities = np.empty((count, len(model.schema.target.classes)))
+        tally = _Tally(voters, backers, closest, np.empty(count))
+        answers = cls(batch, predictions, probabilities, np.empty(count, dtype=bool), model, tally)
+        for block in model.blocks(count):
+            probabilities[block] = answers._count(block)
+        return answers
+
+    def _count(self, block: slice) -> Floats:
+        """Fills in a block's answers and tally, and returns the classes' shares of the vote."""
+        target, examples = self.model.schema.target, self.model.examples
+        ballots = self._ballots_from(block.start)
+        totals = ballots.totals
+        if self.model.method == "rote":
+            totals = np.where(totals.any(axis=1, keepdims=True), totals, target.priors)
+        shares: Floats = totals / totals.sum(axis=1, keepdims=True)
+        self.predictions[block], self.tied[block] = target.choose(shares)
+        voters = examples.row_counts[ballots.examples] * (ballots.strengths > 0)
+        backers = voters * (ballots.labels == self.predictions[block, np.newaxis])
+        closest = np.arange(len(voters)), (backers > 0).argmax(axis=1)
+        self.tally.voters[block], self.tally.backers[block] = voters.sum(axis=1), backers.sum(axis=1)
+        self.tally.closest[block] = examples.first_rows[ballots.examples[closest]]
+        self.tally.squared[block] = ballots.squared[closest]
+        return shares
+
+    def _ballots_from(self, start: int) -> Ballots:
+        if self._held is None or self._held[0] != start:
+            self._held = start, self.model.ballots(self.batch, slice(start, start + self.model.block_rows))
+        return self._held[1]
+
+    def _distances(self, squared: Floats) -> Floats:
+        return squared if self.model.method == "pebls" else np.sqrt(squared)
+
+    def reasons(self) -> list[str]:
+        assert self.probabilities is not None
+        names = [quoted(label) for label in self.model.schema.target.classes]
+        shares = self.probabilities[np.arange(len(self.batch)), self.predictions]
+        columns: tuple[NDArray[Any], ...] = (
+            self.tally.voters,
+            self.tally.backers,
+            np.rint(np.round(100 * shares, 6)).astype(np.int64),
+            self.tally.closest,
+            self._distances(self.tally.squared),
+        )
+        kind = "matching" if self.model.method == "rote" else "nearest"
+        reasons = []
+        for label, contrast, voters, backers, percent, row, distance in zip(
+            self.predictions.tolist(),
+            self._contrasts(),
+            *(column.tolist() for column in columns),
+            strict=True,
+        ):
+            place = f"row {row}, at distance {distance:.3g}{contrast}" if distance else f"row {row}"
+            if not backers:
+                reason = self._unbacked(names[label], percent)
+            elif voters == 1:
+                reason = f"the {kind} training row is {names[label]}: {place}"
+            else:
+                reason = (
+                    f"{backers} of the {voters} {kind} training rows {'is' if backers == 1 else 'are'} "
+                    f"{names[label]}, with {percent}% of the vote; the closest such is {place}"
+                )
+            reasons.append(reason)
+        return reasons
+
+    def _unbacked(self, label: str, percent: int) -> str:
+        if self.model.schema.target.threshold is None:
+            return f"nothing matched among the training rows, so the commonest class answers: {label}"
+        return f"nothing matched as {label}, but its share of {percent}% is enough under the threshold"
+
+    def _contrasts(self) -> list[str]:
+        """For each query, the column in which its closest row differs most."""
+        model = self.model
+        if model.method == "rote" or not model.columns:
+            return [""] * len(self.batch)
+        clauses = [f", differing most in {quoted(feature.name)}" for feature in model.features]
+        contrasts: list[str] = []
+        for block in model.blocks(len(self.batch)):
+            queries, closest = model.queries(self.batch, block), self.tally.closest[block]
+            terms = model.metric.terms(model.metric.places(queries), model.places.take(closest))
+            columns = model.metric.term_columns[terms.argmax(axis=1)].tolist()
+            if not model.reveal_examples:
+                contrasts += [clauses[column] for column in columns]
+                continue
+            for query, row, column in zip(queries, closest, columns, strict=True):
+                feature = model.features[column]
+                values = f"{_text(feature, model.rows[row, column])}, not {_text(feature, query[column])}"
+                contrasts.append(f"{clauses[column]} ({values})")
+        return contrasts
+
+    def explanation(self, row: int) -> Json:
+        line = row % self.model.block_rows
+        ballots = self._ballots_from(row - line)
+        voting = ballots.strengths[line] > 0
+        examples, strengths = ballots.examples[line, voting], ballots.strengths[line, voting]
+        rows, owners = self.model.examples.rows_of(examples)
+        distances = self._distances(ballots.squared[line, voting])[owners]
+        order = np.lexsort((rows, distances))
+        rows, distances = rows[order], distances[order]
+        labels, votes = self.model.labels[rows], strengths[owners[order]] * self.model.weights[rows]
+        most = max(_MOST_LISTED, self.model.k)
+        listed = map(self._entry, *(array[:most].tolist() for array in (rows, distances, labels, votes)))
+        merged = self._merged(distances[most:], labels[most:], votes[most:])
+        return {"kind": "neighbors", "neighbors": [*listed, *merged]}
+
+    def _entry(self, row: int | None, distance: float, label: int, vote: float) -> Json:
+        model = self.model
+        name = model.schema.target.classes[label]
+        entry: Json = {"row": row, "distance": distance, "label": name, "vote": plain_number(vote)}
+        if model.reveal_examples and row is not None:
+            stored = zip(model.features, model.rows[row].tolist(), strict=True)
+            entry["values"] = {feature.name: feature.decode(value) for feature, value in stored}
+        return entry
+
+    def _merged(self, distances: Floats, labels: Ints, votes: Floats) -> list[Json]:
+        entries = []
+        for label in sorted(set(labels.tolist())):
+            own = labels == label
+            entry = self._entry(None, float(distances[own][0]), label, float(votes[own].sum()))
+            entries.append(entry | {"rows": int(own.sum())})
+        return entries
+
+
+def _text(feature: Feature, value: float) -> str:
+    if np.isnan(value):
+        return "missing"
+    return "another value" if feature.open and value == len(feature.values) else value_text(feature, value)

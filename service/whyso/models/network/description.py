@@ -2,7 +2,7 @@
 
 from whyso.models.additive.effects import effects_text
 from whyso.models.network.model import Network
-from whyso.rulelang.printer import counted
+from whyso.text import counted
 
 
 def describe(model: Network) -> str:

@@ -1,6 +1,5 @@
 """Rule lists: the first rule that holds decides, or all that hold vote."""
 
-import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,59 +8,12 @@ import numpy as np
 
 from whyso.models.audit import require, require_probabilities, require_within
 from whyso.models.base import SMALL_BATCH, Answers, Family
-from whyso.models.conditions import Condition, all_hold
-from whyso.models.wording import quoted, rule_text
+from whyso.models.conditions import all_hold
+from whyso.models.rules.rule import DEFAULT_ID, Rule
 from whyso.schema.batch import Batch, warning
-from whyso.schema.features import Schema
 from whyso.schema.numbers import plain_number
 from whyso.schema.types import Floats, Ints, Json, Mask
-
-DEFAULT_ID = "default"
-
-
-@dataclass(frozen=True)
-class Rule:
-    """The statistics are None for a rule that was written without data; `votes` is for voting lists."""
-
-    id: str
-    conditions: tuple[Condition, ...]
-    label: int
-    coverage: float | None = None
-    accuracy: float | None = None
-    decided: int | None = None
-    probabilities: tuple[float, ...] | None = None
-    votes: tuple[float, ...] | None = None
-
-    def holds(self, values: Sequence[float]) -> bool:
-        for condition in self.conditions:  # noqa: SIM110 - twice as fast as all(), on the request path
-            if not condition.holds(values[condition.feature]):
-                return False
-        return True
-
-    def blocking_nulls(self, values: Sequence[float]) -> list[int]:
-        """The features whose missing values alone keep this rule from holding."""
-        nulls = []
-        for condition in self.conditions:
-            if not condition.holds(value := values[condition.feature]):
-                if not math.isnan(value):
-                    return []
-                nulls.append(condition.feature)
-        return nulls
-
-    def text(self, schema: Schema) -> str:
-        label = quoted(schema.target.classes[self.label])
-        return rule_text(self.id, self.conditions, label, schema) if self.conditions else f"ELSE {label}"
-
-    def evidence(self, batch: Batch, row: int) -> Json:
-        return {
-            "id": self.id,
-            "label": batch.schema.target.classes[self.label],
-            "default": not self.conditions,
-            "conditions": [condition.evidence(batch, row) for condition in self.conditions],
-            "coverage": self.coverage,
-            "accuracy": self.accuracy,
-            "decided": self.decided,
-        }
+from whyso.text import quoted
 
 
 @dataclass(frozen=True, eq=False)

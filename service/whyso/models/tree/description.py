@@ -1,8 +1,8 @@
 """A tree as an outline: one branch a line, under the branch that leads to it."""
 
+from whyso.models.conditions import condition_text
 from whyso.models.tree.model import Tree
-from whyso.models.wording import condition_text
-from whyso.rulelang.printer import counted
+from whyso.text import counted
 
 _INDENT = "|   "
 

@@ -10,11 +10,11 @@ from numpy.typing import NDArray
 
 from whyso.models.audit import require, require_array, require_probabilities, require_within
 from whyso.models.base import SMALL_BATCH, Answers, Family
-from whyso.models.conditions import Condition, among, merged
-from whyso.models.wording import quoted, rule_text
+from whyso.models.conditions import Condition, among, merged, rule_text
 from whyso.schema.batch import Batch
 from whyso.schema.numbers import number_text, plain_number
 from whyso.schema.types import Floats, Ints, Json, Mask
+from whyso.text import quoted
 
 LEAF = -1
 MOST_PATHS = 16

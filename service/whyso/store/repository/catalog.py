@@ -6,7 +6,7 @@ from whyso.errors import InvalidModel, NotFound, Unavailable
 from whyso.schema.types import Json
 from whyso.store.repository.directory import ModelDirectory
 from whyso.store.repository.reference import Reference
-from whyso.store.stored_model import StoredModel
+from whyso.store.repository.stored_model import StoredModel
 
 
 class Catalog:

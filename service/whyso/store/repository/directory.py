@@ -1,15 +1,14 @@
 """Numbered versions and the aliases that point at them. Writers race safely, by conditional writes alone."""
 
-import os
 import re
 from collections.abc import Callable, Hashable
 from contextlib import suppress
 
 import msgspec
 
-from whyso.errors import Conflict, InvalidInput, NotFound, Unavailable, shown, suggestion
+from whyso.errors import Conflict, NotFound, Unavailable, shown, suggestion
 from whyso.store.repository.reference import LIVE, SUFFIX, Reference, checked_alias, checked_name
-from whyso.store.repository.storage import FolderStorage, Storage
+from whyso.store.repository.storage import Storage
 
 STATE_FILE = "aliases.json"
 
@@ -29,19 +28,6 @@ _decode_state = msgspec.json.Decoder(_State).decode
 class ModelDirectory:
     def __init__(self, storage: Storage) -> None:
         self._storage = storage
-
-    @classmethod
-    def at(cls, location: str | os.PathLike[str]) -> "ModelDirectory":
-        """A folder, or `s3://BUCKET/PREFIX`."""
-        if not isinstance(location, str) or "://" not in location:
-            return cls(FolderStorage(location))
-        if not location.startswith("s3://"):
-            raise InvalidInput(
-                f"The model directory is a folder or s3://BUCKET/PREFIX, not {shown(location)}."
-            )
-        from whyso.store.repository.replica import directory_in_bucket
-
-        return directory_in_bucket(location)
 
     def names(self) -> list[str]:
         """The models that have a version, even a damaged one."""

@@ -6,7 +6,7 @@ from whyso.errors import Conflict, InvalidModel, NotFound, listed, shown
 from whyso.models.base import Family
 from whyso.store.repository.directory import ModelDirectory, moved_alias
 from whyso.store.repository.reference import Reference, checked_alias
-from whyso.store.stored_model import StoredModel
+from whyso.store.repository.stored_model import StoredModel
 
 
 def promote(

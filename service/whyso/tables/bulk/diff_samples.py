@@ -8,7 +8,7 @@ from whyso.monitoring.diff import Sample
 from whyso.schema.encoder import Column
 from whyso.schema.features import Feature
 from whyso.schema.types import Unseen
-from whyso.store.stored_model import StoredModel
+from whyso.store.repository.stored_model import StoredModel
 from whyso.tables.bulk.binding import Binding
 from whyso.tables.columns.categories import bound
 from whyso.tables.readers.formats import open_table

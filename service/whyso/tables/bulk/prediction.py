@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -12,6 +12,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from whyso.errors import InvalidInput, shown
+from whyso.execution.parallel import run_all
 from whyso.execution.progress import tracked
 from whyso.inference.options import Inquiry
 from whyso.inference.results import results_of
@@ -20,6 +21,7 @@ from whyso.schema.types import Json, Unseen
 from whyso.store.atomic import atomic_file
 from whyso.tables.bulk.binding import Binding, open_for
 from whyso.tables.bulk.csv_output import write_header, write_rows
+from whyso.tables.readers.formats import format_of
 from whyso.tables.reading import Reading
 from whyso.tables.table import Chunk
 
@@ -140,3 +142,37 @@ def _results(request: Request, answers: Answers) -> list[Json]:
     results = results_of(answers, explain=bool(request.details))
     request.inquiry.extend(request.family, answers, results)
     return results
+
+
+def predict_folder(request: Request, folder: Path, output: Path) -> int:
+    """Returns the number of rows. Each output file appears whole or not at all."""
+    if output.resolve().is_relative_to(folder.resolve()):
+        raise InvalidInput("--output lies inside the input folder, where a later run would read it.")
+    names = sorted(path.relative_to(folder) for path in folder.rglob("*") if path.is_file())
+    tasks = [(request, folder, output, name) for name in names if _holds_rows(name)]
+    if not tasks:
+        raise InvalidInput(f"There are no Parquet files in {folder}.")
+    rows = 0
+    for count, notes in run_all(predict_part, tasks, "Scoring files"):
+        rows += count
+        for note in notes:
+            request.reading.tell(note)
+    return rows
+
+
+def predict_part(request: Request, folder: Path, output: Path, name: Path) -> tuple[int, list[str]]:
+    """One file's number of rows and its notices, which are returned since it may run on another machine."""
+    notes: list[str] = []
+    reading = replace(request.reading, tell=notes.append)
+    destination = output / (name.with_suffix(".jsonl") if request.layout == "jsonl" else name)
+    destination.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        rows = predict_file(replace(request, reading=reading), str(folder / name), destination)
+    except InvalidInput as refusal:
+        raise InvalidInput(f"{name}: {refusal}") from None
+    return rows, [f"{name}: {note}" for note in notes]
+
+
+def _holds_rows(name: Path) -> bool:
+    # Spark and its kin keep their bookkeeping under names that start with _ or a dot.
+    return format_of(name) == "parquet" and not any(part.startswith(("_", ".")) for part in name.parts)

@@ -6,10 +6,10 @@ from itertools import dropwhile, islice, tee
 from typing import Any, TypeAlias
 
 from whyso.errors import InvalidInput, shown
-from whyso.rulelang.printer import counted
 from whyso.tables.names import Names, count_named, tidied
 from whyso.tables.reading import Reading
 from whyso.tables.table import Chunk, rows_in_a_chunk, text_of
+from whyso.text import counted
 
 # A row's line number, and its cells: none at all if they are empty.
 Row: TypeAlias = tuple[int, list[Any]]

@@ -9,7 +9,7 @@
 """
 
 import math
-from dataclasses import replace
+from functools import partial
 from itertools import islice
 
 import numpy as np
@@ -20,14 +20,18 @@ from whyso.models.base import Family
 from whyso.schema.types import Ints, Mask
 from whyso.tables.datasets.dataset import Dataset
 from whyso.training import options as common
-from whyso.training.recipe import Recipe
+from whyso.training.learners import c45, cart
 from whyso.training.rule_search.lists import MOST_ROWS, pooled_lists
 from whyso.training.rules.training_rows import at_costs
 
 # The lists' prices, as multiples of the usual one. Lists come first among the candidates.
 _PRICES = (12, 3.5, 1, 0.4)
 _USUAL = _PRICES.index(1)
-_TREES = (Recipe.of("c45"), Recipe.of("c45", {"confidence": 0.02}), Recipe.of("cart"))
+_TREES = (
+    partial(c45.learn, options=c45.Options()),
+    partial(c45.learn, options=c45.Options(confidence=0.02)),
+    partial(cart.learn, options=cart.Options()),
+)
 
 _FOLDS = 5
 _ENOUGH_HELD_OUT = 5000
@@ -65,14 +69,14 @@ def _try_all(data: Dataset, held: Mask, max_size: int, seed: int) -> tuple[Mask,
     """Which held-out rows each candidate gets right, and its size."""
     training, testing = data.subset(~held), data.subset(held)
     families: list[Family] = [*pooled_lists(training, _prices(data), max_size, seed)]
-    families += [replace(tree, seed=seed).fit(training) for tree in _TREES]
+    families += [learn_tree(training, seed=seed) for learn_tree in _TREES]
     right = [family.predict(testing.rows) == testing.labels for family in families]
     return np.array(right), np.array([family.size for family in families])
 
 
 def _fit(data: Dataset, candidate: int, max_size: int, seed: int) -> Family:
     if candidate >= len(_PRICES):
-        return replace(_TREES[candidate - len(_PRICES)], seed=seed).fit(data)
+        return _TREES[candidate - len(_PRICES)](data, seed=seed)
     return next(islice(pooled_lists(data, _prices(data), max_size, seed), candidate, None))
 
 

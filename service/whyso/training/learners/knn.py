@@ -6,8 +6,9 @@ from typing import Annotated, Literal
 import msgspec
 import numpy as np
 
-from whyso.models.neighbors.model import LEAST_DIVISOR, MOST_NEIGHBORS, Neighbors, Scale, coding_of
+from whyso.models.neighbors.model import Neighbors
 from whyso.models.neighbors.search import TIE, Shortlist
+from whyso.models.neighbors.stored_rows import LEAST_DIVISOR, MOST_NEIGHBORS, Scale, coding_of
 from whyso.models.neighbors.voting import Weighting
 from whyso.schema.types import Floats, Mask
 from whyso.tables.datasets.dataset import Dataset

@@ -7,7 +7,8 @@ from typing import Literal, TypeAlias
 import numpy as np
 
 from whyso.models.conditions import merged
-from whyso.models.rules.model import DEFAULT_ID, Rule, RuleList
+from whyso.models.rules.model import RuleList
+from whyso.models.rules.rule import DEFAULT_ID, Rule
 from whyso.schema.types import Mask
 from whyso.training.rules.growing import laplace
 from whyso.training.rules.statistics import measured, ordered_list

@@ -1,16 +1,16 @@
 """The parts that a worker's requests share."""
 
 from whyso.api.http.auth import Guard
-from whyso.api.readiness import Readiness
 from whyso.api.settings import Settings
-from whyso.api.threads import Lane
 from whyso.monitoring.decision_log import DecisionLog
 from whyso.serving.admission import Allowance
 from whyso.serving.cache import Registry
 from whyso.serving.metrics import Metrics
+from whyso.serving.readiness import Readiness
 from whyso.serving.scorer import Limits, Scorer
+from whyso.serving.threads import Lane
 from whyso.store.repository.catalog import Catalog
-from whyso.store.repository.directory import ModelDirectory
+from whyso.store.repository.location import open_directory
 
 _FULL_BODIES_AT_ONCE = 8
 
@@ -25,7 +25,7 @@ class Service:
         self.storage = Lane(4)
         self.body_bytes = Allowance(_FULL_BODIES_AT_ONCE * settings.max_body_bytes, "large requests")
         self.metrics = Metrics()
-        self.directory = ModelDirectory.at(settings.models)
+        self.directory = open_directory(settings.models)
         self.catalog = Catalog(self.directory)
         self.registry = Registry(self.directory, settings.cache_models, settings.cache_bytes, self.storage)
         self.scorer = Scorer(

@@ -1,0 +1,167 @@
+"""The training rows that a neighbours model keeps, with their metric and search index."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal, TypeAlias
+
+import numpy as np
+
+from whyso.models.audit import require, require_array, require_stored_rows, require_within
+from whyso.models.base import Family
+from whyso.models.neighbors.distances import Coding, Metric, Places, Ruler
+from whyso.models.neighbors.search import BLOCK_CELLS, ExactSearch, NearestSearch
+from whyso.models.neighbors.voting import Ballots, Examples, Weighting
+from whyso.schema.batch import Batch
+from whyso.schema.features import Feature
+from whyso.schema.types import Floats, Ints, Mask
+
+Method: TypeAlias = Literal["rote", "knn", "pebls"]
+Scale: TypeAlias = Literal["range", "standard", "unit", "none"]
+
+# Within these limits no distance or vote overflows, and no vote vanishes.
+LARGEST_NUMBER = 1e100
+LEAST_DIVISOR = 1e-40
+LEAST_WEIGHT = 1e-12
+MOST_PENALTY = 1e6
+MOST_NEIGHBORS = 1_000
+MOST_BINS = 100
+
+
+def coding_of(features: Sequence[Feature], edges: Floats) -> Coding:
+    """The nominal features, after the numeric ones if those have `edges`."""
+    binned = [column for column, feature in enumerate(features) if feature.numeric and len(edges)]
+    nominal = [column for column, feature in enumerate(features) if not feature.numeric]
+    sizes = [edges.shape[1] + 2] * len(binned) + [features[column].code_count + 1 for column in nominal]
+    return Coding(np.array(binned + nominal, dtype=np.int64), np.array(sizes, dtype=np.int64), edges)
+
+
+@dataclass(frozen=True, eq=False)
+class StoredRows(Family):
+    """`values` and `missing` hold the training rows, with a column for each of the features in `columns`.
+
+    kNN measures numbers by `fills`, `divisors` and `gaps` (see `Ruler`), and PEBLS cuts them at `edges`.
+    `shares` has the class shares of each category or bin (see `Metric`). What a method does not use is empty.
+    """
+
+    method: Method
+    columns: tuple[int, ...]
+    values: Floats
+    missing: Mask
+    labels: Ints
+    weights: Floats
+    penalties: Floats
+    fills: Floats
+    divisors: Floats
+    gaps: Floats
+    edges: Floats
+    shares: Floats
+    scale: Scale
+    k: int
+    weighting: Weighting
+    reveal_examples: bool
+
+    largest_number = LARGEST_NUMBER
+
+    def __post_init__(self) -> None:
+        require(self.schema.target.classes, "stored rows need classes")
+        require(1 <= self.k <= MOST_NEIGHBORS, "k is out of range")
+        in_order = sorted(set(self.columns).intersection(range(len(self.schema.features))))
+        require(list(self.columns) == in_order, "the columns are not distinct features in order")
+        self._audit_rows()
+        self._audit_metric()
+
+    def _audit_rows(self) -> None:
+        require_stored_rows(self.features, self.values, self.missing, LARGEST_NUMBER)
+        for name, dtype, low, high in (
+            ("labels", np.int64, 0, len(self.schema.target.classes) - 1),
+            ("weights", np.float64, LEAST_WEIGHT, 1e30),
+            ("penalties", np.float64, 1, MOST_PENALTY),
+        ):
+            require_array(name, getattr(self, name), dtype, len(self.values))
+            require_within(name, getattr(self, name), low, high)
+
+    def _audit_metric(self) -> None:
+        numeric = sum(feature.numeric for feature in self.features)
+        for name, low, high in (
+            ("fills", -LARGEST_NUMBER, LARGEST_NUMBER),
+            ("divisors", LEAST_DIVISOR, 2 * LARGEST_NUMBER),
+            ("gaps", 0, 2 * LARGEST_NUMBER),
+        ):
+            require_array(name, getattr(self, name), np.float64, numeric if self.method == "knn" else 0)
+            require_within(name, getattr(self, name), low, high)
+        require_array("edges", self.edges, np.float64, numeric if self.method == "pebls" else 0, None)
+        require(self.edges.shape[1] < MOST_BINS, "there are too many bins")
+        require_array("shares", self.shares, np.float64, None, len(self.schema.target.classes))
+        require(len(self.shares) in (0, self._coding.sizes.sum()), "'shares' needs a line per category")
+        require_within("shares", self.shares, 0, 1)
+
+    @property
+    def used(self) -> tuple[int, ...]:
+        return self.columns
+
+    @property
+    def size(self) -> int:
+        return len(self.labels)
+
+    @cached_property
+    def features(self) -> list[Feature]:
+        return [self.schema.features[position] for position in self.columns]
+
+    @cached_property
+    def rows(self) -> Floats:
+        """The stored rows, with NaN for null."""
+        return np.where(self.missing, np.nan, self.values)
+
+    @cached_property
+    def _coding(self) -> Coding:
+        return coding_of(self.features, self.edges)
+
+    @cached_property
+    def metric(self) -> Metric:
+        measured = np.flatnonzero([feature.numeric and self.method == "knn" for feature in self.features])
+        ruler = Ruler(measured, self.fills, self.divisors, self.gaps, self.scale == "unit")
+        return Metric(ruler, self._coding, self.shares)
+
+    @cached_property
+    def places(self) -> Places:
+        return self.metric.places(self.rows)
+
+    @cached_property
+    def examples(self) -> Examples:
+        traits = self.rows if self.method == "rote" else np.column_stack([*self.places, self.penalties])
+        return Examples(traits, self.labels, self.weights, len(self.schema.target.classes))
+
+    @cached_property
+    def search(self) -> ExactSearch | NearestSearch:
+        firsts = self.examples.first_rows
+        if self.method == "rote":
+            return ExactSearch(self.rows[firsts])
+        return NearestSearch(self.metric, self.places.take(firsts), self.penalties[firsts])
+
+    @cached_property
+    def _depth(self) -> int:
+        return self.examples.depth(self.k)
+
+    @cached_property
+    def block_rows(self) -> int:
+        """How many queries are searched at once."""
+        per_query = self.search.cells_per_query + self.edges.size + len(self.schema.target.classes)
+        return max(BLOCK_CELLS // per_query, 1)
+
+    def blocks(self, count: int) -> Iterator[slice]:
+        return (slice(start, start + self.block_rows) for start in range(0, count, self.block_rows))
+
+    @cached_property
+    def _positions(self) -> Ints:
+        return np.array(self.columns, dtype=np.int64)
+
+    def queries(self, batch: Batch, block: slice) -> Floats:
+        return batch.rows[block][:, self._positions]
+
+    def ballots(self, batch: Batch, block: slice) -> Ballots:
+        shortlist = self.search.shortlist(self.queries(batch, block), self._depth)
+        return self.examples.vote(shortlist, self.k, self.weighting)
+
+    def cost(self, batch: Batch) -> float:
+        return self.search.seconds(self.queries(batch, slice(None)), self._depth)

@@ -17,7 +17,7 @@ import psutil
 
 HOST = "127.0.0.1"
 
-_PATIENCE_SECONDS = 300
+_TIMEOUT_SECONDS = 300
 _WRK_SCRIPT = """
 wrk.method = "POST"
 wrk.body = io.open("body", "rb"):read("*a")
@@ -54,7 +54,7 @@ class Server:
     seconds_to_ready: float = 0.0
 
     def post(self, request: Request) -> bytes:
-        with closing(HTTPConnection(HOST, self.port, timeout=_PATIENCE_SECONDS)) as connection:
+        with closing(HTTPConnection(HOST, self.port, timeout=_TIMEOUT_SECONDS)) as connection:
             connection.request("POST", request.path, request.body, dict(request.headers))
             response = connection.getresponse()
             content = response.read()
@@ -123,7 +123,7 @@ def running(
         server = Server(process, port)
         try:
             while not _answers(server, first):
-                if process.poll() is not None or time.perf_counter() - started > _PATIENCE_SECONDS:
+                if process.poll() is not None or time.perf_counter() - started > _TIMEOUT_SECONDS:
                     log.seek(0)
                     raise ConnectionError(
                         f"The server did not start:\n{log.read()[-3000:].decode(errors='replace')}"

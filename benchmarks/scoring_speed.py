@@ -35,10 +35,10 @@ from whyso import Classifier
 
 BATCH = 10_000
 ROUNDS = 5
-LEAST_SECONDS = 0.03
+MIN_SECONDS = 0.03
 
 # The learner, its options, and the peer for a model of that size. Rules meet a tree of as many leaves.
-FAMILIES: dict[str, tuple[str, dict[str, Any], Callable[[int], Any]]] = {
+KINDS: dict[str, tuple[str, dict[str, Any], Callable[[int], Any]]] = {
     "tree": ("c45", {}, lambda size: DecisionTreeClassifier(max_leaf_nodes=max(size, 2), random_state=0)),
     "rules": ("ripper", {}, lambda size: DecisionTreeClassifier(max_leaf_nodes=max(size, 2), random_state=0)),
     "bayes": ("naive-bayes", {}, lambda _: GaussianNB()),
@@ -75,7 +75,7 @@ def records_of(features: pd.DataFrame) -> list[dict[Any, Any]]:
 
 def cpu_seconds(work: Callable[[], object]) -> float:
     started, calls = time.process_time(), 0
-    while (spent := time.process_time() - started) < LEAST_SECONDS:
+    while (spent := time.process_time() - started) < MIN_SECONDS:
         work()
         calls += 1
     return spent / calls
@@ -88,8 +88,8 @@ def race(ours: Callable[[], object], theirs: Callable[[], object]) -> tuple[floa
     return mine, peer / mine
 
 
-def measure(features: pd.DataFrame, labels: "pd.Series[Any]", family: str) -> dict[str, float]:
-    algorithm, options, peer_of = FAMILIES[family]
+def measure(features: pd.DataFrame, labels: "pd.Series[Any]", kind: str) -> dict[str, float]:
+    algorithm, options, peer_of = KINDS[kind]
     # Every tenth row is held out to be scored, since a stored row would be an unduly easy query.
     held = features.index % 10 == 0
     classifier = Classifier(algorithm, options).fit(features[~held], labels[~held])
@@ -132,15 +132,15 @@ def main() -> None:
     )
     parser.add_argument("data", type=Path)
     parser.add_argument("--sets", nargs="*", default=["credit-g", "segment"])
-    parser.add_argument("--families", nargs="+", choices=FAMILIES, default=list(FAMILIES))
+    parser.add_argument("--kinds", "--families", nargs="+", choices=KINDS, default=list(KINDS))
     parser.add_argument("--memory-set", default="adult", help="an empty name skips the memory figure")
     arguments = parser.parse_args()
     warnings.filterwarnings("ignore", module="sklearn")
     with threadpool_limits(1):
         for name in arguments.sets:
             features, labels = read_set(arguments.data, name)
-            figures = [measure(features, labels, family) for family in arguments.families]
-            print(f"{name}\n{pd.DataFrame(figures, arguments.families).round(2).to_string()}\n", flush=True)
+            figures = [measure(features, labels, kind) for kind in arguments.kinds]
+            print(f"{name}\n{pd.DataFrame(figures, arguments.kinds).round(2).to_string()}\n", flush=True)
         if arguments.memory_set:
             report_memory(arguments.data, arguments.memory_set)
 

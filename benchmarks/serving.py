@@ -26,7 +26,7 @@ from whyso.store.repository.location import open_directory
 
 BATCH = 1000
 PREDICT, EXPLAIN = "/v1/models/tree/predict", "/v1/models/tree/explain"
-FAMILIES = {"ripper": {}, "naive-bayes": {}, "knn": {}, "perceptron": {}, "svm": {"kernel": "rbf"}, "mlp": {}}
+KINDS = {"ripper": {}, "naive-bayes": {}, "knn": {}, "perceptron": {}, "svm": {"kernel": "rbf"}, "mlp": {}}
 PEERS = {"mlserver": servers.mlserver, "bentoml": servers.bentoml, "mlflow": servers.mlflow}
 
 # A server and its work.
@@ -59,9 +59,9 @@ TARGETS: list[tuple[Case, Case, float]] = [
 ]
 
 
-def train_families(folder: Path) -> dict[Case, Request]:
+def train_kinds(folder: Path) -> dict[Case, Request]:
     cases = {}
-    for algorithm, options in FAMILIES.items():
+    for algorithm, options in KINDS.items():
         Classifier(algorithm, options).fit(servers.FEATURES, servers.LABELS).model_.save(folder / "fitted")
         open_directory(folder / "models").add(algorithm, (folder / "fitted").read_bytes())
         for count, route in [(1, "predict"), (1, "explain"), (BATCH, "predict")]:
@@ -147,7 +147,7 @@ def benchmark(arguments: argparse.Namespace, folder: Path, stack: ExitStack) -> 
         name: {"RSS MB": server.megabytes(), "PSS MB": server.megabytes("pss"), "ready s": ready[name]}
         for name, server in started.items()
     }
-    print_speeds(runs | (measure(train_families(home)) if arguments.families else {}))
+    print_speeds(runs | (measure(train_kinds(home)) if arguments.kinds else {}))
     print_footprints(footprints)
 
 
@@ -157,7 +157,9 @@ def main() -> None:
     )
     for name in PEERS:
         parser.add_argument(f"--{name}", type=Path, metavar="VENV")
-    parser.add_argument("--families", action="store_true", help="also measure whyso's other families")
+    parser.add_argument(
+        "--kinds", "--families", action="store_true", help="also measure the other kinds of model"
+    )
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--seconds", type=int, default=3)
     parser.add_argument("--connections", type=int, default=8)

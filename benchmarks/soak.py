@@ -17,7 +17,7 @@ from whyso.store.repository.location import open_directory
 
 PREDICT, EXPLAIN = "/v1/models/tree/predict", "/v1/models/tree/explain"
 CACHED_MODELS = 2
-MOST_GROWTH = 1.05
+MAX_GROWTH = 1.05
 
 _WHY_NOT = {"records": rows(1).to_dict("records"), "minimal": True, "counterfactual": {}}
 # Each with its seconds in a pass.
@@ -33,8 +33,8 @@ _MIX = [
 
 def promote_new_version(directory: ModelDirectory) -> None:
     live = directory.aliases("tree")["live"]
-    family, card = from_bytes(directory.read("tree", live))
-    version, _ = directory.add("tree", to_bytes(family, replace(card, seed=live)))
+    model, card = from_bytes(directory.read("tree", live))
+    version, _ = directory.add("tree", to_bytes(model, replace(card, seed=live)))
     directory.point("tree", "live", version, expected=live)
 
 
@@ -58,10 +58,8 @@ def main() -> None:
         servers.import_tree(folder)
         with servers.whyso(folder, WHYSO_WORKERS="2", WHYSO_CACHE_MODELS=str(CACHED_MODELS)) as server:
             first, *_, last = soak(server, open_directory(folder / "models"), arguments.requests)
-    print(
-        f"Memory at the end is {last / first:.3f} times that after warming up; flat is under {MOST_GROWTH}."
-    )
-    raise SystemExit(last / first > MOST_GROWTH)
+    print(f"Memory at the end is {last / first:.3f} times that after warming up; flat is under {MAX_GROWTH}.")
+    raise SystemExit(last / first > MAX_GROWTH)
 
 
 if __name__ == "__main__":

@@ -11,13 +11,13 @@ import pandas as pd
 
 from benchmarks.datasets import read_folds, read_set
 from whyso import Classifier, WhysoError
-from whyso.inference.predictor import Model
+from whyso.inference.predictor import Predictor
 
 TARGET_MILLISECONDS = 5
 LEARNERS = ["c45", "cart", "ripper", "c45rules", "cn2", "cn2:ordered=false", "naive-bayes", "knn", "svm"]
 
 
-def measure(model: Model, records: list[dict[str, Any]], question: str) -> dict[str, float]:
+def measure(model: Predictor, records: list[dict[str, Any]], question: str) -> dict[str, float]:
     """One record a call, in CPU time, which includes validating and explaining it."""
     asked: dict[str, Any] = {question: True}
     times, results = [], []

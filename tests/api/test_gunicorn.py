@@ -8,7 +8,7 @@ from http.client import HTTPResponse
 
 import pytest
 
-from tests.support import stranger
+from tests.support import checker
 from tests.support.served import ONE, rules_file, stocked
 from tests.support.server import ADMIN_TOKEN, HOST, eventually, serving
 from tests.support.tables import loans, records_of
@@ -50,7 +50,7 @@ def test_a_model_trained_meanwhile_explains_its_answers(server, folder, whyso, a
     results = server.post(f"/v1/models/{algorithm}/explain", {"records": records}).json["results"]
     assert {result["explanation"]["kind"] for result in results} == {kind}
     for result, record in zip(results, records, strict=True):
-        stranger.check(result, record)
+        checker.check(result, record)
 
 
 def test_push_and_promote_act_on_a_server(server, whyso, tmp_path, monkeypatch):

@@ -5,7 +5,7 @@ import pytest
 from tests.support.served import EVADER, ONE, tree_file
 from whyso.api.settings import Settings
 from whyso.errors import InvalidInput, Unavailable
-from whyso.serving.admission import Allowance
+from whyso.serving.admission import Quota
 from whyso.serving.jobs import Job
 
 PREDICT, EXPLAIN = "/v1/models/tax/predict", "/v1/models/tax/explain"
@@ -69,7 +69,7 @@ def test_a_reply_past_its_limit_is_refused(api_with):
 
 
 def test_an_allowance_refuses_until_it_is_given_back():
-    allowance = Allowance(10, "long requests")
+    allowance = Quota(10, "long requests")
     allowance.take(8)
     with pytest.raises(Unavailable, match="busy with long requests"):
         allowance.take(3)

@@ -6,7 +6,7 @@ import pytest
 from tests.support.served import EVADER, ONE, samples, total
 from whyso.api.settings import Settings
 from whyso.serving.host import usable_cpus
-from whyso.serving.metrics import MOST_LABEL_VALUES, OTHER, Metrics
+from whyso.serving.metrics import MAX_LABEL_VALUES, OTHER, Metrics
 from whyso.store.repository.stored_model import StoredModel
 
 PREDICT = "/v1/models/tax/predict"
@@ -39,7 +39,7 @@ def test_series_are_bounded_and_lose_no_count():
     for version in range(1, 60):
         metrics.count_answers(StoredModel("wide", version, "", None, None), rules)
     hits = samples(metrics.counters.exposition(), "whyso_rule_hits_total")
-    assert sum(hit.labels["version"] == "1" for hit in hits) == MOST_LABEL_VALUES + 1
+    assert sum(hit.labels["version"] == "1" for hit in hits) == MAX_LABEL_VALUES + 1
     assert hits[-1].labels["model"] == OTHER
     assert sum(hit.value for hit in hits) == 300 * 59
 
@@ -61,7 +61,7 @@ def test_a_crash_is_json_and_quotes_no_value(api, logged, monkeypatch):
         raise ValueError(EVADER["marital_status"])
 
     api.post(PREDICT, ONE)
-    monkeypatch.setattr("whyso.models.tree.model.Tree.decide", crash)
+    monkeypatch.setattr("whyso.models.tree.model.Tree.evaluate", crash)
     reply = api.post(PREDICT, ONE)
     lines = logged()
     assert (reply.status, reply.json["code"]) == (500, "internal_error")

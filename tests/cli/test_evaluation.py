@@ -8,9 +8,9 @@ import pytest
 
 from whyso import load
 from whyso.evaluation import comparison
-from whyso.tables.datasets.labelled import read_examples
+from whyso.tables.datasets.labelled import read_labelled_table
 from whyso.tables.datasets.roles import Roles
-from whyso.tables.reading import Reading
+from whyso.tables.read_options import ReadOptions
 from whyso.training.recipe import Recipe
 
 
@@ -55,7 +55,7 @@ def test_compare_skips_a_learner_that_does_not_apply(whyso, loans):
 def test_compare_skips_a_learner_whose_time_grows_too_fast(loans, monkeypatch):
     header, *rows = Path(loans).read_text().splitlines(keepends=True)
     Path(loans).write_text(header + "".join(rows) * 30)
-    data = read_examples(loans, Reading(), Roles("y")).data
+    data = read_labelled_table(loans, ReadOptions(), Roles("y")).data
     growth = {"oner": lambda rows: rows * 1e-5, "ripper": lambda rows: rows**2 * 1e-4}
     monkeypatch.setattr(
         comparison, "_trial_seconds", lambda recipe, sample, _: growth[recipe.learner.name](len(sample))

@@ -115,7 +115,7 @@ def test_a_folder_of_parquet_files(whyso, predict, loans):
     assert scored.age.dtype == frame.age.dtype
     assert rows_of(whyso("predict", "loans", "parts/a.parquet"))[0]["tags"] == "[20]"
 
-    request = pickle.loads(pickle.dumps(Request(open_model("loans", "models").family)))
+    request = pickle.loads(pickle.dumps(Request(open_model("loans", "models").model)))
     assert predict_part(request, Path("parts"), Path("again"), Path("a.parquet")) == (50, [])
 
     frame.drop(columns="age").to_parquet("parts/c.parquet")

@@ -9,10 +9,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.support import stranger
-from tests.support.tables import dataset, fit_family, fit_model, loans, records_of
+from tests.support import checker
+from tests.support.tables import dataset, fit_model, fit_predictor, loans, records_of
 from whyso import WhysoError, load
-from whyso.inference.predictor import Model
+from whyso.inference.predictor import Predictor
 from whyso.models.rules.model import RuleList
 from whyso.store.card import Card
 from whyso.store.format.model_file import from_bytes, to_bytes
@@ -44,7 +44,7 @@ def suited(case, table):
 
 def fit(case, table):
     algorithm, options = CASES[case]
-    return fit_model(algorithm, suited(case, table), **options)
+    return fit_predictor(algorithm, suited(case, table), **options)
 
 
 @functools.cache
@@ -58,7 +58,7 @@ def batches(case):
             return st.none() | st.integers(0, 120) | st.floats(-1e6, 1e6)
         return st.none() | st.sampled_from(feature.values)
 
-    features = fitted(case)._family.schema.features
+    features = fitted(case).fitted.schema.features
     return st.lists(st.fixed_dictionaries({f.name: values(f) for f in features}), min_size=1, max_size=4)
 
 
@@ -74,7 +74,7 @@ def test_explain_agrees_with_predict_and_a_stranger_can_recompute_it(case, data)
     records = data.draw(batches(case))
     explained = json.loads(json.dumps(fitted(case).explain(records), allow_nan=False))
     for result, record in zip(explained, records, strict=True):
-        stranger.check(result, record)
+        checker.check(result, record)
         del result["explanation"]
     assert explained == fitted(case).predict(records)
 
@@ -106,7 +106,7 @@ def test_saving_and_pickling_change_nothing(case, tmp_path):
 @every_case
 def test_the_same_seed_gives_the_same_bytes(case):
     first, second = fitted(case), fit(case, loans())
-    assert to_bytes(first._family, first._card) == to_bytes(second._family, second._card)
+    assert to_bytes(first.fitted, first.card) == to_bytes(second.fitted, second.card)
 
 
 @every_case
@@ -118,20 +118,20 @@ def test_an_extreme_number_gets_a_sound_answer_or_a_refusal(case, huge):
     except WhysoError as error:
         assert error.details[0]["feature"] in ("income", "age")  # noqa: PT017
     else:
-        stranger.check(json.loads(json.dumps(result, allow_nan=False)), record)
+        checker.check(json.loads(json.dumps(result, allow_nan=False)), record)
 
 
 @pytest.mark.parametrize("case", CLASSIFIERS)
 def test_the_label_is_the_likeliest_class(case):
     for result in fitted(case).predict(records_of(suited(case, loans(120, seed=3)))):
-        stranger.check_winner(result["probabilities"], result)
+        checker.check_winner(result["probabilities"], result)
 
 
 @pytest.mark.parametrize("case", CLASSIFIERS)
 def test_a_threshold_decides_the_label(case):
     table = suited(case, loans()).replace({"decision": {"review": "accept"}})
-    family = Recipe.of(*CASES[case]).fit(dataset(table, positive="refuse", threshold=0.2))
-    for result in Model(family, Card(case)).predict(records_of(table)):
+    model = Recipe.of(*CASES[case]).fit(dataset(table, positive="refuse", threshold=0.2))
+    for result in Predictor(model, Card(case)).predict(records_of(table)):
         assert result["threshold"] == 0.2
         assert (result["prediction"] == "refuse") == (result["probabilities"]["refuse"] >= 0.2 - 1e-12)
 
@@ -149,8 +149,8 @@ def test_with_nothing_to_learn_the_commonest_class_answers(case):
 def test_a_tiny_fold_with_absent_classes_still_gives_a_model(case, rows):
     recipe = Recipe.of(*CASES[case])
     data = dataset(suited(case, loans(60, missing=0.3)), regression=recipe.learner.regression)
-    family, _ = from_bytes(to_bytes(recipe.fit(data.subset(np.arange(rows))), Card(case)))
-    assert len(family.predict(data.rows)) == len(data)
+    model, _ = from_bytes(to_bytes(recipe.fit(data.subset(np.arange(rows))), Card(case)))
+    assert len(model.predict(data.rows)) == len(data)
 
 
 @pytest.mark.parametrize("case", ["auto", "oner", "cn2", "cn2-voting", "ripper", "c45rules", "covering"])
@@ -159,13 +159,13 @@ def test_a_printed_rule_list_compiles_back_to_the_same_answers(case):
     from whyso.rulelang.printer import rules_text
 
     algorithm, options = CASES[case]
-    family = fit_family(algorithm, loans(), **options)
-    if not isinstance(family, RuleList):
+    model = fit_model(algorithm, loans(), **options)
+    if not isinstance(model, RuleList):
         pytest.skip("this learner chose a tree")
-    named = [family.schema.features[position].name for position in family.used]
+    named = [model.schema.features[position].name for position in model.used]
     records = records_of(loans(200, seed=4, missing=0.15)[[*named, "decision"]])
     original, compiled = (
-        Model(f, Card(case)).predict(records) for f in (family, compile_rules(rules_text(family)))
+        Predictor(f, Card(case)).predict(records) for f in (model, compile_rules(rules_text(model)))
     )
     assert [(r["prediction"], r["reason"]) for r in compiled] == [
         (r["prediction"], r["reason"]) for r in original

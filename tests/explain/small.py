@@ -6,7 +6,7 @@ import random
 
 import numpy as np
 
-from whyso.inference.predictor import Model
+from whyso.inference.predictor import Predictor
 from whyso.models.conditions import Condition
 from whyso.models.rules.model import RuleList
 from whyso.models.rules.rule import DEFAULT_ID, Rule
@@ -30,14 +30,14 @@ ANY_VALUES = VALUES | {
 }
 
 
-def schema_of(chance, fixed=()):
+def schema_of(rng, fixed=()):
     def feature(name, values):
         if name not in CUTS:
             return Feature(name, "nominal", tuple(values), fixed=name in fixed)
         profile = Profile((9,), 0, (), values[0], values[2], values[-1], int(name == "share"))
         return Feature(name, "numeric", fixed=name in fixed, profile=profile)
 
-    target = chance.choice(
+    target = rng.choice(
         [
             Target("y", ("a", "b"), (5, 4)),
             Target("y", ("a", "b"), (5, 4), "b", 0.3),
@@ -47,74 +47,74 @@ def schema_of(chance, fixed=()):
     return Schema(tuple(itertools.starmap(feature, VALUES.items())), target)
 
 
-def tree(chance, schema):
+def tree(rng, schema):
     nodes, routes = [{"depth": 0, "share": 1.0}], []
     for node in nodes:
         node.update(feature=LEAF, threshold=0.0, first_child=0, child_count=0)
-        if node["depth"] < 4 and chance.random() < 0.95 - 0.12 * node["depth"]:
-            position, name = chance.choice(list(enumerate(VALUES)))
-            count = 2 if name in CUTS else chance.randint(2, len(VALUES[name]))
+        if node["depth"] < 4 and rng.random() < 0.95 - 0.12 * node["depth"]:
+            position, name = rng.choice(list(enumerate(VALUES)))
+            count = 2 if name in CUTS else rng.randint(2, len(VALUES[name]))
             if name in CUTS:
-                node["threshold"] = float(chance.choice(CUTS[name]))
+                node["threshold"] = float(rng.choice(CUTS[name]))
             else:
-                routes += chance.sample([*range(count), 0][: len(VALUES[name])], len(VALUES[name]))
+                routes += rng.sample([*range(count), 0][: len(VALUES[name])], len(VALUES[name]))
             node.update(feature=position, first_child=len(nodes), child_count=count)
-            nodes += [{"depth": node["depth"] + 1, "share": share} for share in _shares(chance, count)]
+            nodes += [{"depth": node["depth"] + 1, "share": share} for share in _shares(rng, count)]
     fields = ("feature", "threshold", "first_child", "child_count", "share")
     return Tree(
         schema,
         routes=np.array(routes, dtype=np.int64),
         rows=np.ones(len(nodes)),
-        values=np.array([_shares(chance, len(schema.target.classes)) for _ in nodes]),
+        values=np.array([_shares(rng, len(schema.target.classes)) for _ in nodes]),
         **{field: np.array([node[field] for node in nodes]) for field in fields},
     )
 
 
-def ordered_rules(chance, schema, voting=False):
+def ordered_rules(rng, schema, voting=False):
     def rule(identifier, length):
         classes = range(len(schema.target.classes))
-        label = chance.choice(classes)
-        votes = tuple(float(chance.randint(0, 2) + 2 * (c == label)) for c in classes) if voting else None
-        return Rule(identifier, tuple(_condition(chance) for _ in range(length)), label, votes=votes)
+        label = rng.choice(classes)
+        votes = tuple(float(rng.randint(0, 2) + 2 * (c == label)) for c in classes) if voting else None
+        return Rule(identifier, tuple(_condition(rng) for _ in range(length)), label, votes=votes)
 
-    rules = [rule(f"R{number}", chance.randint(1, 3)) for number in range(chance.randint(1, 8))]
+    rules = [rule(f"R{number}", rng.randint(1, 3)) for number in range(rng.randint(1, 8))]
     return RuleList(schema, (*rules, rule(DEFAULT_ID, 0)), voting)
 
 
-def voting_rules(chance, schema):
-    return ordered_rules(chance, schema, voting=True)
+def voting_rules(rng, schema):
+    return ordered_rules(rng, schema, voting=True)
 
 
 def cases(build, seed, fixed=()):
     """A family, its model, and records that are complete, have nulls, or lie off the training grid."""
-    chance = random.Random(seed)
-    family = build(chance, schema_of(chance, fixed))
+    rng = random.Random(seed)
+    model = build(rng, schema_of(rng, fixed))
     records = [
-        {name: None if chance.random() < nulls else chance.choice(own) for name, own in values.items()}
+        {name: None if rng.random() < nulls else rng.choice(own) for name, own in values.items()}
         for values, nulls in [(VALUES, 0), (VALUES, 0), (VALUES, 0.4), (ANY_VALUES, 0), (ANY_VALUES, 0.4)]
     ]
-    return family, Model(family, Card("random")), records
+    return model, Predictor(model, Card("random")), records
 
 
 def encoded(name, value):
     return math.nan if value is None else value if name in CUTS else VALUES[name].index(value)
 
 
-def every_record(family, choices):
+def every_record(model, choices):
     """All combinations of these values, encoded, and the class of each."""
     rows = np.array(list(itertools.product(*([encoded(n, v) for v in choices[n]] for n in VALUES))), float)
-    return rows, np.array(family.schema.target.classes)[family.predict(rows)]
+    return rows, np.array(model.schema.target.classes)[model.predict(rows)]
 
 
-def _shares(chance, count):
-    weights = [chance.randint(1, 4) ** 2 for _ in range(count)]
+def _shares(rng, count):
+    weights = [rng.randint(1, 4) ** 2 for _ in range(count)]
     return [weight / sum(weights) for weight in weights]
 
 
-def _condition(chance):
-    position, name = chance.choice(list(enumerate(VALUES)))
-    if chance.random() < 0.08:
-        return Condition(position, chance.choice(["is missing", "is not missing"]))
+def _condition(rng):
+    position, name = rng.choice(list(enumerate(VALUES)))
+    if rng.random() < 0.08:
+        return Condition(position, rng.choice(["is missing", "is not missing"]))
     values = CUTS.get(name, range(len(VALUES[name])))
-    op = chance.choice(["=", "!=", "in", "not in", *(["<", "<=", ">", ">="] * 3 if name in CUTS else [])])
-    return Condition(position, op, chance.sample(values, 2 if "in" in op else 1))
+    op = rng.choice(["=", "!=", "in", "not in", *(["<", "<=", ">", ">="] * 3 if name in CUTS else [])])
+    return Condition(position, op, rng.sample(values, 2 if "in" in op else 1))

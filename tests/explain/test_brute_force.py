@@ -28,10 +28,10 @@ def test_counterfactuals_are_the_cheapest_of_all(build, wish, stored):
     sizes = set()
     fixed = stored + wish.get("fixed", [])
     for seed in SEEDS:
-        family, model, records = small.cases(build, seed, stored)
+        built, model, records = small.cases(build, seed, stored)
         for record, result in zip(records, model.explain(records, counterfactual=wish), strict=True):
             choices = {n: [record[n], *([] if n in fixed else small.VALUES[n])] for n in NAMES}
-            rows, labels = small.every_record(family, choices)
+            rows, labels = small.every_record(built, choices)
             wanted = labels == wish["to"] if wish else labels != result["prediction"]
             found = result["counterfactual"]
             changes = found["changes"]
@@ -58,13 +58,13 @@ def holds(condition, rows):
 def test_minimal_reasons_force_the_answer_and_need_every_condition(build):
     sizes = set()
     for seed in SEEDS:
-        family, model, records = small.cases(build, seed)
-        conditions = [c for rule in getattr(family, "rules", ()) for c in rule.conditions]
+        built, model, records = small.cases(build, seed)
+        conditions = [c for rule in getattr(built, "rules", ()) for c in rule.conditions]
         asked = {NAMES[c.feature] for c in conditions if "missing" in c.op}
         for record, result in zip(records, model.explain(records, minimal=True), strict=True):
             nullable = asked | {name for name in NAMES if record[name] is None}
             choices = {n: small.ANY_VALUES[n] + [None] * (n in nullable) for n in NAMES}
-            rows, labels = small.every_record(family, choices)
+            rows, labels = small.every_record(built, choices)
             reason = result["minimal_reason"]
             sizes.add(len(reason))
             own = np.array([[small.encoded(name, record[name]) for name in NAMES]], float)

@@ -3,18 +3,18 @@ import pytest
 from tests.support.exportable import model_named
 from tests.support.handmade import tax_rules, tax_tree
 from tests.support.served import EVADER
-from tests.support.tables import fit_model, loans, records_of
+from tests.support.tables import fit_predictor, loans, records_of
 from whyso.errors import InvalidInput
 from whyso.explain import counterfactuals, sufficient_reasons
-from whyso.inference.predictor import Model
+from whyso.inference.predictor import Predictor
 from whyso.rulelang.compiler import compile_rules
 from whyso.store.card import Card
 
 ONLY_INCOME = {"fixed": ["refund", "marital_status"]}
 
 
-def ask(family, record, **question):
-    return Model(family, Card("test")).explain([record], **question)[0]
+def ask(built, record, **question):
+    return Predictor(built, Card("test")).explain([record], **question)[0]
 
 
 def said(reason):
@@ -63,7 +63,7 @@ def test_past_the_budget_nothing_is_claimed(monkeypatch):
 @pytest.mark.parametrize("algorithm", ["naive-bayes", "knn"])
 def test_other_families_get_a_change_that_works_but_no_proof(algorithm):
     table = loans(150)
-    model, records = fit_model(algorithm, table), records_of(loans(12, seed=1))
+    model, records = fit_predictor(algorithm, table), records_of(loans(12, seed=1))
     wish = {"to": "accept", "fixed": ["age"]}
     for record, result in zip(records, model.explain(records, counterfactual=wish), strict=True):
         changes = result["counterfactual"]["changes"]
@@ -88,4 +88,4 @@ def test_other_families_get_a_change_that_works_but_no_proof(algorithm):
 )
 def test_a_question_that_cannot_be_answered_is_refused(case, question, complaint):
     with pytest.raises(InvalidInput, match=complaint):
-        Model(model_named(case), Card("test")).explain([], **question)
+        Predictor(model_named(case), Card("test")).explain([], **question)

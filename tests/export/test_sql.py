@@ -32,19 +32,19 @@ def run(engine, query, features, records):
 @every_engine
 @every_model
 def test_sql_gives_the_models_answers(engine, case):
-    family = model_named(case)
-    records = edge_records(family, 150)
-    rows = run(engine, sql_export(family, "records"), family.schema.features, records)
-    assert_same_answers(family, records, rows)
+    model = model_named(case)
+    records = edge_records(model, 150)
+    rows = run(engine, sql_export(model, "records"), model.schema.features, records)
+    assert_same_answers(model, records, rows)
 
 
 @every_engine
 def test_thousands_of_voting_rules_stay_within_the_engines_limits(engine):
     rules = "".join(f"IF x > {bound} THEN {'ab'[bound % 2]}\n" for bound in range(1100))
-    family = compile_rules(f"VOTE\n{rules}ELSE b")
-    records = edge_records(family, 20)
+    model = compile_rules(f"VOTE\n{rules}ELSE b")
+    records = edge_records(model, 20)
     assert_same_answers(
-        family, records, run(engine, sql_export(family, "records"), family.schema.features, records)
+        model, records, run(engine, sql_export(model, "records"), model.schema.features, records)
     )
 
 
@@ -55,11 +55,11 @@ def test_a_column_that_the_table_lacks_is_an_error_not_a_text():
 
 
 def test_a_prefix_avoids_a_clash_of_names():
-    family = compile_rules("IF Prediction = x THEN a ELSE b")
+    model = compile_rules("IF Prediction = x THEN a ELSE b")
     with pytest.raises(InvalidInput, match="--prefix"):
-        sql_export(family, "records")
+        sql_export(model, "records")
     rows = run(
-        "sqlite", sql_export(family, "main.records", "my_"), family.schema.features, [{"Prediction": "x"}]
+        "sqlite", sql_export(model, "main.records", "my_"), model.schema.features, [{"Prediction": "x"}]
     )
     assert rows == [{"id": 0, "Prediction": "x", "my_decided_by": "R1", "my_prediction": "a"}]
 

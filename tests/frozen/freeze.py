@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 
 from tests.support.server import serving
-from tests.support.tables import TEXTBOOK, dataset, fit_model, loans, records_of, textbook
+from tests.support.tables import TEXTBOOK, dataset, fit_predictor, loans, records_of, textbook
 from whyso.rulelang.compiler import compile_rules
 from whyso.store.card import Card
 from whyso.store.format.model_file import to_bytes
@@ -31,10 +31,10 @@ def models_with_records():
     table = loans(80)
     records = records_of(table)[:2] + records_of(loans(6, seed=1, missing=0.2))
     for name, (algorithm, options) in LEARNED.items():
-        model = fit_model(algorithm, table, **options)
-        yield name, to_bytes(model._family, model._card), records
-    incomes = fit_model("cart-regression", table.assign(decision=table.age.fillna(40) * 2))
-    yield "regression", to_bytes(incomes._family, incomes._card), records
+        model = fit_predictor(algorithm, table, **options)
+        yield name, to_bytes(model.fitted, model.card), records
+    incomes = fit_predictor("cart-regression", table.assign(decision=table.age.fillna(40) * 2))
+    yield "regression", to_bytes(incomes.fitted, incomes.card), records
     two_classes = dataset(table.replace("review", "accept"), positive="refuse", threshold=0.2)
     yield "threshold", to_bytes(Recipe.of("cart").fit(two_classes), Card("cart")), records
     written = compile_rules((TEXTBOOK / "vertebrates.rules").read_text())
@@ -50,8 +50,8 @@ def freeze(folder):
             directory.add(name, content)
             assert server.post(f"/v1/models/{name}/explain", {"records": records}).status == 200
         for depth in (1, 2):
-            stump = fit_model("c45", loans(80), max_depth=depth)
-            version, _ = directory.add("tree", to_bytes(stump._family, stump._card))
+            stump = fit_predictor("c45", loans(80), max_depth=depth)
+            version, _ = directory.add("tree", to_bytes(stump.fitted, stump.card))
             asked = {"records": records_of(loans(1)), "ids": ["a"], "minimal": True, "counterfactual": {}}
             assert server.post(f"/v1/models/tree@{version}/explain", asked).status == 200
     directory.point("tree", "live", 3, expected=1)

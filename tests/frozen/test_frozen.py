@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from whyso import load
-from whyso.models.registry import FAMILIES
+from whyso.models.registry import KINDS
 from whyso.monitoring import replay
 from whyso.store.format.container import FORMAT_VERSION
 from whyso.store.repository.location import open_directory
@@ -21,15 +21,15 @@ def decisions(folder):
 
 @every_format
 def test_every_file_gives_its_old_answers(folder):
-    families = set()
+    models = set()
     for decision in decisions(folder):
         (file,) = (folder / "models" / decision["model"]).rglob(f"{decision['version']}.whyso")
         model = load(file)
         (result,) = model.explain([decision["record"]])
         assert result["prediction"] == pytest.approx(decision["prediction"])
         assert result.get("probabilities") == pytest.approx(decision.get("probabilities"), abs=1e-6)
-        families.add(model._family.name)
-    assert families == set(FAMILIES)
+        models.add(model.fitted.name)
+    assert models == set(KINDS)
 
 
 @every_format

@@ -27,7 +27,7 @@ from whyso import load
 from whyso.errors import InvalidInput, InvalidRecords
 from whyso.importers import splits
 from whyso.importers.conversion import convert
-from whyso.inference.predictor import Model
+from whyso.inference.predictor import Predictor
 
 NUMBERS, CATEGORIES = ["age", "income"], ["home", "purpose", "guarantor"]
 
@@ -55,8 +55,8 @@ def fitted(model, table):
 
 
 def imported(model):
-    family, card, _ = convert(model)
-    return Model(family, card)
+    built, card, _ = convert(model)
+    return Predictor(built, card)
 
 
 def assert_same_answers(model, table):

@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 from pytest import approx  # noqa: PT013
 
-from tests.support import stranger
-from tests.support.tables import fit_family, fit_model, loans, records_of, textbook
+from tests.support import checker
+from tests.support.tables import fit_model, fit_predictor, loans, records_of, textbook
 from whyso import Classifier
 from whyso.errors import InvalidModel
 from whyso.models.bayes.description import likelihoods
@@ -18,8 +18,8 @@ CLASSROOM = {"smoothing": 0, "numeric": "gaussian"}
 
 def tax_result(refund, marital_status, income):
     record = {"refund": refund, "marital_status": marital_status, "income": income}
-    (result,) = fit_model("naive-bayes", textbook("tax"), **CLASSROOM).explain([record])
-    stranger.check(json.loads(json.dumps(result, allow_nan=False)), record)
+    (result,) = fit_predictor("naive-bayes", textbook("tax"), **CLASSROOM).explain([record])
+    checker.check(json.loads(json.dumps(result, allow_nan=False)), record)
     return result
 
 
@@ -31,7 +31,7 @@ def factors(result, label):
 
 
 def test_the_tax_table_of_likelihoods():
-    model = fit_family("naive-bayes", textbook("tax"), **CLASSROOM)
+    model = fit_model("naive-bayes", textbook("tax"), **CLASSROOM)
     refund, status, income = (dict(zip(c.labels, c.figures, strict=True)) for c in likelihoods(model))
     assert model.priors == approx([0.7, 0.3])
     assert status["Married"][0] == approx(4 / 7)
@@ -61,7 +61,7 @@ def test_a_missing_value_drops_its_factor():
 
 def test_the_mammal_that_lives_in_water():
     record = {"give_birth": "yes", "can_fly": "no", "live_in_water": "yes", "have_legs": "no"}
-    (result,) = fit_model("naive-bayes", textbook("mammals"), smoothing=0).explain([record])
+    (result,) = fit_predictor("naive-bayes", textbook("mammals"), smoothing=0).explain([record])
     both = [factors(result, label) for label in ("mammals", "non-mammals")]
     assert [math.prod(own[1:]) for own in both] == approx([0.0600, 0.0042], abs=5e-5)
     assert [math.prod(own) for own in both] == approx([0.0210, 0.0027], abs=5e-5)
@@ -77,13 +77,13 @@ def test_bayes_rule_for_a_stiff_neck():
 
 
 def test_laplace_smoothing_is_the_default():
-    refund, *_ = likelihoods(fit_family("naive-bayes", textbook("tax")))
+    refund, *_ = likelihoods(fit_model("naive-bayes", textbook("tax")))
     assert refund.figures == [approx([5 / 9, 4 / 5]), approx([4 / 9, 1 / 5])]
 
 
 def test_when_every_class_is_ruled_out_the_priors_decide():
     table = pd.DataFrame({"a": list("ppq"), "b": list("ppq"), "y": ["z", "z", "x"]})
-    (result,) = fit_model("naive-bayes", table, smoothing=0).explain([{"a": "p", "b": "q"}])
+    (result,) = fit_predictor("naive-bayes", table, smoothing=0).explain([{"a": "p", "b": "q"}])
     assert result["prediction"] == "z"
     assert result["probabilities"] == approx({"x": 1 / 3, "z": 2 / 3})
     assert result["explanation"]["scores"] == {"x": None, "z": None}
@@ -92,15 +92,15 @@ def test_when_every_class_is_ruled_out_the_priors_decide():
 
 def test_bins_find_every_boundary_and_a_split_only_one():
     table = pd.DataFrame({"x": range(90), "y": ["a"] * 40 + ["b"] * 30 + ["a"] * 20})
-    assert fit_family("naive-bayes", table).edges.tolist() == [[39.5, 69.5]]
-    assert fit_family("naive-bayes", table, numeric="split").edges.tolist() == [[39.5]]
+    assert fit_model("naive-bayes", table).edges.tolist() == [[39.5, 69.5]]
+    assert fit_model("naive-bayes", table, numeric="split").edges.tolist() == [[39.5]]
 
 
 @pytest.mark.parametrize("numeric", ["bins", "gaussian", "split"])
 @pytest.mark.parametrize("factor", [1e-12, 1e12])
 def test_rescaling_a_column_or_adding_a_constant_one_changes_nothing(numeric, factor):
     def shares(table):
-        results = fit_model("naive-bayes", table, numeric=numeric).predict(records_of(table))
+        results = fit_predictor("naive-bayes", table, numeric=numeric).predict(records_of(table))
         return np.array([list(result["probabilities"].values()) for result in results])
 
     changed = loans().assign(income=loans().income * factor)
@@ -119,4 +119,4 @@ def test_rescaling_a_column_or_adding_a_constant_one_changes_nothing(numeric, fa
 )
 def test_unsound_fields_are_refused(change):
     with pytest.raises(InvalidModel):
-        replace(fit_family("naive-bayes", textbook("tax"), **CLASSROOM), **change)
+        replace(fit_model("naive-bayes", textbook("tax"), **CLASSROOM), **change)

@@ -3,17 +3,17 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from tests.support import stranger
+from tests.support import checker
 from tests.support.tables import dataset, records_of, textbook
 from whyso.errors import InvalidModel
-from whyso.inference.predictor import Model
+from whyso.inference.predictor import Predictor
 from whyso.models.linear.model import Linear
 from whyso.store.card import Card
 from whyso.store.format.model_file import from_bytes, to_bytes
 
 
-def served(family):
-    return Model(*from_bytes(to_bytes(family, Card("by hand"))))
+def served(built):
+    return Predictor(*from_bytes(to_bytes(built, Card("by hand"))))
 
 
 def tax_scores():
@@ -51,7 +51,7 @@ def test_the_classroom_weights_get_the_majority_table_right():
 def test_the_terms_add_up_and_the_reason_names_the_largest(values, score, reason):
     record = dict(zip(("refund", "marital_status", "income"), values, strict=True))
     (result,) = served(tax_scores()).explain([record])
-    stranger.check(result, record)
+    checker.check(result, record)
     assert result["explanation"]["scores"] == {"No": 0, "Yes": pytest.approx(score)}
     assert result["probabilities"]["Yes"] == pytest.approx(1 / (1 + np.exp(-score)))
     assert result["reason"] == reason

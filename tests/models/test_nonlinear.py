@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from pytest import approx  # noqa: PT013
 
-from tests.support.tables import fit_model, loans, records_of, textbook
+from tests.support.tables import fit_predictor, loans, records_of, textbook
 from whyso.errors import InvalidModel
 from whyso.models.kernel import model as kernel
 from whyso.models.network import model as network
@@ -25,7 +25,7 @@ CASES = {
 @functools.cache
 def fitted(case):
     algorithm, options = CASES[case]
-    return fit_model(algorithm, loans(), **options)
+    return fit_predictor(algorithm, loans(), **options)
 
 
 def terms_of(result):
@@ -35,24 +35,24 @@ def terms_of(result):
 @pytest.mark.parametrize(("case", "tolerance"), [("poly", 1e-4), ("shallow", 2e-3), ("deep", 0.03)])
 def test_terms_are_the_gradients_integrated_from_the_typical_record(case, tolerance):
     (record,) = records_of(loans(1, seed=5, missing=0))
-    family = fitted(case)._family
-    point = family.space.points(family.slots.values(family.encoder.records([record], "error").rows))
+    built = fitted(case).fitted
+    point = built.embedding.points(built.one_hot.values(built.encoder.records([record], "error").rows))
     way = point * (np.arange(500) + 0.5) / 500
     shares = [
-        (family.at(way + step[:, None]).scores - family.at(way - step[:, None]).scores).mean(axis=1) / 2e-6
+        (built.at(way + step[:, None]).scores - built.at(way - step[:, None]).scores).mean(axis=1) / 2e-6
         for step in 1e-6 * np.diag(point[:, 0])
     ]
-    expected = family.space.by_feature(np.array(shares))
+    expected = built.embedding.by_feature(np.array(shares))
     assert terms_of(fitted(case).explain([record])[0]) == approx(expected, abs=tolerance)
 
 
 def test_rbf_terms_integrate_each_similarity_over_its_squared_differences():
     (record,) = records_of(loans(1, seed=5, missing=0))
-    family = fitted("rbf")._family
-    point = family.space.points(family.slots.values(family.encoder.records([record], "error").rows))[:, 0]
-    before, after = (-family.gamma * (place - family.vectors) ** 2 for place in (0, point))
+    built = fitted("rbf").fitted
+    point = built.embedding.points(built.one_hot.values(built.encoder.records([record], "error").rows))[:, 0]
+    before, after = (-built.gamma * (place - built.vectors) ** 2 for place in (0, point))
     slopes = np.exp(np.linspace(before.sum(axis=1), after.sum(axis=1), 2_000)).mean(axis=0)
-    expected = family.space.by_feature((family.coefficients @ (slopes[:, None] * (after - before))).T)
+    expected = built.embedding.by_feature((built.coefficients @ (slopes[:, None] * (after - before))).T)
     assert terms_of(fitted("rbf").explain([record])[0]) == approx(expected, abs=1e-3)
 
 
@@ -90,7 +90,7 @@ def test_small_blocks_change_nothing(case, monkeypatch):
 @pytest.mark.parametrize("reveal", [False, True])
 def test_support_vectors_are_named_and_their_values_shown_only_on_request(reveal):
     table = loans()
-    model = fit_model("svm", table, C=1, reveal_examples=reveal)
+    model = fit_predictor("svm", table, C=1, reveal_examples=reveal)
     named = model.explain(records_of(loans(1, seed=3)))[0]["explanation"]["support_vectors"]
     strengths = [abs(vector["score"]) for vector in named]
     assert len(named) == 5
@@ -115,9 +115,9 @@ def test_support_vectors_are_named_and_their_values_shown_only_on_request(reveal
     ],
 )
 def test_unsound_fields_are_refused(case, field, change):
-    family = fitted(case)._family
+    built = fitted(case).fitted
     with pytest.raises(InvalidModel):
-        replace(family, **{field: change(getattr(family, field))})
+        replace(built, **{field: change(getattr(built, field))})
 
 
 @pytest.mark.parametrize("case", CASES)
@@ -131,7 +131,7 @@ def test_a_description_shows_what_each_value_does_to_the_typical_record(case):
 
 def test_the_bayes_table_in_words():
     lines = [
-        line.split() for line in str(fit_model("naive-bayes", textbook("tax"), smoothing=0)).splitlines()
+        line.split() for line in str(fit_predictor("naive-bayes", textbook("tax"), smoothing=0)).splitlines()
     ]
     assert ["prior", "0.7", "0.3"] in lines
     assert ["Married", "0.5714", "0"] in lines
@@ -139,7 +139,9 @@ def test_the_bayes_table_in_words():
 
 def test_answering_imports_no_training_library(tmp_path):
     models = [fitted("rbf"), fitted("shallow")]
-    models += [fit_model(name, loans(60)) for name in ("naive-bayes", "perceptron", "knn", "pebls", "rote")]
+    models += [
+        fit_predictor(name, loans(60)) for name in ("naive-bayes", "perceptron", "knn", "pebls", "rote")
+    ]
     for number, model in enumerate(models):
         model.save(tmp_path / f"{number}.whyso")
     program = (

@@ -25,9 +25,9 @@ def decide(directory, tmp_path):
     def answer(records, reference="tax", *, ids=(), unseen="error", **question):
         model = StoredModel.from_directory(directory, Reference.parse(reference))
         inquiry = Inquiry.from_json(question)
-        answers = model.family.decide(model.family.encoder.records(records, unseen))
+        answers = model.model.evaluate(model.model.encoder.records(records, unseen))
         results = results_of(answers)
-        inquiry.extend(model.family, answers, results)
+        inquiry.extend(model.model, answers, results)
         for result, identifier in zip(results, ids, strict=False):
             result["id"] = identifier
         entry = log.entry(model, records, unseen=unseen, explain=bool(inquiry), inquiry=inquiry)

@@ -22,8 +22,8 @@ def holding_on(rules, witness):
 def test_findings_and_their_witnesses_agree_with_trying_every_record():
     seen = set()
     for seed in range(150):
-        chance = random.Random(seed)
-        rules = small.ordered_rules(chance, small.schema_of(chance))
+        rng = random.Random(seed)
+        rules = small.ordered_rules(rng, small.schema_of(rng))
         rows, _ = small.every_record(rules, {name: [*own, None] for name, own in small.ANY_VALUES.items()})
         held, found = coverage(rules, rows), analyse(rules)
         assert found.exclusive == (held.sum(axis=0).max() <= 1), seed

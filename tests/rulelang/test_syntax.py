@@ -168,7 +168,7 @@ def test_a_null_that_alone_stops_a_rule_is_warned_of():
     "case", ["ordered", "ordered with data", "voting with data", "voting with a threshold"]
 )
 def test_printed_rules_compile_back_to_the_same_answers(case):
-    family = model_named(case)
-    again, records = compile_rules(rules_text(family), family.schema), edge_records(family)
-    said = [[(r["prediction"], r["reason"]) for r in answers(rules, records)] for rules in (family, again)]
+    model = model_named(case)
+    again, records = compile_rules(rules_text(model), model.schema), edge_records(model)
+    said = [[(r["prediction"], r["reason"]) for r in answers(rules, records)] for rules in (model, again)]
     assert said[0] == said[1]

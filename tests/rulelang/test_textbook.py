@@ -5,7 +5,7 @@ from tests.support.handmade import tax_tree
 from tests.support.tables import TEXTBOOK, dataset, textbook
 from whyso.explain.descriptions import model_text
 from whyso.export.rules import rules_export, rules_of
-from whyso.inference.predictor import Model
+from whyso.inference.predictor import Predictor
 from whyso.rulelang.analysis import analyse
 from whyso.rulelang.compiler import compile_rules
 from whyso.store.card import Card
@@ -30,7 +30,7 @@ def measured_on(table, text):
     ],
 )
 def test_the_vertebrates(traits, rule, label, also):
-    model = Model(compile_rules(VERTEBRATES), Card("compiled"))
+    model = Predictor(compile_rules(VERTEBRATES), Card("compiled"))
     (result,) = model.explain([dict(zip(TRAITS, traits.split(), strict=True))])
     assert (result["prediction"], result["probabilities"]) == (label, None)
     assert (result["explanation"]["id"], result["explanation"]["also_matched"]) == (rule, also)

@@ -10,7 +10,7 @@ import pytest
 
 from tests.support.handmade import tax_rules, tax_tree
 from tests.support.tables import TEXTBOOK, dataset, loans
-from whyso.inference.predictor import Model
+from whyso.inference.predictor import Predictor
 from whyso.models.tree.model import LEAF, Tree
 from whyso.rulelang.compiler import compile_rules
 from whyso.schema.features import Feature, Schema
@@ -44,19 +44,19 @@ VOTING = "VOTE" + EVERY_OPERATOR.format("VOTES {accept: 0.5, review: 1.5, refuse
 
 def random_tree(schema, splits, seed=0, chain=False):
     """Any shape and any numbers: an export must not depend on a tree being sensible."""
-    chance = np.random.default_rng(seed)
+    rng = np.random.default_rng(seed)
     nodes, leaves = [{"share": 1.0}], [0]
     for _ in range(splits):
-        node = nodes[leaves.pop(-1 if chain else chance.integers(len(leaves)))]
-        position = chance.integers(len(schema.features))
+        node = nodes[leaves.pop(-1 if chain else rng.integers(len(leaves)))]
+        position = rng.integers(len(schema.features))
         width = len(schema.features[position].values)
-        count = chance.integers(2, width + 1) if width else 2
-        threshold = chance.uniform(10, 70) if chance.random() < 0.5 else chance.integers(100, 700) / 10
+        count = rng.integers(2, width + 1) if width else 2
+        threshold = rng.uniform(10, 70) if rng.random() < 0.5 else rng.integers(100, 700) / 10
         node.update(feature=position, threshold=threshold, first_child=len(nodes), child_count=count)
-        node["routes"] = chance.permutation(np.arange(width) % count).tolist()
+        node["routes"] = rng.permutation(np.arange(width) % count).tolist()
         leaves += range(len(nodes), len(nodes) + count)
-        nodes += [{"share": share} for share in chance.dirichlet(np.ones(count))]
-    counts = chance.integers(1, 4, (len(nodes), len(schema.target.classes) or 1)).astype(float)
+        nodes += [{"share": share} for share in rng.dirichlet(np.ones(count))]
+    counts = rng.integers(1, 4, (len(nodes), len(schema.target.classes) or 1)).astype(float)
     defaults = {"feature": LEAF, "threshold": 0.0, "first_child": 0, "child_count": 0, "share": 0.0}
     return Tree(
         schema,
@@ -113,32 +113,32 @@ def model_named(case):
     return _CASES[case]()
 
 
-def edge_records(family, count=300, missing=0.15):
+def edge_records(model, count=300, missing=0.15):
     """Values on and beside every threshold, every category, an unknown one, and nulls."""
-    if isinstance(family, Tree):
-        conditions = [family.branch(node) for node in range(1, len(family.feature))]
+    if isinstance(model, Tree):
+        conditions = [model.branch(node) for node in range(1, len(model.feature))]
     else:
-        conditions = [condition for rule in family.rules for condition in rule.conditions]
+        conditions = [condition for rule in model.rules for condition in rule.conditions]
     choices = {}
-    for position, feature in enumerate(family.schema.features):
+    for position, feature in enumerate(model.schema.features):
         bounds = [value for c in conditions if c.feature == position for value in c.values] or [40.0]
         numbers = [math.nextafter(bound, side) for bound in bounds for side in (-math.inf, bound, math.inf)]
         unknown = ["unheard of"] if missing or feature.open else []
         choices[feature.name] = numbers if feature.numeric else [*feature.values * 3, *unknown]
-    chance = random.Random(0)
+    rng = random.Random(0)
     return [
-        {name: None if chance.random() < missing else chance.choice(own) for name, own in choices.items()}
+        {name: None if rng.random() < missing else rng.choice(own) for name, own in choices.items()}
         for _ in range(count)
     ]
 
 
-def answers(family, records):
-    return Model(family, Card("test")).predict(records, unseen="missing")
+def answers(model, records):
+    return Predictor(model, Card("test")).predict(records, unseen="missing")
 
 
-def assert_same_answers(family, records, rows):
+def assert_same_answers(model, records, rows):
     """`rows` holds what an export gave for each record, by column."""
-    for record, row, result in zip(records, rows, answers(family, records), strict=True):
+    for record, row, result in zip(records, rows, answers(model, records), strict=True):
         assert row["prediction"] == pytest.approx(result["prediction"], abs=1e-9), record
         shares = {name[2:]: value for name, value in row.items() if name.startswith("p_")}
         assert shares == pytest.approx(result.get("probabilities") or {}, abs=1e-9), record

@@ -7,7 +7,7 @@ import numpy as np
 from whyso.api.v1 import metadata
 from whyso.errors import InvalidInput
 from whyso.explain.descriptions import model_text
-from whyso.inference.predictor import Model
+from whyso.inference.predictor import Predictor
 from whyso.schema.examples import varied_records
 from whyso.store.format import model_file
 from whyso.store.format.container import pack, unpack
@@ -44,40 +44,38 @@ def altered(content, change):
     return pack(json.dumps(manifest).encode(), arrays)
 
 
-def mutant(content, chance):
+def mutant(content, rng):
     def change(manifest, arrays):
-        if arrays and chance.random() < 0.5:
-            name = chance.choice(sorted(arrays))
-            arrays[name] = _odd_array(arrays[name], chance)
+        if arrays and rng.random() < 0.5:
+            name = rng.choice(sorted(arrays))
+            arrays[name] = _odd_array(arrays[name], rng)
         else:
-            _spoil(manifest[chance.choice(["schema", "schema", "model", "model", "card"])], chance)
+            _spoil(manifest[rng.choice(["schema", "schema", "model", "model", "card"])], rng)
 
     return altered(content, change)
 
 
-def _odd_array(array, chance):
-    kind = chance.randrange(8)
+def _odd_array(array, rng):
+    kind = rng.randrange(8)
     if kind == 0:
-        return array.astype(
-            chance.choice([np.float32, np.int64, np.float64, np.uint8, bool]), casting="unsafe"
-        )
+        return array.astype(rng.choice([np.float32, np.int64, np.float64, np.uint8, bool]), casting="unsafe")
     if kind == 1:
-        return chance.choice([array[:-1], array[:0], array[::-1], array.T, array[np.newaxis], array.ravel()])
+        return rng.choice([array[:-1], array[:0], array[::-1], array.T, array[np.newaxis], array.ravel()])
     if array.size:
-        array.flat[chance.randrange(array.size)] = np.array(chance.choice(ODD_NUMBERS)).astype(array.dtype)
+        array.flat[rng.randrange(array.size)] = np.array(rng.choice(ODD_NUMBERS)).astype(array.dtype)
     return array
 
 
-def _spoil(node, chance):
+def _spoil(node, rng):
     while node:
-        key = chance.choice(sorted(node) if isinstance(node, dict) else range(len(node)))
-        if isinstance(node[key], dict | list) and node[key] and chance.random() < 0.85:
+        key = rng.choice(sorted(node) if isinstance(node, dict) else range(len(node)))
+        if isinstance(node[key], dict | list) and node[key] and rng.random() < 0.85:
             node = node[key]
             continue
-        if chance.random() < 0.15:
+        if rng.random() < 0.15:
             del node[key]
         else:
-            node[key] = chance.choice(ODD_VALUES)
+            node[key] = rng.choice(ODD_VALUES)
         return
 
 
@@ -89,12 +87,12 @@ def loads_and_answers(content, monkeypatch):
         stored = StoredModel.from_bytes(content, "mutant")
     except InvalidInput:
         return False
-    family = stored.family
-    records = varied_records(family.schema, family.encoder.needed, 30)
-    model = Model(family, stored.card)
+    built = stored.model
+    records = varied_records(built.schema, built.encoder.needed, 30)
+    model = Predictor(built, stored.card)
     try:
         results = [model.explain(records), model.explain(records[:1], counterfactual=bool(model.classes))]
     except InvalidInput:
         results = []
-    json.dumps([results, metadata.metadata(stored), model_text(family)], allow_nan=False)
+    json.dumps([results, metadata.metadata(stored), model_text(built)], allow_nan=False)
     return True

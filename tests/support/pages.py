@@ -15,7 +15,7 @@ from whyso.training.recipe import Recipe
 MARKUP = "\"'><img src=x id=injected></style><script>document.title='run'</script>&amp;{{7*7}}"
 
 # Every family, and each form of one that is drawn differently.
-KINDS = {
+VARIANTS = {
     "tree": ("c45", {}),
     "regression": ("cart-regression", {}),
     "rules": ("ripper", {}),
@@ -39,7 +39,7 @@ def marked_up_loans():
 
 @cache
 def model_file(kind):
-    algorithm, options = KINDS[kind]
+    algorithm, options = VARIANTS[kind]
     recipe = Recipe.of(algorithm, options)
     table = marked_up_loans()
     if recipe.learner.regression:

@@ -18,7 +18,7 @@ ADMIN_TOKEN = "admin-token-for-tests"
 HOST = "127.0.0.1"
 WHYSO_SERVE = (sys.executable, "-m", "whyso", "serve", f"--host={HOST}", "--port=0")
 
-_PATIENCE_SECONDS = 120
+_TIMEOUT_SECONDS = 120
 
 
 class Reply(NamedTuple):
@@ -59,10 +59,10 @@ class Server:
         return self.call(method, path, body, token=ADMIN_TOKEN, **options)
 
     def connect(self):
-        return HTTPConnection(HOST, self.port, timeout=_PATIENCE_SECONDS)
+        return HTTPConnection(HOST, self.port, timeout=_TIMEOUT_SECONDS)
 
     def socket(self):
-        return socket.create_connection((HOST, self.port), _PATIENCE_SECONDS)
+        return socket.create_connection((HOST, self.port), _TIMEOUT_SECONDS)
 
     def log_text(self):
         return self._log.read_text()
@@ -112,7 +112,7 @@ def serving(models, *arguments, workers=1, command=WHYSO_SERVE, **settings):
 
 def eventually(find):
     """Waits until `find` gives something true, and returns that."""
-    deadline = time.monotonic() + _PATIENCE_SECONDS
+    deadline = time.monotonic() + _TIMEOUT_SECONDS
     while not (found := find()):
         assert time.monotonic() < deadline, "Gave up waiting."
         time.sleep(0.02)

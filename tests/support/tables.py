@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from whyso.inference.predictor import Model
+from whyso.inference.predictor import Predictor
 from whyso.tables.datasets.frames import dataset_of
 from whyso.training.recipe import Recipe
 
@@ -19,19 +19,19 @@ def textbook(name):
 
 def loans(rows=300, seed=0, missing=0.05):
     """Made-up applications: numbers, categories, gaps, three classes and some noise."""
-    chance = np.random.default_rng(seed)
+    rng = np.random.default_rng(seed)
     table = pd.DataFrame(
         {
-            "age": chance.integers(18, 80, rows).astype(float),
-            "income": chance.lognormal(3.5, 0.5, rows).round(1),
-            "home": chance.choice(["own", "rent", "with parents"], rows),
-            "purpose": chance.choice(["car", "study", "house", "debt, old", "3"], rows),
-            "guarantor": chance.choice(["yes", "no"], rows, p=[0.2, 0.8]),
+            "age": rng.integers(18, 80, rows).astype(float),
+            "income": rng.lognormal(3.5, 0.5, rows).round(1),
+            "home": rng.choice(["own", "rent", "with parents"], rows),
+            "purpose": rng.choice(["car", "study", "house", "debt, old", "3"], rows),
+            "guarantor": rng.choice(["yes", "no"], rows, p=[0.2, 0.8]),
         }
     )
     risk = (table.income < 30) * 2 + (table.home != "own") + table.purpose.isin(["debt, old", "3"])
-    risk += (table.age < 30) * 1 - (table.guarantor == "yes") + chance.normal(0, 0.4, rows)
-    table = table.mask(chance.random(table.shape) < missing)
+    risk += (table.age < 30) * 1 - (table.guarantor == "yes") + rng.normal(0, 0.4, rows)
+    table = table.mask(rng.random(table.shape) < missing)
     table["decision"] = np.select([risk < 1.5, risk < 2.7], ["accept", "review"], "refuse")
     return table
 
@@ -41,15 +41,15 @@ def dataset(table, **settings):
     return dataset_of(table.iloc[:, :-1], table.iloc[:, -1], **settings)
 
 
-def fit_family(algorithm, table, seed=0, **options):
+def fit_model(algorithm, table, seed=0, **options):
     recipe = Recipe.of(algorithm, options, seed)
     return recipe.fit(dataset(table, regression=recipe.learner.regression))
 
 
-def fit_model(algorithm, table, seed=0, **options):
+def fit_predictor(algorithm, table, seed=0, **options):
     recipe = Recipe.of(algorithm, options, seed)
     data = dataset(table, regression=recipe.learner.regression)
-    return Model(recipe.fit(data), recipe.card(data))
+    return Predictor(recipe.fit(data), recipe.card(data))
 
 
 def records_of(table):

@@ -9,7 +9,7 @@ from selenium.webdriver.common.by import By
 from selenium.webdriver.support.wait import WebDriverWait
 
 from tests.support.browser import chromium, resize
-from tests.support.pages import KINDS, MARKUP, ladder_file, model_file
+from tests.support.pages import MARKUP, VARIANTS, ladder_file, model_file
 from tests.support.served import numeric_file, rules_file, stocked, tree_file
 from tests.support.server import ADMIN_TOKEN, serving
 from whyso.store.repository.location import open_directory
@@ -94,7 +94,7 @@ def gallery(tmp_path_factory):
     """A server with every kind of model, which no test changes."""
     models = stocked(tmp_path_factory.mktemp("gallery"))
     directory = open_directory(models)
-    for kind in KINDS:
+    for kind in VARIANTS:
         directory.add(kind, model_file(kind))
     directory.add("tax-rules", rules_file())
     directory.add("ladder", ladder_file(40))
@@ -111,7 +111,7 @@ def live_version(server):
     return server.admin("GET", "/v1/models/tax").json["version"]
 
 
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", VARIANTS)
 def test_every_kind_answers_its_example_as_the_api_does_and_fits_a_phone(console, gallery, kind):
     example = gallery.get(f"/v1/models/{kind}").json["example"]
     [result] = gallery.post(f"/v1/models/{kind}/explain", {"records": [example]}).json["results"]

@@ -118,7 +118,7 @@ def test_predict_writes_the_same_files_and_names_a_bad_one(cluster, whyso, pengu
 
 @pytest.fixture
 def impatient(monkeypatch):
-    monkeypatch.setattr(wiring, "_PATIENCE_SECONDS", 3)
+    monkeypatch.setattr(wiring, "_TIMEOUT_SECONDS", 3)
 
 
 def test_an_address_without_a_scheduler_is_refused(whyso, penguins, impatient):

@@ -13,9 +13,9 @@ FILES = sorted((Path(__file__).parents[1] / "frozen").glob("format-*/models/*/1.
 
 @pytest.mark.parametrize("file", FILES, ids=lambda file: file.parent.name)
 def test_a_forged_file_is_refused_or_works(file, monkeypatch):
-    chance, content, outcomes = random.Random(1), file.read_bytes(), set()
+    rng, content, outcomes = random.Random(1), file.read_bytes(), set()
     for _ in range(1000):
         with np.errstate(all="ignore"):
-            forged = mutant(content, chance)
+            forged = mutant(content, rng)
         outcomes.add(loads_and_answers(forged, monkeypatch))
     assert outcomes == {True, False}

@@ -16,7 +16,7 @@ import pytest
 
 from tests.support.served import EVADER, ONE, stocked, total, tree_file
 from tests.support.server import WHYSO_SERVE, eventually, serving
-from tests.support.tables import fit_model, loans, records_of
+from tests.support.tables import fit_predictor, loans, records_of
 from whyso.store.repository.location import open_directory
 
 PREDICT, VERSIONS, LIVE = "/v1/models/tax/predict", "/v1/models/tax/versions", "/v1/models/tax/aliases/live"
@@ -173,7 +173,7 @@ def test_200_slow_clients_stall_nobody(server):
 
 
 def test_small_requests_are_answered_all_through_a_long_one(models, tmp_path):
-    fit_model("knn", loans(5000)).save(tmp_path / "near.whyso")
+    fit_predictor("knn", loans(5000)).save(tmp_path / "near.whyso")
     open_directory(models).add("near", (tmp_path / "near.whyso").read_bytes())
     batch = json.dumps({"records": records_of(loans(10_000, seed=1))}).encode()
     with serving(models, max_work_seconds=600) as server:

@@ -1,8 +1,8 @@
 import pytest
 
-from whyso.tables.datasets.labelled import read_examples
+from whyso.tables.datasets.labelled import read_labelled_table
 from whyso.tables.datasets.roles import Roles
-from whyso.tables.reading import Reading
+from whyso.tables.read_options import ReadOptions
 
 
 @pytest.fixture
@@ -20,6 +20,6 @@ def read(tmp_path, notes):
             path = tmp_path / name
             path.write_bytes(content.encode() if isinstance(content, str) else content)
         roles = Roles(**{"target": "y"} | (roles or {}))
-        return read_examples(str(path), Reading(tell=notes.append, **reading), roles)
+        return read_labelled_table(str(path), ReadOptions(notify=notes.append, **reading), roles)
 
     return run

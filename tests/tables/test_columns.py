@@ -4,8 +4,8 @@ import pandas as pd
 import pytest
 
 from whyso.errors import InvalidInput, TooLarge
-from whyso.tables.datasets.warnings import suspicions
-from whyso.tables.limits import MOST_CATEGORIES, MOST_CLASSES, MOST_COLUMNS
+from whyso.tables.datasets.warnings import data_warnings
+from whyso.tables.limits import MAX_CATEGORIES, MAX_CLASSES, MAX_COLUMNS
 
 
 def with_column(name, values):
@@ -130,11 +130,11 @@ def test_roles_may_not_contradict(read):
 
 def test_limits(read):
     with pytest.raises(TooLarge, match="columns"):
-        read(",".join(["y", *map(str, range(MOST_COLUMNS))]))
+        read(",".join(["y", *map(str, range(MAX_COLUMNS))]))
     with pytest.raises(TooLarge, match="classes"):
-        read("x,y\n" + "".join(f"1,c{n}\n" for n in range(MOST_CLASSES + 1)))
+        read("x,y\n" + "".join(f"1,c{n}\n" for n in range(MAX_CLASSES + 1)))
     with pytest.raises(TooLarge, match="categories"):
-        read(with_column("x", [f"c{n}" for n in range(MOST_CATEGORIES + 1)] * 3))
+        read(with_column("x", [f"c{n}" for n in range(MAX_CATEGORIES + 1)] * 3))
 
 
 @pytest.mark.parametrize(
@@ -150,7 +150,7 @@ def test_limits(read):
     ],
 )
 def test_suspicions(read, row, warning):
-    found = list(suspicions(read("\n".join(["x,y", *map(row, range(24))])).data))
+    found = list(data_warnings(read("\n".join(["x,y", *map(row, range(24))])).data))
     assert [warning in text for text in found] == [True] * bool(warning)
 
 

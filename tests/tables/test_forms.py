@@ -11,7 +11,7 @@ import pytest
 
 from whyso.tables import table
 from whyso.tables.bulk.binding import read_batches
-from whyso.tables.reading import Reading
+from whyso.tables.read_options import ReadOptions
 from whyso.training.recipe import Recipe
 
 HEADER = ["region", "age", "income", "y"]
@@ -97,7 +97,7 @@ def test_every_form_reads_as_the_clean_one(read, tmp_path, monkeypatch, name, ce
     assert read(FORMS[name], name).data.sha256() == clean.sha256()
 
     model = Recipe.of("rote").fit(clean)
-    batches = read_batches(model, str(tmp_path / name), Reading(), "error")
+    batches = read_batches(model, str(tmp_path / name), ReadOptions(), "error")
     scored = pd.concat([pd.DataFrame(batch.rows) for batch in batches], ignore_index=True)
     pd.testing.assert_frame_equal(scored, pd.DataFrame(clean.rows), check_exact=True)
 

@@ -9,8 +9,8 @@ from pytest import approx  # noqa: PT013
 from sklearn.svm import SVC
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from tests.support import stranger
-from tests.support.tables import dataset, fit_family, fit_model, loans, records_of, textbook
+from tests.support import checker
+from tests.support.tables import dataset, fit_model, fit_predictor, loans, records_of, textbook
 from whyso.errors import InvalidInput, TooLarge
 from whyso.models.additive.model import softmax
 from whyso.models.network.model import excitations, layers_of
@@ -43,8 +43,8 @@ def accuracy(model, table):
 @pytest.mark.parametrize("seed", range(3))
 def test_a_perceptron_learns_the_majority_but_not_xor(averaged, seed):
     majority = textbook("majority")
-    assert accuracy(fit_model("perceptron", majority, seed, averaged=averaged), majority) == 1
-    assert accuracy(fit_model("perceptron", XOR, seed, averaged=averaged), XOR) < 1
+    assert accuracy(fit_predictor("perceptron", majority, seed, averaged=averaged), majority) == 1
+    assert accuracy(fit_predictor("perceptron", XOR, seed, averaged=averaged), XOR) < 1
 
 
 @pytest.mark.parametrize(
@@ -54,19 +54,19 @@ def test_a_perceptron_learns_the_majority_but_not_xor(averaged, seed):
     ("algorithm", "options"), [("mlp", {}), ("mlp", {"loss": "squared"}), ("svm", {}), ("svm", {"slack": 2})]
 )
 def test_networks_and_kernels_learn_xor(algorithm, options, table):
-    assert accuracy(fit_model(algorithm, table, **options), table) == 1
+    assert accuracy(fit_predictor(algorithm, table, **options), table) == 1
 
 
 @pytest.mark.parametrize("slack", [1, 2])
 def test_the_margin_between_two_points_is_their_distance(slack):
     table = pd.DataFrame({"a": [0, 2], "b": [0, 2], "y": ["near", "far"]})
-    model = fit_model("svm", table, kernel="linear", scale="none", C=1e6, slack=slack)
+    model = fit_predictor("svm", table, kernel="linear", scale="none", C=1e6, slack=slack)
     assert "margin 2/‖w‖: 2.8284" in str(model)
 
 
 @every_learner
 def test_new_records_are_answered_well_and_with_honest_confidence(algorithm, options):
-    model, later = fit_model(algorithm, loans(), **options), loans(400, seed=9)
+    model, later = fit_predictor(algorithm, loans(), **options), loans(400, seed=9)
     confidence = np.mean([max(r["probabilities"].values()) for r in model.predict(records_of(later))])
     assert accuracy(model, later) > later.decision.value_counts(normalize=True).max() + 0.1
     assert confidence == approx(accuracy(model, later), abs=0.15)
@@ -75,7 +75,7 @@ def test_new_records_are_answered_well_and_with_honest_confidence(algorithm, opt
 @every_learner
 def test_the_order_of_the_rows_does_not_matter(algorithm, options):
     table = loans(60)
-    first, second = (fit_model(algorithm, t, **options) for t in (table, table[::-1]))
+    first, second = (fit_predictor(algorithm, t, **options) for t in (table, table[::-1]))
     assert first.predict(records_of(table)) == second.predict(records_of(table))
 
 
@@ -84,28 +84,30 @@ def test_the_order_of_the_rows_does_not_matter(algorithm, options):
 def test_columns_of_extreme_size_give_a_sound_model(algorithm, options, factor):
     table = loans(30).assign(income=loans(30).income * factor)
     records = [*records_of(table)[:3], records_of(table)[0] | {"income": 1e99}]
-    for result, record in zip(fit_model(algorithm, table, **options).explain(records), records, strict=True):
-        stranger.check(result, record)
+    for result, record in zip(
+        fit_predictor(algorithm, table, **options).explain(records), records, strict=True
+    ):
+        checker.check(result, record)
 
 
 def test_linear_weights_are_in_the_columns_own_units():
     table = loans()
     plain, in_cents = (
-        fit_family("svm", t, kernel="linear", C=1) for t in (table, table.assign(income=table.income * 100))
+        fit_model("svm", t, kernel="linear", C=1) for t in (table, table.assign(income=table.income * 100))
     )
-    per_unit = plain.slots.starts[1]
+    per_unit = plain.one_hot.starts[1]
     assert in_cents.weights[per_unit] * 100 == approx(plain.weights[per_unit], rel=1e-3)
 
 
 @pytest.mark.parametrize("kernel", ["rbf", "poly"])
 @pytest.mark.parametrize("tabulated", [5_000, 0])
 def test_kernel_scores_are_those_of_libsvm(kernel, tabulated, monkeypatch):
-    monkeypatch.setattr(margins, "MOST_TABULATED_ROWS", tabulated)
+    monkeypatch.setattr(margins, "MAX_TABULATED_ROWS", tabulated)
     table = loans(120, missing=0)[["age", "income", "decision"]].drop_duplicates()
     table[["age", "income"]] /= 40
-    model = fit_family("svm", table, kernel=kernel, C=2, gamma=0.5, scale="none")
+    model = fit_model("svm", table, kernel=kernel, C=2, gamma=0.5, scale="none")
     points = table[["age", "income"]].to_numpy() - model.center
-    scores = model.evaluate(table[["age", "income"]].to_numpy().T).scores
+    scores = model.contributions(table[["age", "income"]].to_numpy().T).scores
     for label, own in zip(model.schema.target.classes, scores, strict=True):
         peer = SVC(C=2, kernel=kernel, gamma=0.5, coef0=1).fit(points, table.decision == label)
         assert own == approx(peer.decision_function(points), abs=0.02)
@@ -113,16 +115,16 @@ def test_kernel_scores_are_those_of_libsvm(kernel, tabulated, monkeypatch):
 
 def test_squared_slack_gives_each_support_vector_a_weight_in_step_with_its_slack():
     table = loans(80).replace({"decision": {"review": "accept"}})
-    model = fit_family("svm", table, slack=2, C=3)
-    slack = 1 - model.evaluate(model.stored.T).scores[model.labels, np.arange(model.size)]
+    model = fit_model("svm", table, slack=2, C=3)
+    slack = 1 - model.contributions(model.stored.T).scores[model.labels, np.arange(model.size)]
     assert np.abs(model.coefficients[0]) == approx(2 * 3 * slack, abs=0.02)
 
 
 @pytest.mark.parametrize("loss", ["cross-entropy", "squared"])
 def test_backpropagation_gives_the_gradient_of_the_loss(loss):
     design = Design.of(dataset(loans(20)), "standard")
-    widths = len(design.space.axes), 4, 3, 3
-    points, truth = design.space.points(design.values), design.data.labels == np.arange(3)[:, None]
+    widths = len(design.embedding.axes), 4, 3, 3
+    points, truth = design.embedding.points(design.values), design.data.labels == np.arange(3)[:, None]
     descent = Descent(design, widths, loss, rate=0.01, decay=0, seed=0)
 
     def loss_after(change):
@@ -137,7 +139,7 @@ def test_backpropagation_gives_the_gradient_of_the_loss(loss):
 
 def test_early_stopping_keeps_a_network_from_learning_noise():
     table = loans(200).assign(decision=np.random.default_rng(1).choice(["a", "b"], 200))
-    stopped, unstopped = (fit_model("mlp", table, early_stopping=early) for early in (True, False))
+    stopped, unstopped = (fit_predictor("mlp", table, early_stopping=early) for early in (True, False))
     assert accuracy(stopped, table) < 0.75 < accuracy(unstopped, table)
 
 
@@ -152,13 +154,13 @@ def test_early_stopping_keeps_a_network_from_learning_noise():
 )
 def test_what_cannot_be_learnt_is_refused_by_name(algorithm, options, factor, complaint):
     with pytest.raises(InvalidInput, match=re.escape(complaint)):
-        fit_family(algorithm, loans().assign(income=loans().income * factor), **options)
+        fit_model(algorithm, loans().assign(income=loans().income * factor), **options)
 
 
 def test_a_table_too_long_for_a_kernel_is_refused():
     table = pd.DataFrame({"x": np.arange(50_001), "y": np.arange(50_001) % 2})
     with pytest.raises(TooLarge, match="use kernel=linear"):
-        fit_family("svm", table)
+        fit_model("svm", table)
 
 
 def test_overlapping_fits_keep_to_one_thread_until_the_last_ends():
@@ -168,6 +170,6 @@ def test_overlapping_fits_keep_to_one_thread_until_the_last_ends():
     with threadpool_limits(2):
         before = threads()
         with on_one_thread:
-            fit_family("mlp", XOR, epochs=1)
+            fit_model("mlp", XOR, epochs=1)
             assert threads() <= {1}
         assert threads() == before

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tests.support.tables import dataset, fit_family, loans
+from tests.support.tables import dataset, fit_model, loans
 from whyso.models.conditions import all_hold
 from whyso.training.recipe import Recipe
 from whyso.training.rule_search.binning import Binning
@@ -24,20 +24,20 @@ def members(words, count):
 
 @pytest.mark.parametrize("max_size", [1, 2, 5])
 def test_max_size_is_obeyed(max_size):
-    assert fit_family("auto", loans(), max_size=max_size).size == max_size
+    assert fit_model("auto", loans(), max_size=max_size).size == max_size
 
 
 def test_it_is_as_good_as_the_classics_on_fresh_rows():
     data, fresh = dataset(loans(500)), dataset(loans(3000, seed=1))
     auto, c45, ripper = (Recipe.of(name).fit(data) for name in ("auto", "c45", "ripper"))
-    accuracy = {family: (family.predict(fresh.rows) == fresh.labels).mean() for family in (auto, c45, ripper)}
+    accuracy = {model: (model.predict(fresh.rows) == fresh.labels).mean() for model in (auto, c45, ripper)}
     assert accuracy[auto] > max(accuracy[c45], accuracy[ripper]) - 0.02
 
 
 def test_a_clean_concept_gets_its_shortest_list():
     table = loans(400, missing=0)
     table["decision"] = np.where(table.age.between(30, 50) & (table.home != "own"), "yes", "no")
-    assert fit_family("auto", table).reasons[0] == "R1: IF 29.5 < age <= 50.5 AND home != own THEN yes"
+    assert fit_model("auto", table).reasons[0] == "R1: IF 29.5 < age <= 50.5 AND home != own THEN yes"
 
 
 def test_a_bound_is_exact_although_the_search_sees_bins():
@@ -50,7 +50,7 @@ def test_a_bound_is_exact_although_the_search_sees_bins():
 
 def test_missingness_itself_can_be_the_rule():
     table = loans(300, missing=0.2).assign(decision=lambda t: np.where(t.income.isna(), "ask", "go on"))
-    assert "income is" in fit_family("auto", table).reasons[0]
+    assert "income is" in fit_model("auto", table).reasons[0]
 
 
 def test_a_box_takes_the_rows_that_its_conditions_hold_on():

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tests.support.tables import dataset, fit_family, loans, textbook
+from tests.support.tables import dataset, fit_model, loans, textbook
 from whyso.errors import InvalidInput
 from whyso.models.conditions import Condition, all_hold
 from whyso.training.learners.c45rules import pessimistic_accuracy
@@ -28,9 +28,9 @@ LIST_LEARNERS = [
 
 def planted(rows, seed):
     """Two rules decide the class, and one column is noise."""
-    chance = np.random.default_rng(seed)
-    table = pd.DataFrame({"x": chance.integers(0, 20, rows), "noise": chance.random(rows)})
-    table["colour"] = chance.choice(["red", "green", "blue"], rows)
+    rng = np.random.default_rng(seed)
+    table = pd.DataFrame({"x": rng.integers(0, 20, rows), "noise": rng.random(rows)})
+    table["colour"] = rng.choice(["red", "green", "blue"], rows)
     table["y"] = np.select([(table.x > 9) & (table.colour == "red"), table.x < 3], ["a", "b"], "c")
     return table
 
@@ -42,7 +42,7 @@ def equals(data, name, value):
 
 @pytest.mark.parametrize(("algorithm", "options"), LIST_LEARNERS)
 def test_planted_rules_are_found(algorithm, options):
-    rules, fresh = fit_family(algorithm, planted(400, 0), **options), dataset(planted(400, 1))
+    rules, fresh = fit_model(algorithm, planted(400, 0), **options), dataset(planted(400, 1))
     assert (rules.predict(fresh.rows) == fresh.labels).mean() > 0.97
     assert rules.size <= 12
 
@@ -50,33 +50,33 @@ def test_planted_rules_are_found(algorithm, options):
 @pytest.mark.parametrize(("algorithm", "options"), [*LIST_LEARNERS, ("oner", {}), ("auto", {"max_size": 4})])
 def test_each_rules_statistics_count_the_training_rows(algorithm, options):
     data = dataset(loans())
-    family = Recipe.of(algorithm, options).fit(data)
-    for rule in getattr(family, "rules", ()):
+    model = Recipe.of(algorithm, options).fit(data)
+    for rule in getattr(model, "rules", ()):
         holding = all_hold(rule.conditions, data.rows)
         assert rule.coverage == holding.mean()
         assert rule.accuracy == (data.labels[holding] == rule.label).mean()
-    assert family.size > 1
+    assert model.size > 1
 
 
 @pytest.mark.parametrize("algorithm", ["ripper", "cn2", "c45rules", "covering"])
 def test_class_order_keeps_each_class_together(algorithm):
-    labels = [rule.label for rule in fit_family(algorithm, loans(600), order="class").rules[:-1]]
+    labels = [rule.label for rule in fit_model(algorithm, loans(600), order="class").rules[:-1]]
     assert len(labels) > len(set(labels))
     assert labels == sorted(labels, key=labels.index)
 
 
 def test_ripper_starts_with_the_rarest_class_and_defaults_to_the_commonest():
     table = planted(400, 0)
-    rules = fit_family("ripper", table)
+    rules = fit_model("ripper", table)
     labels = [rules.schema.target.classes[rule.label] for rule in rules.rules]
     assert labels == table.y.value_counts().index[::-1].tolist()
 
 
 @pytest.mark.parametrize("algorithm", ["ripper", "c45rules", "covering"])
 def test_noise_alone_gives_hardly_a_rule(algorithm):
-    chance = np.random.default_rng(0)
-    table = pd.DataFrame(chance.random((300, 3))).assign(y=chance.choice(["a", "b"], 300, p=[0.3, 0.7]))
-    assert fit_family(algorithm, table).size <= 2
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.random((300, 3))).assign(y=rng.choice(["a", "b"], 300, p=[0.3, 0.7]))
+    assert fit_model(algorithm, table).size <= 2
 
 
 def test_one_r_makes_four_errors_on_the_weather():
@@ -107,9 +107,9 @@ def test_the_shortest_subset_leaves_out_rules_that_add_nothing_or_err():
 
 @pytest.mark.parametrize("algorithm", ["ripper", "cn2", "c45rules", "covering", "oner", "auto"])
 def test_weights_and_thresholds_raise_the_recall_of_a_rare_class(algorithm):
-    chance = np.random.default_rng(0)
-    table = pd.DataFrame({"amount": chance.integers(0, 10, 1500)})
-    fraud = chance.random(1500) < np.where(table.amount > 7, 0.35, 0.01)
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"amount": rng.integers(0, 10, 1500)})
+    fraud = rng.random(1500) < np.where(table.amount > 7, 0.35, 0.01)
     table["y"] = np.where(fraud, "fraud", "fine")
 
     def recall(options, **settings):

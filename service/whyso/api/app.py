@@ -7,7 +7,7 @@ from whyso.api import documentation, probes
 from whyso.api.console import routes as console
 from whyso.api.http.calls import CALL_KEY, error_reply
 from whyso.api.http.errors import MethodNotAllowed, Unreadable
-from whyso.api.http.middleware import Front
+from whyso.api.http.middleware import Middleware
 from whyso.api.http.routing import response_of
 from whyso.api.http.service import Service
 from whyso.api.settings import Settings
@@ -28,7 +28,7 @@ def build_app(settings: Settings) -> Flask:
         app.register_blueprint(module.routes)
     app.register_error_handler(Exception, _error_response)
     app.after_request(_locked_down)
-    app.wsgi_app = Front(app, Service(settings))  # type: ignore[method-assign]
+    app.wsgi_app = Middleware(app, Service(settings))  # type: ignore[method-assign]
     return app
 
 

@@ -9,7 +9,7 @@ import click
 
 from whyso.cli.output import notice
 from whyso.errors import Conflict
-from whyso.models.base import Family
+from whyso.models.base import Model
 from whyso.schema.types import Json
 from whyso.store.card import Card
 from whyso.store.format.model_file import to_bytes
@@ -58,16 +58,16 @@ def open_model(model: str, models: str) -> StoredModel:
 
 @dataclass(frozen=True)
 class Saved:
-    model: StoredModel
+    stored: StoredModel
     live: bool
 
     def as_json(self) -> Json:
-        model = self.model
-        return {"name": model.name, "version": model.version, "sha256": model.sha256, "live": self.live}
+        stored = self.stored
+        return {"name": stored.name, "version": stored.version, "sha256": stored.sha256, "live": self.live}
 
 
-def save_model(family: Family, card: Card, name: str, models: str, *, make_live: bool) -> Saved:
-    return save_version(to_bytes(family, card), name, models, make_live=make_live)
+def save_model(model: Model, card: Card, name: str, models: str, *, make_live: bool) -> Saved:
+    return save_version(to_bytes(model, card), name, models, make_live=make_live)
 
 
 def save_version(content: bytes, name: str, models: str, *, make_live: bool) -> Saved:
@@ -75,18 +75,18 @@ def save_version(content: bytes, name: str, models: str, *, make_live: bool) -> 
     directory = open_directory(models)
     verified = StoredModel.from_bytes(content, name)
     version, new = directory.add(name, content)
-    model = StoredModel(name, version, verified.sha256, verified.family, verified.card)
-    notice(f"Saved {model.label} in {models}." if new else f"{model.label} in {models} is this very model.")
+    stored = StoredModel(name, version, verified.sha256, verified.model, verified.card)
+    notice(f"Saved {stored.label} in {models}." if new else f"{stored.label} in {models} is this very model.")
     place = "" if models == _default_location() else f" --models {shlex.quote(models)}"
-    command = f"whyso promote {model.label}{place}"
+    command = f"whyso promote {stored.label}{place}"
     if make_live:
         try:
             promote(directory, name, LIVE, version)
         except Conflict as error:
             raise Conflict(f"{error} To force it: {command} --force") from None
     live = directory.aliases(name).get(LIVE)
-    announce_liveness(model.label, version, live, command)
-    return Saved(model, live == version)
+    announce_liveness(stored.label, version, live, command)
+    return Saved(stored, live == version)
 
 
 def announce_liveness(label: str, version: int, live: int | None, promote_command: str) -> None:

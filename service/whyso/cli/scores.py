@@ -3,7 +3,7 @@
 from whyso.store.card import Card, Scores
 from whyso.text import aligned, quoted
 
-_MOST_CLASSES_IN_A_MATRIX = 30
+_MAX_CLASSES_IN_A_MATRIX = 30
 _HEADINGS = {"test": "On the test file", "fidelity": "Agreement with the imitated model, on held-out rows"}
 
 
@@ -35,7 +35,7 @@ def scores_text(heading: str, scores: Scores) -> str:
 
 def _class_table(scores: Scores) -> str:
     """Precision and recall per class, beside the confusion matrix if that fits."""
-    shown = len(scores.classes) if len(scores.classes) <= _MOST_CLASSES_IN_A_MATRIX else 0
+    shown = len(scores.classes) if len(scores.classes) <= _MAX_CLASSES_IN_A_MATRIX else 0
     lines = [
         ["class", "rows", "precision", "recall", *(f"as {quoted(name)}" for name in scores.classes)][
             : 4 + shown

@@ -7,7 +7,7 @@ from whyso.cli.models import Saved
 from whyso.cli.output import print_json
 from whyso.cli.scores import card_scores_text
 from whyso.explain.descriptions import model_text
-from whyso.models.base import Family
+from whyso.models.base import Model
 from whyso.models.rules.model import RuleList
 from whyso.models.rules.rule import Rule
 from whyso.rulelang.analysis import analyse, findings_text
@@ -19,34 +19,34 @@ from whyso.schema.types import Json
 from whyso.store.repository.stored_model import StoredModel
 from whyso.text import aligned, counted, quoted
 
-_MOST_VALUES = 12
+_MAX_VALUES = 12
 _SIZE_NOUNS = {"tree": ("leaf", "leaves"), "rules": ("rule", "rules")}
 
 
 def print_saved(saved: Saved, *, as_json: bool) -> None:
     if as_json:
-        print_json(summary_json(saved.model) | saved.as_json())
+        print_json(summary_json(saved.stored) | saved.as_json())
     else:
-        click.echo(summary_text(saved.model))
+        click.echo(summary_text(saved.stored))
 
 
 def summary_text(stored: StoredModel) -> str:
     """Around a rule list, all the rest is comment, so that the whole text compiles."""
-    family = stored.family
-    heading = f"{_headline(stored)}\n{_target(family.schema.target)}"
-    details = [_features(family), card_scores_text(stored.card)]
-    if isinstance(family, RuleList):
+    model = stored.model
+    heading = f"{_headline(stored)}\n{_target(model.schema.target)}"
+    details = [_features(model), card_scores_text(stored.card)]
+    if isinstance(model, RuleList):
         heading = commented(heading)
-        details = list(map(commented, [findings_text(analyse(family)), *details]))
-    return "\n\n".join(filter(None, [heading, model_text(family), *details]))
+        details = list(map(commented, [findings_text(analyse(model)), *details]))
+    return "\n\n".join(filter(None, [heading, model_text(model), *details]))
 
 
 def summary_json(stored: StoredModel) -> Json:
-    family = stored.family
-    summary = metadata(stored) | {"text": model_text(family)}
-    if isinstance(family, RuleList):
-        summary["rules"] = [_rule_json(rule, family.schema) for rule in family.rules]
-        summary["analysis"] = analyse(family)
+    model = stored.model
+    summary = metadata(stored) | {"text": model_text(model)}
+    if isinstance(model, RuleList):
+        summary["rules"] = [_rule_json(rule, model.schema) for rule in model.rules]
+        summary["analysis"] = analyse(model)
     return summary
 
 
@@ -62,10 +62,10 @@ def _rule_json(rule: Rule, schema: Schema) -> Json:
 
 
 def _headline(stored: StoredModel) -> str:
-    family, card = stored.family, stored.card
+    model, card = stored.model, stored.card
     facts = [quoted(card.algorithm)]
-    if family.name in _SIZE_NOUNS:
-        facts.append(counted(family.size, *_SIZE_NOUNS[family.name]))
+    if model.name in _SIZE_NOUNS:
+        facts.append(counted(model.size, *_SIZE_NOUNS[model.name]))
     if card.rows is not None:
         facts.append(f"{counted(card.rows, 'row')} of data")
     return f"{quoted(stored.label)}: {', '.join(facts)}"
@@ -79,11 +79,11 @@ def _target(target: Target) -> str:
     return text
 
 
-def _features(family: Family) -> str:
-    needed = set(family.encoder.needed)
+def _features(model: Model) -> str:
+    needed = set(model.encoder.needed)
     lines = [
         [quoted(feature.name), feature.kind, _use(feature, position in needed), _values(feature)]
-        for position, feature in enumerate(family.schema.features)
+        for position, feature in enumerate(model.schema.features)
     ]
     return aligned([["feature", "kind", "use", "values"], *lines], "<<<<") if lines else ""
 
@@ -103,5 +103,5 @@ def _values(feature: Feature) -> str:
 
 
 def _some(values: tuple[str, ...]) -> str:
-    text, more = ", ".join(map(quoted, values[:_MOST_VALUES])), len(values) - _MOST_VALUES
+    text, more = ", ".join(map(quoted, values[:_MAX_VALUES])), len(values) - _MAX_VALUES
     return f"{text} and {more:,} more" if more > 0 else text

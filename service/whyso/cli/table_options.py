@@ -9,17 +9,17 @@ import click
 
 from whyso.cli.output import notice
 from whyso.tables.datasets.roles import Roles
-from whyso.tables.reading import Reading
+from whyso.tables.read_options import ReadOptions
 from whyso.text import aligned, counted, quoted
 
 if TYPE_CHECKING:
     from whyso.schema.features import Feature
     from whyso.tables.datasets.dataset import Dataset
-    from whyso.tables.datasets.labelled import Examples
+    from whyso.tables.datasets.labelled import LabelledTable
 
 _Command: TypeAlias = Callable[..., Any]
 
-_MOST_COLUMNS_SHOWN = 60
+_MAX_COLUMNS_SHOWN = 60
 
 TABLE = click.Path(exists=True, dir_okay=False, allow_dash=True)
 
@@ -52,10 +52,10 @@ def _columns(flag: str, help: str) -> _Command:
     return click.option(flag, metavar="COL", multiple=True, help=f"{help} May repeat.")
 
 
-# Gives the command `reading: Reading`.
+# Gives the command `reading: ReadOptions`.
 table_options: Callable[[_Command], _Command] = _gathered(
     "reading",
-    Reading,
+    ReadOptions,
     click.option(
         "--format",
         type=click.Choice(["csv", "tsv", "excel", "parquet", "arff", "jsonl"]),
@@ -69,7 +69,7 @@ table_options: Callable[[_Command], _Command] = _gathered(
     click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark."),
     click.option("--header-line", metavar="N", type=click.IntRange(1, 10**9), help="Where the header is."),
     click.option("--missing", metavar="TEXT", multiple=True, help="A cell that means unknown. May repeat."),
-    tell=notice,
+    notify=notice,
 )
 
 # Gives the command `roles: Roles`.
@@ -95,33 +95,35 @@ unseen_option = click.option(
 )
 
 
-def read_training_data(source: str, reading: Reading, roles: Roles, *, regression: bool = False) -> "Dataset":
+def read_training_data(
+    source: str, reading: ReadOptions, roles: Roles, *, regression: bool = False
+) -> "Dataset":
     """Reads a labelled table, and tells the user what was understood."""
     # Imported here, so that commands whose table is optional work in the base install.
-    from whyso.tables.datasets.labelled import read_examples
-    from whyso.tables.datasets.warnings import suspicions
+    from whyso.tables.datasets.labelled import read_labelled_table
+    from whyso.tables.datasets.warnings import data_warnings
 
-    examples = read_examples(source, reading, roles, regression=regression)
+    examples = read_labelled_table(source, reading, roles, regression=regression)
     notice(f"{_rows_text(examples)}\n{_columns_text(examples)}")
     set_aside = {name: why for name, why in examples.set_aside.items() if name not in roles.ignore}
     for name, why in set_aside.items():
         notice(f"Set aside {quoted(name)}, which {why}.")
     if set_aside:
         notice("To keep such a column as it is, name it with --nominal or --numeric.")
-    for suspicion in suspicions(examples.data):
+    for suspicion in data_warnings(examples.data):
         notice(f"Warning: {suspicion}")
     return examples.data
 
 
-def _rows_text(examples: "Examples") -> str:
+def _rows_text(examples: "LabelledTable") -> str:
     dropped = (examples.unlabelled, "no label"), (examples.weightless, "no weight")
     losses = "".join(f"; dropped {counted(count, 'row')} with {lack}" for count, lack in dropped if count)
     return f"Using {counted(len(examples.data), 'row')}{losses}."
 
 
-def _columns_text(examples: "Examples") -> str:
+def _columns_text(examples: "LabelledTable") -> str:
     features, rows = examples.data.schema.features, len(examples.data)
-    lines = [[quoted(f.name), _kind(f), _missing_share(f, rows)] for f in features[:_MOST_COLUMNS_SHOWN]]
+    lines = [[quoted(f.name), _kind(f), _missing_share(f, rows)] for f in features[:_MAX_COLUMNS_SHOWN]]
     more = len(features) - len(lines)
     text = aligned([["column", "type", "missing"], *lines], "<<>")
     return f"{text}\nand {more:,} more, which `whyso show` lists" if more else text

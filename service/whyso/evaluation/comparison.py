@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from whyso.errors import InvalidInput
-from whyso.evaluation.cross_validation import Trainer, Trial, pooled_scores, run_trial
+from whyso.evaluation.cross_validation import Trainer, Trial, out_of_fold_scores, run_trial
 from whyso.evaluation.folds import held_out
 from whyso.execution.parallel import run_all
 from whyso.execution.progress import tracked, watched_by
@@ -52,13 +52,13 @@ class Comparison:
 
 
 def compare(
-    trainers: Sequence[Trainer], data: Dataset, folds: int, seed: int, most_seconds: float
+    trainers: Sequence[Trainer], data: Dataset, folds: int, seed: int, max_seconds: float
 ) -> Comparison:
-    """`most_seconds` is the processor time that one learner may be expected to need for all its folds."""
+    """`max_seconds` is the processor time that one learner may be expected to need for all its folds."""
     splits = list(held_out(data, folds, seed))
     entrants, skipped = [], []
     for trainer in tracked(trainers, "Trying each learner on samples", len(trainers)):
-        if objection := _objection(trainer, data, len(splits), most_seconds):
+        if objection := _objection(trainer, data, len(splits), max_seconds):
             skipped.append(Skipped(trainer.name, objection))
         else:
             entrants.append(trainer)
@@ -84,7 +84,7 @@ def _trial_or_refusal(trainer: Trainer, data: Dataset, held: Mask) -> Trial | st
 
 
 def _standing(trainer: Trainer, data: Dataset, trials: Sequence[Trial]) -> Standing:
-    scores = pooled_scores(data.schema.target.classes, trials)
+    scores = out_of_fold_scores(data.schema.target.classes, trials)
     assert scores.accuracy is not None
     return Standing(
         trainer.name,
@@ -97,19 +97,19 @@ def _standing(trainer: Trainer, data: Dataset, trials: Sequence[Trial]) -> Stand
     )
 
 
-def _objection(trainer: Trainer, data: Dataset, folds: int, most_seconds: float) -> str | None:
+def _objection(trainer: Trainer, data: Dataset, folds: int, max_seconds: float) -> str | None:
     try:
         with watched_by(None):
-            seconds = _forecast(trainer, data, folds, most_seconds)
+            seconds = _forecast(trainer, data, folds, max_seconds)
     except InvalidInput as refusal:
         return str(refusal)
-    if seconds <= most_seconds:
+    if seconds <= max_seconds:
         return None
     minutes = math.ceil(seconds / 60)
     return f"It would take about {minutes:,} min on this table; --algorithm {trainer.name} runs it."
 
 
-def _forecast(trainer: Trainer, data: Dataset, folds: int, most_seconds: float) -> float:
+def _forecast(trainer: Trainer, data: Dataset, folds: int, max_seconds: float) -> float:
     """The seconds that all folds would take, from ever larger samples, since a fit cannot be stopped.
 
     The samples also see to compilation, which would otherwise count as fit time.
@@ -119,17 +119,17 @@ def _forecast(trainer: Trainer, data: Dataset, folds: int, most_seconds: float) 
     samples = (data.subset(shuffled[: len(data) // _GROWTH**left]) for left in range(steps, -1, -1))
     sample = next(samples)
     _trial_seconds(trainer, sample, folds)
-    if not steps or math.isinf(most_seconds):
+    if not steps or math.isinf(max_seconds):
         return 0.0
     before = _trial_seconds(trainer, sample, folds)
     forecast: float = folds * before * _GROWTH**steps
     for left, sample in zip(range(steps - 1, 0, -1), samples, strict=False):
         seconds = _trial_seconds(trainer, sample, folds)
-        if folds * _extrapolated(before, seconds, left) > most_seconds:
+        if folds * _extrapolated(before, seconds, left) > max_seconds:
             # Once more, in case this size was the first to need some compiled code.
             seconds = min(seconds, _trial_seconds(trainer, sample, folds))
         forecast, before = folds * _extrapolated(before, seconds, left), seconds
-        if forecast > most_seconds and seconds > most_seconds * _TELLING_SHARE:
+        if forecast > max_seconds and seconds > max_seconds * _TELLING_SHARE:
             break
     return forecast
 

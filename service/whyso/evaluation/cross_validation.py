@@ -12,7 +12,7 @@ from whyso.errors import InvalidInput
 from whyso.evaluation.folds import held_out
 from whyso.evaluation.scores import class_scores, number_scores
 from whyso.execution.parallel import run_all
-from whyso.models.base import Family
+from whyso.models.base import Model
 from whyso.schema.batch import Batch
 from whyso.schema.types import Floats, Mask
 from whyso.store.card import Scores
@@ -28,7 +28,7 @@ class Trainer(Protocol):
     @property
     def seed(self) -> int: ...
 
-    def fit(self, data: Dataset) -> Family: ...
+    def fit(self, data: Dataset) -> Model: ...
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,13 +44,13 @@ class Trial:
 
 def run_trial(trainer: Trainer, data: Dataset, held: Mask) -> Trial:
     started = time.perf_counter()
-    family = trainer.fit(data.subset(~held))
+    model = trainer.fit(data.subset(~held))
     fit_seconds = time.perf_counter() - started
-    answers = family.decide(Batch(family.schema, data.subset(held).rows))
-    return Trial(data.labels[held], answers.predictions, answers.probabilities, family.size, fit_seconds)
+    answers = model.evaluate(Batch(model.schema, data.subset(held).rows))
+    return Trial(data.labels[held], answers.predictions, answers.probabilities, model.size, fit_seconds)
 
 
-def pooled_scores(classes: Sequence[str], trials: Sequence[Trial]) -> Scores:
+def out_of_fold_scores(classes: Sequence[str], trials: Sequence[Trial]) -> Scores:
     truth = np.concatenate([trial.truth for trial in trials])
     predictions = np.concatenate([trial.predictions for trial in trials])
     if not classes:
@@ -65,4 +65,4 @@ def cross_validate(trainer: Trainer, data: Dataset, folds: int) -> Scores:
     if min(folds, len(data)) < 2:
         raise InvalidInput("Cross-validation needs at least 2 folds and 2 rows; --folds 0 skips it.")
     tasks = [(trainer, data, held) for held in held_out(data, folds, trainer.seed)]
-    return pooled_scores(data.schema.target.classes, run_all(run_trial, tasks, "Cross-validating"))
+    return out_of_fold_scores(data.schema.target.classes, run_all(run_trial, tasks, "Cross-validating"))

@@ -8,37 +8,37 @@ from numpy.typing import NDArray
 from whyso.errors import InvalidInput, listed, shown
 from whyso.evaluation.scores import class_scores, number_scores
 from whyso.execution.progress import tracked
-from whyso.models.base import Family
+from whyso.models.base import Model
 from whyso.schema.types import Floats, Unseen
 from whyso.schema.vocabulary import Vocabulary
 from whyso.store.card import Scores
 from whyso.tables.bulk.binding import open_for
 from whyso.tables.columns.categories import bound
 from whyso.tables.limits import check_classes
-from whyso.tables.reading import Reading
+from whyso.tables.read_options import ReadOptions
 from whyso.tables.table import Cells
 
 
-def evaluate(family: Family, source: str, reading: Reading, unseen: Unseen, target: str | None) -> Scores:
+def evaluate(model: Model, source: str, reading: ReadOptions, unseen: Unseen, target: str | None) -> Scores:
     """`target` is the column of true labels, if it is not named as in training."""
-    if (target := target or family.schema.target.name) is None:
+    if (target := target or model.schema.target.name) is None:
         raise InvalidInput("This model does not know the column of true labels; name it with --target.")
-    numeric, labels = family.schema.target.numeric, _Labels(family.schema.target.classes, target, reading)
+    numeric, labels = model.schema.target.numeric, _Labels(model.schema.target.classes, target, reading)
     parts: list[tuple[Floats, NDArray[Any], Floats | None]] = []
     unlabelled = 0
-    with open_for(family, source, reading, unseen) as binding:
+    with open_for(model, source, reading, unseen) as binding:
         name = binding.table.names.require(target, "with the true labels")
         for chunk in tracked(binding.table.chunks, "Scoring chunks of rows"):
             truth = binding.amounts(chunk, name) if numeric else labels.places(chunk.columns[name])
             labelled = ~np.isnan(truth)
             unlabelled += int((~labelled).sum())
             if labelled.any():
-                answers = family.decide(binding.batch(chunk.only(labelled)))
+                answers = model.evaluate(binding.batch(chunk.only(labelled)))
                 parts.append((truth[labelled], answers.predictions, answers.probabilities))
     if not parts:
         raise InvalidInput(f"There are no rows with a label in {shown(name)} to score on.")
     if unlabelled:
-        reading.tell(f"Rows without a label are left out: {unlabelled:,}.")
+        reading.notify(f"Rows without a label are left out: {unlabelled:,}.")
     truths, predictions, probabilities = zip(*parts, strict=True)
     truth, predicted = np.concatenate(truths), np.concatenate(predictions)
     if numeric:
@@ -50,7 +50,7 @@ def evaluate(family: Family, source: str, reading: Reading, unseen: Unseen, targ
 class _Labels:
     """Numbers the true labels: the model's classes first, then any that it never saw."""
 
-    def __init__(self, classes: tuple[str, ...], target: str, reading: Reading) -> None:
+    def __init__(self, classes: tuple[str, ...], target: str, reading: ReadOptions) -> None:
         self._classes, self._target, self._reading = classes, target, reading
         self._vocabulary = Vocabulary(classes)
         self._strangers: dict[str, int] = {}
@@ -77,5 +77,5 @@ class _Labels:
                 f"but the model's classes are {listed(self._classes, most=5)}."
             )
         if strangers:
-            self._reading.tell(f"Labels that the model never saw count as mistakes: {listed(strangers)}.")
+            self._reading.notify(f"Labels that the model never saw count as mistakes: {listed(strangers)}.")
         return [*self._classes, *strangers]

@@ -9,7 +9,7 @@ from whyso.schema.types import Floats, Ints
 from whyso.store.card import ClassScores, Scores
 
 # Keeps the log loss finite where a model ruled the true class out.
-_LEAST_PROBABILITY = 1e-15
+_MIN_PROBABILITY = 1e-15
 
 
 def class_scores(
@@ -58,4 +58,4 @@ def _auc(truth: Ints, probabilities: Floats) -> float | None:
 
 
 def _log_loss(truth: Ints, probabilities: Floats) -> float:
-    return float(-np.log(probabilities[np.arange(len(truth)), truth].clip(_LEAST_PROBABILITY)).mean())
+    return float(-np.log(probabilities[np.arange(len(truth)), truth].clip(_MIN_PROBABILITY)).mean())

@@ -16,13 +16,13 @@ try:
 except ModuleNotFoundError:
     raise MissingExtra.named("dask", "--scheduler") from None
 
-_PATIENCE_SECONDS = 10
+_TIMEOUT_SECONDS = 10
 
 
 @contextmanager
 def on_cluster(address: str) -> Iterator[None]:
     try:
-        client = Client(address, timeout=_PATIENCE_SECONDS)  # type: ignore[no-untyped-call]
+        client = Client(address, timeout=_TIMEOUT_SECONDS)  # type: ignore[no-untyped-call]
     except (OSError, ValueError):
         raise Unavailable(f"No Dask scheduler answers at {shown(address)}; give tcp://HOST:PORT.") from None
     with client:
@@ -37,7 +37,7 @@ def on_cluster(address: str) -> Iterator[None]:
 def _check_workers(client: Client) -> None:
     """Another release of whyso could learn other models, and nothing would show it."""
     try:
-        client.wait_for_workers(1, timeout=_PATIENCE_SECONDS)
+        client.wait_for_workers(1, timeout=_TIMEOUT_SECONDS)
     except TimeoutError:
         raise Unavailable("The Dask scheduler has no worker.") from None
     ours = importlib.metadata.version("whyso")

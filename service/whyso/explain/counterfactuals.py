@@ -5,10 +5,10 @@ from contextlib import suppress
 from functools import cached_property
 
 from whyso.explain.search.base import STEPS, Goal
-from whyso.explain.search.costs import Changes, Prices
+from whyso.explain.search.costs import ChangeCosts, Changes
 from whyso.explain.search.exact import search_of
 from whyso.explain.search.probing import Prober, changed_rows
-from whyso.models.base import Family
+from whyso.models.base import Model
 from whyso.rulelang.regions import Budget, OutOfBudget, written
 from whyso.schema.types import Json
 
@@ -16,21 +16,21 @@ from whyso.schema.types import Json
 class Counterfactuals:
     """`to` is the wanted class, or None for any other. Features that the model marks as fixed stay so too."""
 
-    def __init__(self, family: Family, to: int | None, fixed: Collection[int]) -> None:
-        self._family = family
+    def __init__(self, model: Model, to: int | None, fixed: Collection[int]) -> None:
+        self._model = model
         self._to = to
         self._fixed = {
             *fixed,
-            *(position for position in family.used if family.schema.features[position].fixed),
+            *(position for position in model.used if model.schema.features[position].fixed),
         }
 
     def of(self, values: Sequence[float], label: int) -> Json:
         """For an encoded record and its answer."""
-        schema = self._family.schema
+        schema = self._model.schema
         changes, optimal = self._search(values, label)
         if changes is None:
             return {"changes": None, "prediction": None, "optimal": optimal}
-        prediction = self._family.predict(changed_rows(values, [changes])).item()
+        prediction = self._model.predict(changed_rows(values, [changes])).item()
         if label != self._to and prediction not in self._goal(label).wanted:
             # Only rounding can do this, where a changed record lies on the very boundary.
             return {"changes": None, "prediction": None, "optimal": False}
@@ -43,21 +43,21 @@ class Counterfactuals:
 
     def _goal(self, label: int) -> Goal:
         if self._to is None:
-            return Goal.any_other(label, len(self._family.schema.target.classes))
+            return Goal.any_other(label, len(self._model.schema.target.classes))
         return Goal(label, frozenset([self._to]))
 
     def _search(self, values: Sequence[float], label: int) -> tuple[Changes | None, bool]:
         """The best changes found, and whether it is proved that there are none better."""
-        search, goal = search_of(self._family), self._goal(label)
+        search, goal = search_of(self._model), self._goal(label)
         if label == self._to:
             return {}, search is not None
         if search:
-            prices = Prices(search.offers, values, self._fixed)
+            costs = ChangeCosts(search.domains, values, self._fixed)
             with suppress(OutOfBudget):
-                region = search.cheapest(prices, goal, Budget(STEPS))
-                return None if region is None else prices.changes(region), True
+                region = search.cheapest(costs, goal, Budget(STEPS))
+                return None if region is None else costs.changes(region), True
         return self._prober.search(values, goal, self._fixed), False
 
     @cached_property
     def _prober(self) -> Prober:
-        return Prober(self._family)
+        return Prober(self._model)

@@ -2,13 +2,13 @@
 
 from importlib import import_module
 
-from whyso.models.base import Family
+from whyso.models.base import Model
 from whyso.models.rules.model import RuleList
 from whyso.rulelang.printer import rules_text
 
 
-def model_text(family: Family) -> str:
-    if isinstance(family, RuleList):
-        return rules_text(family)
-    text: str = import_module(f"whyso.models.{family.name}.description").describe(family)
+def model_text(model: Model) -> str:
+    if isinstance(model, RuleList):
+        return rules_text(model)
+    text: str = import_module(f"whyso.models.{model.name}.description").describe(model)
     return text

@@ -21,12 +21,12 @@ from whyso.schema.types import Floats
 
 _NOT_XML = "[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]"
 _DEEPEST_TREE = 200
-_MOST_TERMS = 1_000_000
+_MAX_TERMS = 1_000_000
 
 
 def pmml_export(model: Tree | RuleList, prefix: str = "") -> str:
-    if model.size * len(model.schema.target.classes) > _MOST_TERMS:
-        raise TooLarge(f"For PMML, leaves or rules times classes may come to at most {_MOST_TERMS:,}.")
+    if model.size * len(model.schema.target.classes) > _MAX_TERMS:
+        raise TooLarge(f"For PMML, leaves or rules times classes may come to at most {_MAX_TERMS:,}.")
     document = _Writer(model, prefix).document()
     refuse_characters(_NOT_XML, (text for part in document.iter() for text in part.attrib.values()), "PMML")
     ElementTree.indent(document)

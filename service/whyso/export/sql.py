@@ -16,15 +16,15 @@ from whyso.schema.target import Target
 # New columns by name. Each stage can read the columns of those before it.
 _Stage: TypeAlias = dict[str, str]
 
-_MOST_TERMS = 2_000_000
+_MAX_TERMS = 2_000_000
 
 
 def sql_export(model: Tree | RuleList, table: str, prefix: str = "") -> str:
     outputs = Outputs.of(model, prefix)
     _refuse_alike([*(model.schema.features[position].name for position in model.used), *outputs.names])
-    if _term_count(model) > _MOST_TERMS:
+    if _term_count(model) > _MAX_TERMS:
         raise TooLarge(
-            f"As SQL, this model would pass the limit of {_MOST_TERMS:,} terms; train a smaller one."
+            f"As SQL, this model would pass the limit of {_MAX_TERMS:,} terms; train a smaller one."
         )
     notes = ["A missing value must be NULL, not NaN or an empty text.", *input_notes(model)]
     if isinstance(model, Tree):

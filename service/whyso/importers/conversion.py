@@ -18,7 +18,7 @@ from whyso.importers.lineage import steps_of, unsupported
 from whyso.importers.linear import LinearImport
 from whyso.importers.original import Original
 from whyso.importers.trees import TreeImport
-from whyso.models.base import Family
+from whyso.models.base import Model
 from whyso.models.rules.model import RuleList
 from whyso.store.card import Card
 from whyso.training.estimator import Classifier
@@ -33,7 +33,7 @@ _IMPORTS: dict[type, type[TreeImport | LinearImport]] = {
 
 
 class Imported(NamedTuple):
-    family: Family
+    converted: Model
     card: Card
     notes: list[str]
 
@@ -67,8 +67,8 @@ def convert(model: Any, target: str | None = None) -> Imported:
         with warnings.catch_warnings(action="ignore"):
             original = Original(model, target)
             conversion = _IMPORTS[kind](original)
-            family = conversion.family()
-            checked = check(family, original, conversion.probes())
+            converted = conversion.model()
+            checked = check(converted, original, conversion.probes())
     except WhysoError:
         raise
     except (ValueError, TypeError, AttributeError) as error:
@@ -76,8 +76,11 @@ def convert(model: Any, target: str | None = None) -> Imported:
             f"The original model does not run here ({_brief(error)}); "
             "import it under the scikit-learn version that saved it."
         ) from error
-    notes = [f"It agrees with the original on all {checked:,} test records.", *_differences(family, original)]
-    return Imported(family, Card(f"sklearn.{kind.__name__}"), notes)
+    notes = [
+        f"It agrees with the original on all {checked:,} test records.",
+        *_differences(converted, original),
+    ]
+    return Imported(converted, Card(f"sklearn.{kind.__name__}"), notes)
 
 
 def _kind(model: Any) -> type:
@@ -99,20 +102,20 @@ def _kind(model: Any) -> type:
     return kind
 
 
-def _differences(family: Family, original: Original) -> Iterator[str]:
+def _differences(converted: Model, original: Original) -> Iterator[str]:
     features = original.schema.features
     if not original.named:
         yield "It was fitted without column names, so its features are named x0, x1 and so on, by position."
-    if isinstance(family, RuleList):
+    if isinstance(converted, RuleList):
         yield "The tree asks whether values are missing, so it became a rule list with one rule a leaf."
     if closed := [
-        features[p].name for p in family.used if features[p].open and not family.schema.features[p].open
+        features[p].name for p in converted.used if features[p].open and not converted.schema.features[p].open
     ]:
         yield (
             f"The original takes any category in {listed(closed)}; "
             "whyso refuses an unknown one, or counts it as missing."
         )
-    if required := [feature.name for feature in family.schema.features if feature.required]:
+    if required := [feature.name for feature in converted.schema.features if feature.required]:
         yield f"Like the original, it refuses a null in {listed(required)}."
     if isinstance(original.estimator, LinearSVC):
         yield "LinearSVC has no probabilities; those given are the softmax of its scores, and not calibrated."

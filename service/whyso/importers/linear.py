@@ -32,15 +32,15 @@ class LinearImport:
         self._center, self._spread = np.zeros(count), np.ones(count)
         self._weights = np.concatenate([self._run(position) for position in range(count)])
 
-    def family(self) -> Linear:
+    def model(self) -> Linear:
         positions = tuple(range(len(self._center)))
         return Linear(self._original.schema, positions, self._bias, self._center, self._weights)
 
     def probes(self) -> Floats:
         """Numbers around their centres, from near enough that no probability saturates to far out."""
-        chance = np.random.default_rng(0)
+        rng = np.random.default_rng(0)
         reach = np.logspace(-4, 1, _PROBES)[:, None] * self._spread
-        rows = self._center + chance.normal(size=reach.shape) * reach
+        rows = self._center + rng.normal(size=reach.shape) * reach
         for position, feature in enumerate(self._original.schema.features):
             if not feature.numeric:
                 rows[:, position] = self._original.plain_rows(1)[0, position]

@@ -30,7 +30,7 @@ class TreeImport:
         if not self._schema.target.numeric:
             self._take_classes()
 
-    def family(self) -> Tree | RuleList:
+    def model(self) -> Tree | RuleList:
         of_nulls = [split for split in self._splits.values() if split.known_side is not None]
         if not of_nulls:
             return self._as_tree()

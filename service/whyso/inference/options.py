@@ -9,9 +9,9 @@ from whyso.errors import InvalidInput, listed, shown, suggestion
 from whyso.explain.counterfactuals import Counterfactuals
 from whyso.explain.search.base import STEPS
 from whyso.explain.search.exact import has_prover
-from whyso.explain.search.probing import allowance
+from whyso.explain.search.probing import trial_budget
 from whyso.explain.sufficient_reasons import minimal_reason
-from whyso.models.base import Answers, Family
+from whyso.models.base import Answers, Model
 from whyso.models.rules.model import RuleList
 from whyso.models.tree.model import Tree
 from whyso.rulelang.regions import OutOfBudget
@@ -25,14 +25,14 @@ _SECONDS_PER_STEP = 1e-6
 
 
 @dataclass(frozen=True)
-class Wish:
+class CounterfactualOptions:
     """The class that a counterfactual should give (None for any other), and the features to leave alone."""
 
     to: str | None = None
     fixed: tuple[str, ...] = ()
 
     @classmethod
-    def from_json(cls, wish: object) -> "Wish":
+    def from_json(cls, wish: object) -> "CounterfactualOptions":
         if not isinstance(wish, Mapping):
             raise InvalidInput(
                 """'counterfactual' must be an object, such as {} or {"to": "good", "fixed": ["age"]}."""
@@ -74,7 +74,7 @@ class Inquiry:
     """It is false when it asks for nothing."""
 
     minimal: bool = False
-    counterfactual: Wish | None = None
+    counterfactual: CounterfactualOptions | None = None
 
     @classmethod
     def from_json(cls, options: Mapping[str, object]) -> "Inquiry":
@@ -83,8 +83,8 @@ class Inquiry:
         if minimal is not None and not isinstance(minimal, bool):
             raise InvalidInput("'minimal' must be true or false.")
         if wish is None or isinstance(wish, bool):
-            return cls(bool(minimal), Wish() if wish else None)
-        return cls(bool(minimal), Wish.from_json(wish))
+            return cls(bool(minimal), CounterfactualOptions() if wish else None)
+        return cls(bool(minimal), CounterfactualOptions.from_json(wish))
 
     def as_json(self, schema: Schema) -> Json:
         """What `from_json` reads, in its shortest form."""
@@ -98,36 +98,36 @@ class Inquiry:
     def __bool__(self) -> bool:
         return self.minimal or self.counterfactual is not None
 
-    def check(self, family: Family) -> None:
+    def check(self, model: Model) -> None:
         """Refuses what this model cannot answer, whatever the records are."""
-        if self and family.schema.target.numeric:
+        if self and model.schema.target.numeric:
             asked = "A minimal reason" if self.minimal else "A counterfactual"
             raise InvalidInput(f"{asked} needs a model with classes, and this one predicts a number.")
-        if self.minimal and not has_prover(family):
-            kind = "rules that vote" if isinstance(family, RuleList) else f"a {family.name} model"
+        if self.minimal and not has_prover(model):
+            kind = "rules that vote" if isinstance(model, RuleList) else f"a {model.name} model"
             raise InvalidInput(f"'minimal' is for trees and ordered rules, not for {kind}.")
         if self.counterfactual:
-            self.counterfactual.wanted_class(family.schema)
-            self.counterfactual.fixed_positions(family.schema)
+            self.counterfactual.wanted_class(model.schema)
+            self.counterfactual.fixed_positions(model.schema)
 
-    def cost(self, family: Family, batch: Batch) -> float:
+    def cost(self, model: Model, batch: Batch) -> float:
         """Roughly how many seconds `extend` takes. An exact search is reckoned at its usual length."""
-        if not isinstance(family, Tree | RuleList):
-            return len(batch) * allowance(family)[1] if self.counterfactual else 0.0
-        blended = int(np.isnan(batch.rows).any(axis=1).sum()) if isinstance(family, Tree) else 0
-        steps = 200 + family.size * (4 if isinstance(family, Tree) else 20 + family.size // 4)
+        if not isinstance(model, Tree | RuleList):
+            return len(batch) * trial_budget(model)[1] if self.counterfactual else 0.0
+        blended = int(np.isnan(batch.rows).any(axis=1).sum()) if isinstance(model, Tree) else 0
+        steps = 200 + model.size * (4 if isinstance(model, Tree) else 20 + model.size // 4)
         total = (len(batch) - blended) * min(steps, STEPS) + blended * min(30 * steps, STEPS)
         return (self.minimal + bool(self.counterfactual)) * total * _SECONDS_PER_STEP
 
-    def extend(self, family: Family, answers: Answers, results: Sequence[Json]) -> None:
+    def extend(self, model: Model, answers: Answers, results: Sequence[Json]) -> None:
         """Adds `minimal_reason` and `counterfactual`, as asked, to each of the answers' results."""
-        self.check(family)
-        if self.minimal and has_prover(family):
+        self.check(model)
+        if self.minimal and has_prover(model):
             for row, result in enumerate(results):
-                _add_minimal_reason(family, answers, row, result)
+                _add_minimal_reason(model, answers, row, result)
         if wish := self.counterfactual:
             finder = Counterfactuals(
-                family, wish.wanted_class(family.schema), wish.fixed_positions(family.schema)
+                model, wish.wanted_class(model.schema), wish.fixed_positions(model.schema)
             )
             for row, result in enumerate(results):
                 result["counterfactual"] = finder.of(

@@ -3,7 +3,7 @@
 import numpy as np
 import orjson
 
-from whyso.models.base import Answers, Family
+from whyso.models.base import Answers, Model
 from whyso.schema.types import Json
 
 _ROWS_WORTH_SHARING = 100
@@ -34,7 +34,7 @@ def results_of(answers: Answers, *, explain: bool = False) -> list[Json]:
     return results
 
 
-def shared_result_texts(family: Family, answers: Answers) -> list[bytes] | None:
+def shared_result_texts(model: Model, answers: Answers) -> list[bytes] | None:
     """Each result as JSON, worded once for all the rows of a leaf or rule. None if that would save little."""
     batch = answers.batch
     if len(batch) < _ROWS_WORTH_SHARING or (endpoints := answers.endpoints()) is None:
@@ -45,7 +45,7 @@ def shared_result_texts(family: Family, answers: Answers) -> list[bytes] | None:
     _, firsts, places = np.unique(groups, return_index=True, return_inverse=True)
     if 2 * len(firsts) > len(batch):
         return None
-    texts = list(map(orjson.dumps, results_of(family.decide(batch.take(firsts.tolist())))))
+    texts = list(map(orjson.dumps, results_of(model.evaluate(batch.take(firsts.tolist())))))
     return list(map(texts.__getitem__, places.tolist()))
 
 

@@ -58,10 +58,10 @@ class Answers(ABC):
 
 
 @dataclass(frozen=True, eq=False)
-class Family(ABC):
+class Model(ABC):
     """A fitted model. The model file stores its dataclass fields: arrays as tensors, the rest as JSON.
 
-    `__post_init__` must refuse any fields with which `decide` could fail, since files come from strangers.
+    `__post_init__` must refuse any fields with which `evaluate` could fail, since files come from strangers.
     """
 
     schema: Schema
@@ -81,11 +81,11 @@ class Family(ABC):
         """Leaves, rules, stored rows or weights."""
 
     @abstractmethod
-    def decide(self, batch: Batch) -> Answers: ...
+    def evaluate(self, batch: Batch) -> Answers: ...
 
     @abstractmethod
     def cost(self, batch: Batch) -> float:
-        """Roughly how many seconds `decide` takes, for those who slice work or refuse too much of it."""
+        """Roughly how many seconds `evaluate` takes, for those who slice work or refuse too much of it."""
 
     @cached_property
     def encoder(self) -> Encoder:
@@ -93,4 +93,4 @@ class Family(ABC):
 
     def predict(self, rows: Floats) -> NDArray[Any]:
         """Predictions for rows that are already encoded."""
-        return self.decide(Batch(self.schema, np.asarray(rows, dtype=np.float64))).predictions
+        return self.evaluate(Batch(self.schema, np.asarray(rows, dtype=np.float64))).predictions

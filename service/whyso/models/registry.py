@@ -2,10 +2,10 @@
 
 from importlib import import_module
 
-from whyso.models.base import Family
+from whyso.models.base import Model
 
 # Each is imported on first use, from the module of its name.
-FAMILIES = {
+KINDS = {
     "tree": "Tree",
     "rules": "RuleList",
     "bayes": "Bayes",
@@ -16,6 +16,6 @@ FAMILIES = {
 }
 
 
-def family_named(name: str) -> type[Family]:
-    family: type[Family] = getattr(import_module(f"whyso.models.{name}.model"), FAMILIES[name])
-    return family
+def kind_named(name: str) -> type[Model]:
+    model: type[Model] = getattr(import_module(f"whyso.models.{name}.model"), KINDS[name])
+    return model

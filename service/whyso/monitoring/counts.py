@@ -8,15 +8,15 @@ import numpy as np
 from whyso.models.base import Answers
 from whyso.schema.batch import Batch
 
-Kind: TypeAlias = Literal["class", "rule", "missing", "unseen"]
-Key: TypeAlias = tuple[Kind, str]
-Tally: TypeAlias = dict[Key, int]
+Counted: TypeAlias = Literal["class", "rule", "missing", "unseen"]
+Key: TypeAlias = tuple[Counted, str]
+Counts: TypeAlias = dict[Key, int]
 
 
-def tally(answers: Answers) -> Tally:
+def count_answers(answers: Answers) -> Counts:
     """One record, the commonest request, is spared the fixed cost of counting."""
     batch, classes = answers.batch, answers.batch.schema.target.classes
-    counts: Tally = {}
+    counts: Counts = {}
     if not classes:
         counts["class", ""] = len(batch)  # A numeric target has the one nameless class.
     elif len(batch) == 1:
@@ -34,7 +34,7 @@ def tally(answers: Answers) -> Tally:
     return counts
 
 
-def _add_unknown(counts: Tally, batch: Batch, unknown: list[int]) -> None:
+def _add_unknown(counts: Counts, batch: Batch, unknown: list[int]) -> None:
     warnings = (warning for row in batch.warnings.values() for warning in row)
     unseen = Counter(warning["feature"] for warning in warnings if warning["code"] == "unseen_category")
     for feature, count in zip(batch.schema.features, unknown, strict=True):

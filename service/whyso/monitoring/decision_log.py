@@ -55,7 +55,7 @@ class DecisionLog:
 
     def entry(
         self,
-        model: StoredModel,
+        stored: StoredModel,
         records: Sequence[Mapping[str, Any]],
         *,
         unseen: Unseen,
@@ -63,8 +63,8 @@ class DecisionLog:
         inquiry: Inquiry = _NOTHING_MORE,
     ) -> "Entry":
         """`records` are as the caller sent them, with any columns that this model passes over."""
-        options = {"explain": explain, "unseen": unseen, **inquiry.as_json(model.family.schema)}
-        return Entry(self, model, records, options)
+        options = {"explain": explain, "unseen": unseen, **inquiry.as_json(stored.model.schema)}
+        return Entry(self, stored, records, options)
 
     def append(self, day: str, lines: memoryview) -> None:
         # Opened anew each time, so that nothing is written to a file that was moved or deleted.
@@ -106,16 +106,16 @@ class Entry:
     __slots__ = ("_day", "_id", "_lines", "_log", "_opening", "_records")
 
     def __init__(
-        self, log: DecisionLog, model: StoredModel, records: Sequence[Mapping[str, Any]], options: Json
+        self, log: DecisionLog, stored: StoredModel, records: Sequence[Mapping[str, Any]], options: Json
     ) -> None:
         now = datetime.now(UTC)
         shared = {
             "format": FORMAT,
             "time": now,
             "release": release(),
-            "model": model.name,
-            "version": model.version,
-            "sha256": model.sha256,
+            "model": stored.name,
+            "version": stored.version,
+            "sha256": stored.sha256,
             "options": options,
         }
         self._opening = orjson.dumps(shared, option=orjson.OPT_UTC_Z).removesuffix(b"}") + b","

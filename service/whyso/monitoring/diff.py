@@ -39,10 +39,10 @@ class _Change(NamedTuple):
 
 class Diff:
     def __init__(self, old: StoredModel, new: StoredModel) -> None:
-        if old.family.schema.target.numeric != new.family.schema.target.numeric:
+        if old.model.schema.target.numeric != new.model.schema.target.numeric:
             raise InvalidInput(f"Of {old.label} and {new.label}, one predicts a class and one a number.")
         self._old, self._new = old, new
-        self._drifts = Drift(old.family.schema), Drift(new.family.schema)
+        self._drifts = Drift(old.model.schema), Drift(new.model.schema)
         self._compared = 0
         self._changes = Counter[_Change]()
         self._examples: dict[_Change, Json] = {}
@@ -51,7 +51,7 @@ class Diff:
     def add(self, sample: Sample) -> None:
         if sample.names:
             old, new = sample.batches
-            self._count_changes(sample.names, self._old.family.decide(old), self._new.family.decide(new))
+            self._count_changes(sample.names, self._old.model.evaluate(old), self._new.model.evaluate(new))
         for refusal in sample.refusals:
             key = refusal["model"], refusal["feature"]
             self._refused.setdefault(key, refusal | {"count": 0})["count"] += 1
@@ -89,7 +89,7 @@ class Diff:
             ],
             "groups": [self._group(change, count) for change, count in self._changes.most_common()],
             "refused": sorted(self._refused.values(), key=lambda refusal: -refusal["count"]),
-            "breaks": [message for _, message in breaks(self._old.family, self._new.family)],
+            "breaks": [message for _, message in breaks(self._old.model, self._new.model)],
             "drift": self._drift(),
         }
 

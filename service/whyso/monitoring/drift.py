@@ -11,7 +11,7 @@ from whyso.schema.features import Feature, Profile, Schema
 from whyso.schema.types import Floats, Ints
 
 # The usual stand-in for an empty bin, whose logarithm would be infinite.
-_LEAST_SHARE = 1e-4
+_MIN_SHARE = 1e-4
 # After a feature's own bins come these two.
 _MISSING, _STRANGE = -2, -1
 
@@ -37,9 +37,7 @@ class Drift:
 
 
 def stability_index(expected: Floats, observed: Floats) -> float:
-    before, after = (
-        np.maximum(counts / (counts.sum() or 1), _LEAST_SHARE) for counts in (expected, observed)
-    )
+    before, after = (np.maximum(counts / (counts.sum() or 1), _MIN_SHARE) for counts in (expected, observed))
     return float((after - before) @ np.log(after / before))
 
 

@@ -24,7 +24,7 @@ def log_samples(reader: LogReader, models: Sequence[StoredModel]) -> Iterator[Sa
 
 def _relevant(reader: LogReader, models: Sequence[StoredModel]) -> Iterator[Decision]:
     """The decisions of either model, in any version; or all, where the log is of one other model."""
-    names, checksums = {model.name for model in models}, {model.sha256 for model in models}
+    names, checksums = {stored.name for stored in models}, {stored.sha256 for stored in models}
     others, found = set(), False
     for decision in reader:
         if decision.model in names or decision.sha256 in checksums:
@@ -41,19 +41,19 @@ def _relevant(reader: LogReader, models: Sequence[StoredModel]) -> Iterator[Deci
 
 def _sample(decisions: Sequence[Decision], unseen: Unseen, models: Sequence[StoredModel]) -> Sample:
     refusals: dict[int, Json] = {}
-    for model in models:
+    for stored in models:
         try:
-            _batch(decisions, model.family.encoder, unseen)
+            _batch(decisions, stored.model.encoder, unseen)
         except InvalidRecords as error:
             for detail in error.details:
                 row = detail["record"]
-                refusals.setdefault(row, detail | {"model": model.label, "record": decisions[row].id})
+                refusals.setdefault(row, detail | {"model": stored.label, "record": decisions[row].id})
     taken = [decision for row, decision in enumerate(decisions) if row not in refusals]
 
     def column(feature: Feature) -> Column:
         return [decision.record[feature.name] for decision in decisions if feature.name in decision.record]
 
-    batches = [_batch(taken, model.family.encoder, unseen) for model in models]
+    batches = [_batch(taken, stored.model.encoder, unseen) for stored in models]
     return Sample([decision.id for decision in taken], batches, column, list(refusals.values()))
 
 
@@ -61,4 +61,4 @@ def _batch(decisions: Sequence[Decision], encoder: Encoder, unseen: Unseen) -> B
     """Columns that a model does not know are passed over, so that the answers can still be compared."""
     needed = [encoder.schema.features[position].name for position in encoder.needed]
     records = [{name: d.record[name] for name in needed if name in d.record} for d in decisions]
-    return encoder.records(records, unseen, most_details=sys.maxsize)
+    return encoder.records(records, unseen, max_details=sys.maxsize)

@@ -10,7 +10,7 @@ import msgspec
 from whyso.errors import InvalidInput, WhysoError
 from whyso.inference.options import Inquiry
 from whyso.inference.results import results_of
-from whyso.models.base import Family
+from whyso.models.base import Model
 from whyso.monitoring.decision_log import release
 from whyso.monitoring.log_reader import Decision, in_chunks
 from whyso.schema.types import Json
@@ -50,29 +50,29 @@ def replay(
             groups.setdefault(key, []).append(decision)
         for key, group in groups.items():
             try:
-                family = model_of(*key[:3]).family
+                model = model_of(*key[:3]).model
             except WhysoError as error:
                 yield from (Replayed(decision, obstacle=str(error)) for decision in group)
             else:
-                yield from _derived(family, group, explain)
+                yield from _derived(model, group, explain)
 
 
 def _logged_model(directory: ModelDirectory, name: str, version: int, sha256: str) -> StoredModel:
-    model = StoredModel.from_bytes(directory.read(name, version, archived_too=True), name, version)
-    if model.sha256 != sha256:
-        raise InvalidInput(f"The stored {model.label} is not the file that decided: its checksum differs.")
-    return model
+    stored = StoredModel.from_bytes(directory.read(name, version, archived_too=True), name, version)
+    if stored.sha256 != sha256:
+        raise InvalidInput(f"The stored {stored.label} is not the file that decided: its checksum differs.")
+    return stored
 
 
-def _derived(family: Family, group: Sequence[Decision], explain: bool) -> list[Replayed]:
+def _derived(model: Model, group: Sequence[Decision], explain: bool) -> list[Replayed]:
     try:
-        batch = family.encoder.records([decision.record for decision in group], group[0].unseen)
-        answers = family.decide(batch)
+        batch = model.encoder.records([decision.record for decision in group], group[0].unseen)
+        answers = model.evaluate(batch)
         results = results_of(answers, explain=explain)
-        Inquiry.from_json(group[0].options).extend(family, answers, results)
+        Inquiry.from_json(group[0].options).extend(model, answers, results)
     except InvalidInput as error:
         if len(group) > 1:
-            return [replayed for decision in group for replayed in _derived(family, [decision], explain)]
+            return [replayed for decision in group for replayed in _derived(model, [decision], explain)]
         cause = error.details[0]["message"] if error.details else error
         return [Replayed(group[0], obstacle=f"The model refuses what was logged. {cause}")]
     return list(map(Replayed, group, results))

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from whyso.models.rules.model import RuleList
-from whyso.rulelang.regions import Budget, OutOfBudget, Region, Space, escape, meets, within
+from whyso.rulelang.regions import Budget, OutOfBudget, Region, Space, meets, uncovered_part, within
 from whyso.schema.examples import example_record
 from whyso.schema.types import Json
 from whyso.text import quoted
@@ -79,7 +79,7 @@ class _Search:
         return None
 
     def uncovered(self, budget: Budget) -> Json | None:
-        gap = escape(self._space.everything(nulls=False), self._boxes, budget)
+        gap = uncovered_part(self._space.everything(nulls=False), self._boxes, budget)
         return None if gap is None else self._witness(gap)
 
     def verdicts(self, budget: Budget, *, shadowing: bool) -> Iterator[DeadRule | None]:
@@ -88,7 +88,7 @@ class _Search:
             region = within(self._everything, box)
             if region is None:
                 yield DeadRule(self.ids[place], ())
-            elif shadowing and escape(region, self._boxes[:place], budget) is None:
+            elif shadowing and uncovered_part(region, self._boxes[:place], budget) is None:
                 yield DeadRule(self.ids[place], self._shadows(region, place))
             else:
                 yield None
@@ -103,7 +103,7 @@ class _Search:
         return self._example | self._space.record(region)
 
 
-_MOST_IDS = 10
+_MAX_IDS = 10
 _UNSETTLED = "unknown; the rules are too intricate to settle it."
 
 
@@ -140,9 +140,9 @@ def _dead(rule: DeadRule) -> str:
 
 
 def _ids(identifiers: Sequence[str]) -> str:
-    names = list(map(quoted, identifiers[:_MOST_IDS]))
-    if len(identifiers) > _MOST_IDS:
-        names.append(f"{len(identifiers) - _MOST_IDS:,} more")
+    names = list(map(quoted, identifiers[:_MAX_IDS]))
+    if len(identifiers) > _MAX_IDS:
+        names.append(f"{len(identifiers) - _MAX_IDS:,} more")
     *first, last = names
     return f"{', '.join(first)} and {last}" if first else last
 

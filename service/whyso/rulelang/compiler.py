@@ -8,13 +8,13 @@ from whyso.models.conditions import LOWER_BOUNDS, UPPER_BOUNDS, Condition
 from whyso.models.rules.model import RuleList
 from whyso.models.rules.rule import DEFAULT_ID, Rule
 from whyso.rulelang.lexer import Token
-from whyso.rulelang.parser import Tally, WrittenCondition, WrittenList, WrittenRule, parse
+from whyso.rulelang.parser import ClassNumbers, WrittenCondition, WrittenList, WrittenRule, parse
 from whyso.schema.features import Feature, Schema
 from whyso.schema.target import Target
 from whyso.schema.vocabulary import Vocabulary
 
 _ORDERINGS = LOWER_BOUNDS + UPPER_BOUNDS
-_MOST_VOTE_CELLS = 10_000_000
+_MAX_VOTE_CELLS = 10_000_000
 
 
 def compile_rules(text: str, schema: Schema | None = None) -> RuleList:
@@ -22,8 +22,8 @@ def compile_rules(text: str, schema: Schema | None = None) -> RuleList:
     written = parse(text)
     binder = _Binder(schema or _implied_schema(written), written.voting)
     target = binder.schema.target
-    if written.voting and len(written.rules) * len(target.classes) > _MOST_VOTE_CELLS:
-        raise TooLarge(f"Voting rules times classes may come to at most {_MOST_VOTE_CELLS:,}.")
+    if written.voting and len(written.rules) * len(target.classes) > _MAX_VOTE_CELLS:
+        raise TooLarge(f"Voting rules times classes may come to at most {_MAX_VOTE_CELLS:,}.")
     if written.counts and not schema:
         target = replace(target, counts=binder.per_class(written.counts))
     if written.threshold:
@@ -87,17 +87,17 @@ class _Binder:
             raise written.label.error("the rule's votes are all zero")
         return Rule(identifier, conditions, label, votes=votes)
 
-    def per_class(self, tally: Tally) -> tuple[float, ...]:
+    def per_class(self, class_numbers: ClassNumbers) -> tuple[float, ...]:
         numbers: dict[int, float] = {}
-        for label, number in tally:
+        for label, number in class_numbers:
             if (position := self._class(label)) in numbers:
                 raise label.error(f"the class {shown(label.text)} is listed twice")
             numbers[position] = number
         return tuple(numbers.get(position, 0.0) for position in range(len(self.schema.target.classes)))
 
-    def with_threshold(self, target: Target, tally: Tally) -> Target:
-        label, threshold = tally[-1]
-        if len(tally) > 1:
+    def with_threshold(self, target: Target, class_numbers: ClassNumbers) -> Target:
+        label, threshold = class_numbers[-1]
+        if len(class_numbers) > 1:
             raise label.error("THRESHOLD takes one class")
         positive = target.classes[self._class(label)]
         try:

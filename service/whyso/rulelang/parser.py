@@ -17,7 +17,7 @@ from whyso.rulelang.lexer import END, TEXT, Token, tokens_of
 from whyso.text import KEYWORDS
 
 _Item = TypeVar("_Item")
-Tally: TypeAlias = list[tuple[Token, float]]
+ClassNumbers: TypeAlias = list[tuple[Token, float]]
 
 _COMPARISONS: dict[str, Operator] = {"=": "=", "!=": "!=", "<": "<", "<=": "<=", ">": ">", ">=": ">="}
 _MIRRORED: dict[str, Operator] = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
@@ -33,7 +33,7 @@ class WrittenRule(NamedTuple):
     id: Token | None
     conditions: list[WrittenCondition]
     label: Token
-    votes: Tally
+    votes: ClassNumbers
 
 
 class WrittenList(NamedTuple):
@@ -41,8 +41,8 @@ class WrittenList(NamedTuple):
 
     rules: list[WrittenRule]
     voting: bool
-    counts: Tally
-    threshold: Tally
+    counts: ClassNumbers
+    threshold: ClassNumbers
 
 
 def parse(text: str) -> WrittenList:
@@ -64,7 +64,7 @@ class _Parser:
         self._expect(END, "nothing after the ELSE rule")
         return WrittenList(rules, self._voting, counts, threshold)
 
-    def _setting(self, name: str) -> Tally:
+    def _setting(self, name: str) -> ClassNumbers:
         if self._voting and self._peek().text.lower() == name and self._peek(1).kind == "{":
             self._take()
             return self._braced(self._class_and_number)

@@ -27,9 +27,9 @@ def _header(target: Target) -> str:
     """Besides the votes, the class counts (which break ties) and a threshold bear on the answer."""
     header = "VOTE"
     if any(target.counts):
-        header += f" COUNTS {_tally(zip(target.classes, target.counts, strict=True))}"
+        header += f" COUNTS {_class_numbers(zip(target.classes, target.counts, strict=True))}"
     if target.positive is not None and target.threshold is not None:
-        header += f" THRESHOLD {_tally([(target.positive, target.threshold)])}"
+        header += f" THRESHOLD {_class_numbers([(target.positive, target.threshold)])}"
     return header
 
 
@@ -37,10 +37,10 @@ def _votes(rule: Rule, target: Target) -> str:
     if rule.votes is None:
         return ""
     cast = [(label, votes) for label, votes in zip(target.classes, rule.votes, strict=True) if votes]
-    return "" if cast == [(target.classes[rule.label], 1)] else f" VOTES {_tally(cast)}"
+    return "" if cast == [(target.classes[rule.label], 1)] else f" VOTES {_class_numbers(cast)}"
 
 
-def _tally(numbers: Iterable[tuple[str, float]]) -> str:
+def _class_numbers(numbers: Iterable[tuple[str, float]]) -> str:
     return "{" + ", ".join(f"{quoted(label)}: {number_text(number)}" for label, number in numbers) + "}"
 
 

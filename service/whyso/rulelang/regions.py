@@ -97,7 +97,7 @@ class Budget:
             raise OutOfBudget
 
 
-def escape(region: Region, boxes: Sequence[Box], budget: Budget) -> Region | None:
+def uncovered_part(region: Region, boxes: Sequence[Box], budget: Budget) -> Region | None:
     """A part of the region that meets none of the boxes, or None if they cover it. May raise OutOfBudget."""
     pending = [(region, boxes)]
     while pending:

@@ -16,9 +16,9 @@ from whyso.errors import InvalidRecords, shown
 from whyso.schema.batch import Batch
 from whyso.schema.features import Schema
 from whyso.schema.types import Floats, Unseen
-from whyso.schema.validation import ABSENT, Inspection, usual_range
+from whyso.schema.validation import ABSENT, Validator, usual_range
 
-MOST_DETAILS = 100
+MAX_DETAILS = 100
 
 # From this many records, it is quicker to turn them into columns.
 _MANY_RECORDS = 24
@@ -41,7 +41,7 @@ class Coded:
 Column: TypeAlias = list[Any] | NDArray[Any] | Coded
 
 
-class _Slot(NamedTuple):
+class _Input(NamedTuple):
     name: str
     position: int
     codes: dict[str, int] | None
@@ -58,31 +58,33 @@ class Encoder:
         self.needed = tuple(sorted({*used, *required}))
         self._largest = largest
         self._columns = np.array(self.needed, dtype=np.intp)
-        self._slots = [self._slot(position) for position in self.needed]
+        self._inputs = [self._input(position) for position in self.needed]
         # A row per slot. A category's code is never out of range.
-        ranges = [(slot.low, slot.high) if slot.codes is None else (0, math.inf) for slot in self._slots]
+        ranges = [
+            (needed.low, needed.high) if needed.codes is None else (0, math.inf) for needed in self._inputs
+        ]
         self._lows, self._highs = np.array(ranges, dtype=np.float64).reshape(-1, 2, 1).swapaxes(0, 1)
 
-    def _slot(self, position: int) -> _Slot:
+    def _input(self, position: int) -> _Input:
         feature = self.schema.features[position]
         codes = None if feature.numeric else feature.vocabulary.exact
-        return _Slot(feature.name, position, codes, *usual_range(feature, self._largest))
+        return _Input(feature.name, position, codes, *usual_range(feature, self._largest))
 
-    def records(self, records: Sequence[Any], unseen: Unseen, most_details: int = MOST_DETAILS) -> Batch:
-        inspection = Inspection(self.schema, unseen, self._largest, most_details)
+    def records(self, records: Sequence[Any], unseen: Unseen, max_details: int = MAX_DETAILS) -> Batch:
+        validator = Validator(self.schema, unseen, self._largest, max_details)
         known = self.schema.known_columns
         if len(records) >= _MANY_RECORDS and (columns := self._transposed(records)) is not None:
-            return self._from_columns(columns, len(records), inspection)
+            return self._from_columns(columns, len(records), validator)
         encoded: list[float] = []
         append = encoded.append
         for row, record in enumerate(records):
             if type(record) is not dict and not isinstance(record, Mapping):
-                inspection.refuse(row, None, "must be an object of feature names and values")
-                encoded.extend([math.nan] * len(self._slots))
+                validator.refuse(row, None, "must be an object of feature names and values")
+                encoded.extend([math.nan] * len(self._inputs))
                 continue
             if not known.issuperset(record):
-                inspection.check_names(row, record)
-            for name, position, codes, low, high in self._slots:
+                validator.check_names(row, record)
+            for name, position, codes, low, high in self._inputs:
                 value = record.get(name, ABSENT)
                 kind = type(value)
                 if codes is None and (kind is float or kind is int) and low <= value <= high:
@@ -90,67 +92,69 @@ class Encoder:
                 elif codes is not None and kind is str and value in codes:
                     append(codes[value])
                 else:
-                    append(inspection.encode(row, position, value))
+                    append(validator.encode(row, position, value))
         rows = self._blank(len(records))
-        rows[:, self._columns] = np.array(encoded, dtype=np.float64).reshape(len(records), len(self._slots))
-        return inspection.finish(rows)
+        rows[:, self._columns] = np.array(encoded, dtype=np.float64).reshape(len(records), len(self._inputs))
+        return validator.finish(rows)
 
     def columns(
-        self, columns: Mapping[str, Column], count: int, unseen: Unseen, most_details: int = MOST_DETAILS
+        self, columns: Mapping[str, Column], count: int, unseen: Unseen, max_details: int = MAX_DETAILS
     ) -> Batch:
         for name, column in columns.items():
             if len(column) != count:
                 raise InvalidRecords(f"The column {shown(name)} has {len(column)} values, not {count}.")
-        inspection = Inspection(self.schema, unseen, self._largest, most_details)
-        inspection.check_names(None, columns)
-        for slot in self._slots:
-            if slot.name not in columns:
-                inspection.refuse_absent(None, self.schema.features[slot.position])
-        return self._from_columns([columns.get(slot.name) for slot in self._slots], count, inspection)
+        validator = Validator(self.schema, unseen, self._largest, max_details)
+        validator.check_names(None, columns)
+        for needed in self._inputs:
+            if needed.name not in columns:
+                validator.refuse_absent(None, self.schema.features[needed.position])
+        return self._from_columns([columns.get(needed.name) for needed in self._inputs], count, validator)
 
     def _transposed(self, records: Sequence[Any]) -> list[Column] | None:
         """A column per slot, if every record is a dict with the needed keys and no unknown one."""
         if set(map(type, records)) == {dict} and set().union(*records) <= self.schema.known_columns:
             with suppress(KeyError):
-                return [list(map(itemgetter(slot.name), records)) for slot in self._slots]
+                return [list(map(itemgetter(needed.name), records)) for needed in self._inputs]
         return None
 
-    def _from_columns(self, columns: Sequence[Column | None], count: int, inspection: Inspection) -> Batch:
+    def _from_columns(self, columns: Sequence[Column | None], count: int, validator: Validator) -> Batch:
         """None stands for a column that was refused as absent."""
         rows = self._blank(count)
-        for slot, column in zip(self._slots, columns, strict=True):
+        for needed, column in zip(self._inputs, columns, strict=True):
             if column is not None:
-                rows[:, slot.position] = self._plain(slot, column)
-        used = rows.T if len(self._slots) == rows.shape[1] else rows.T[self._columns]
+                rows[:, needed.position] = self._plain(needed, column)
+        used = rows.T if len(self._inputs) == rows.shape[1] else rows.T[self._columns]
         usual = (self._lows <= used) & (used <= self._highs)
         if not usual.all():
             for row, place in zip(*(places.tolist() for places in np.nonzero(~usual.T)), strict=True):
                 if (column := columns[place]) is not None:
                     position = self.needed[place]
-                    rows[row, position] = inspection.encode(row, position, _value_at(column, row))
-        return inspection.finish(rows)
+                    rows[row, position] = validator.encode(row, position, _value_at(column, row))
+        return validator.finish(rows)
 
     def _blank(self, count: int) -> Floats:
         # Column-major zeros: the pages of columns that nobody writes are never allocated.
         return np.zeros((count, len(self.schema.features)), order="F")
 
-    def _plain(self, slot: _Slot, column: Column) -> NDArray[Any]:
+    def _plain(self, needed: _Input, column: Column) -> NDArray[Any]:
         """The column's plain numbers or codes, with NaN for any other value."""
         if isinstance(column, Coded):
-            vocabulary = self.schema.features[slot.position].vocabulary
+            vocabulary = self.schema.features[needed.position].vocabulary
             found = [*map(vocabulary.find, column.values), None]
             return np.take(np.array(found, dtype=np.float64), column.codes)
         if isinstance(column, np.ndarray):
             return (
-                column if slot.codes is None and column.dtype.kind in "iuf" else np.full(len(column), np.nan)
+                column
+                if needed.codes is None and column.dtype.kind in "iuf"
+                else np.full(len(column), np.nan)
             )
-        if slot.codes is None:
+        if needed.codes is None:
             with suppress(msgspec.ValidationError):  # Three times as quick as the general way below.
                 return np.frombuffer(struct.pack(f"{len(column)}d", *msgspec.convert(column, list[float])))
         kinds = set(map(type, column))
-        if slot.codes is not None:
+        if needed.codes is not None:
             texts = column if kinds <= _TEXT_TYPES else [v if type(v) is str else None for v in column]
-            return np.array(list(map(slot.codes.get, texts)), dtype=np.float64)  # type: ignore[arg-type]
+            return np.array(list(map(needed.codes.get, texts)), dtype=np.float64)  # type: ignore[arg-type]
         if kinds <= _NUMBER_TYPES:
             with suppress(OverflowError):
                 return np.fromiter(column, np.float64, len(column))

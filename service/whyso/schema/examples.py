@@ -26,15 +26,15 @@ def example_record(schema: Schema, positions: Sequence[int]) -> Json:
 
 def varied_records(schema: Schema, positions: Sequence[int], count: int) -> list[Json]:
     """The example, then records spread over the training ranges, some with nulls. Always the same ones."""
-    chance = random.Random(0)
+    rng = random.Random(0)
     features = [schema.features[position] for position in positions]
-    varied = [{feature.name: _any_value(feature, chance) for feature in features} for _ in range(count - 1)]
+    varied = [{feature.name: _any_value(feature, rng) for feature in features} for _ in range(count - 1)]
     return [example_record(schema, positions), *varied]
 
 
-def _any_value(feature: Feature, chance: random.Random) -> str | int | float | None:
-    if not feature.required and chance.random() < 0.1:
+def _any_value(feature: Feature, rng: random.Random) -> str | int | float | None:
+    if not feature.required and rng.random() < 0.1:
         return None
     if feature.numeric and feature.profile:
-        return chance.choice((feature.profile.low, *feature.profile.edges, feature.profile.high))
-    return chance.choice(feature.values) if feature.values else typical_value(feature)
+        return rng.choice((feature.profile.low, *feature.profile.edges, feature.profile.high))
+    return rng.choice(feature.values) if feature.values else typical_value(feature)

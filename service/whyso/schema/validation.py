@@ -27,16 +27,16 @@ def usual_range(feature: Feature, largest: float) -> tuple[float, float]:
     return max(low - width, -largest), min(high + width, largest)
 
 
-class Inspection:
+class Validator:
     """Gathers the problems and warnings of one batch, which is accepted whole or not at all."""
 
-    def __init__(self, schema: Schema, unseen: Unseen, largest: float, most_details: int) -> None:
+    def __init__(self, schema: Schema, unseen: Unseen, largest: float, max_details: int) -> None:
         if unseen not in ("error", "missing"):
             raise InvalidInput(f"'unseen' must be 'error' or 'missing', not {shown(unseen)}.")
         self._schema = schema
         self._unseen = unseen
         self._largest = largest
-        self._most_details = most_details
+        self._max_details = max_details
         self._problems: list[Json] = []
         self._warnings: dict[int, list[Json]] = {}
         self._unlisted: dict[tuple[int, int], str] = {}
@@ -66,7 +66,7 @@ class Inspection:
     def refuse(self, row: int | None, feature: str | None, complaint: str) -> None:
         subject = "The record" if feature is None else shown(feature)
         self._problems.append({"record": row, "feature": feature, "message": f"{subject} {complaint}."})
-        if len(self._problems) >= self._most_details:
+        if len(self._problems) >= self._max_details:
             raise self._refusal()
 
     def finish(self, rows: Floats) -> Batch:

@@ -5,7 +5,7 @@ import threading
 from whyso.errors import Unavailable
 
 
-class Allowance:
+class Quota:
     def __init__(self, total: float, what: str) -> None:
         self._left = total
         self._what = what

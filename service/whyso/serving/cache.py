@@ -9,7 +9,7 @@ from typing import TypeAlias
 from whyso.errors import InvalidModel, NotFound, Unavailable
 from whyso.inference.results import results_of
 from whyso.schema.examples import example_record
-from whyso.serving.threads import Lane
+from whyso.serving.threads import WorkQueue
 from whyso.store.repository.directory import ModelDirectory
 from whyso.store.repository.reference import Reference
 from whyso.store.repository.stored_model import StoredModel
@@ -22,18 +22,20 @@ _Key: TypeAlias = tuple[str, int, Hashable]
 class _Entry:
     """Holds a model or the reason why it does not load, so that a damaged file is read only once."""
 
-    model: StoredModel | None = None
+    stored: StoredModel | None = None
     damage: str | None = None
     file_bytes: int = 0
     last_use: int = 0
     loading: threading.Lock = field(default_factory=lambda: threading.Lock())
 
 
-class Registry:
-    def __init__(self, directory: ModelDirectory, most_models: int, most_bytes: int, offload: Lane) -> None:
+class ModelCache:
+    def __init__(
+        self, directory: ModelDirectory, max_models: int, max_bytes: int, offload: WorkQueue
+    ) -> None:
         self._directory = directory
-        self._most_models = most_models
-        self._most_bytes = most_bytes
+        self._max_models = max_models
+        self._max_bytes = max_bytes
         self._offload = offload
         self._entries: dict[_Key, _Entry] = {}
         self._clock = itertools.count()
@@ -49,24 +51,24 @@ class Registry:
     def _model(self, key: _Key) -> StoredModel:
         entry = self._entries.get(key) or self._entries.setdefault(key, _Entry())
         entry.last_use = next(self._clock)
-        if entry.model is None:
+        if entry.stored is None:
             with entry.loading:
-                if entry.model is None and entry.damage is None:
+                if entry.stored is None and entry.damage is None:
                     self._offload(lambda: self._load(entry, *key[:2]))
                     self._evict()
-            if entry.model is None:
+            if entry.stored is None:
                 raise Unavailable(f"{key[0]}@{key[1]} cannot be loaded. {entry.damage}")
-        return entry.model
+        return entry.stored
 
     def _load(self, entry: _Entry, name: str, version: int) -> None:
         content = self._directory.read(name, version)
         try:
-            model = StoredModel.from_bytes(content, name, version)
+            stored = StoredModel.from_bytes(content, name, version)
         except InvalidModel as error:
             entry.damage = str(error)
         else:
-            _warm_up(model)
-            entry.model, entry.file_bytes = model, len(content)
+            _warm_up(stored)
+            entry.stored, entry.file_bytes = stored, len(content)
 
     def _evict(self) -> None:
         """Keeps the most recently used that fit, and always the latest."""
@@ -74,12 +76,12 @@ class Registry:
         recent_first = sorted(self._entries.copy().items(), key=lambda item: -item[1].last_use)
         for rank, (key, entry) in enumerate(recent_first):
             held += entry.file_bytes
-            if rank and (rank >= self._most_models or held > self._most_bytes):
+            if rank and (rank >= self._max_models or held > self._max_bytes):
                 self._entries.pop(key, None)
 
 
-def _warm_up(model: StoredModel) -> None:
+def _warm_up(stored: StoredModel) -> None:
     """Families build their lookup tables on first use, which should not fall on a caller."""
-    family = model.family
-    example = example_record(family.schema, family.encoder.needed)
-    results_of(family.decide(family.encoder.records([example], "missing")), explain=True)
+    model = stored.model
+    example = example_record(model.schema, model.encoder.needed)
+    results_of(model.evaluate(model.encoder.records([example], "missing")), explain=True)

@@ -22,7 +22,7 @@ _SECONDS_PER_NUMBER = 2e-7
 class Question:
     """`data` is a list of records, or a column per feature. The log prefers the records `as_sent`."""
 
-    model: StoredModel
+    stored: StoredModel
     data: list[Any] | Mapping[str, Column]
     unseen: Unseen = "error"
     explain: bool = False
@@ -38,7 +38,7 @@ class Question:
 class Job:
     """It keeps no records, which are large, unless they are to be logged."""
 
-    model: StoredModel
+    stored: StoredModel
     batch: Batch
     explain: bool
     ids: Sequence[str | int] | None
@@ -47,12 +47,12 @@ class Job:
 
     def seconds(self) -> float:
         """Roughly how long it takes to decide and to word the answers."""
-        family = self.model.family
-        numbers = len(family.schema.target.classes) + 10
+        model = self.stored.model
+        numbers = len(model.schema.target.classes) + 10
         if self.explain:
-            numbers *= len(family.encoder.needed) + 1
-        searching = self.inquiry.cost(family, self.batch) if self.inquiry else 0.0
-        return family.cost(self.batch) + len(self.batch) * numbers * _SECONDS_PER_NUMBER + searching
+            numbers *= len(model.encoder.needed) + 1
+        searching = self.inquiry.cost(model, self.batch) if self.inquiry else 0.0
+        return model.cost(self.batch) + len(self.batch) * numbers * _SECONDS_PER_NUMBER + searching
 
 
 @dataclass(slots=True)
@@ -73,14 +73,14 @@ class Part:
         """The items of a JSON list."""
         job = self.job
         alike = not (job.explain or job.ids or job.inquiry or job.log_entry)
-        texts = shared_result_texts(job.model.family, self.answers) if alike else None
+        texts = shared_result_texts(job.stored.model, self.answers) if alike else None
         return b",".join(texts) if texts else orjson.dumps(self.results())[1:-1]
 
     def _worded(self) -> list[Json]:
         job = self.job
         results = results_of(self.answers, explain=job.explain)
         if job.inquiry:
-            job.inquiry.extend(job.model.family, self.answers, results)
+            job.inquiry.extend(job.stored.model, self.answers, results)
         if job.ids is None:
             return results
         return [{"id": job.ids[row], **result} for row, result in enumerate(results, self.start)]

@@ -3,22 +3,22 @@
 import gevent
 
 from whyso.errors import WhysoError
-from whyso.serving.cache import Registry
+from whyso.serving.cache import ModelCache
 from whyso.store.repository.reference import Reference
 
-_PATIENCE_SECONDS = 0.05
+_TIMEOUT_SECONDS = 0.05
 
 
 class Readiness:
-    def __init__(self, registry: Registry, required: list[Reference]) -> None:
-        self._registry = registry
+    def __init__(self, cache: ModelCache, required: list[Reference]) -> None:
+        self._cache = cache
         self._required = required
         self._problems = self._load_all()
 
     def problems(self) -> list[str]:
         """Never waits out a slow load: that goes on behind, and the last finding stands meanwhile."""
         if self._required:
-            gevent.spawn(self._refresh).join(_PATIENCE_SECONDS)
+            gevent.spawn(self._refresh).join(_TIMEOUT_SECONDS)
         return self._problems
 
     def _refresh(self) -> None:
@@ -28,7 +28,7 @@ class Readiness:
         problems = []
         for reference in self._required:
             try:
-                self._registry.get(reference)
+                self._cache.get(reference)
             except WhysoError as error:
                 problems.append(str(error))
         return problems

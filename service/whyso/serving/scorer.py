@@ -9,12 +9,12 @@ from typing import NamedTuple, TypeVar
 
 from whyso.errors import InvalidInput, TooLarge
 from whyso.inference.options import Inquiry
-from whyso.monitoring.counts import Key, Tally, tally
+from whyso.monitoring.counts import Counts, Key, count_answers
 from whyso.monitoring.decision_log import DecisionLog, Entry, records_of_columns
 from whyso.schema.batch import Batch
-from whyso.serving.admission import Allowance
+from whyso.serving.admission import Quota
 from whyso.serving.jobs import Job, Part, Question
-from whyso.serving.threads import Lane
+from whyso.serving.threads import WorkQueue
 from whyso.store.repository.stored_model import StoredModel
 
 T = TypeVar("T")
@@ -35,15 +35,15 @@ class Scorer:
     def __init__(
         self,
         limits: Limits,
-        count: Callable[[StoredModel, Tally], None],
-        offload: Lane,
+        count: Callable[[StoredModel, Counts], None],
+        offload: WorkQueue,
         log: DecisionLog | None = None,
     ) -> None:
         self._limits = limits
         self._count = count
         self._offload = offload
         self._log = log
-        self._backlog = Allowance(_BUDGETS_IN_BACKLOG * limits.seconds, "long requests")
+        self._backlog = Quota(_BUDGETS_IN_BACKLOG * limits.seconds, "long requests")
 
     def check_count(self, count: int) -> None:
         if count > self._limits.records:
@@ -51,18 +51,18 @@ class Scorer:
 
     def accept(self, question: Question) -> Job:
         """Validates and encodes. Any thread may call it."""
-        model, data, ids, count = question.model, question.data, question.ids, len(question)
+        stored, data, ids, count = question.stored, question.data, question.ids, len(question)
         self.check_count(count)
         if ids is not None and len(ids) != count:
             raise InvalidInput(f"'ids' needs one id per record: it has {len(ids):,} for {count:,}.")
         if question.inquiry:
-            question.inquiry.check(model.family)
+            question.inquiry.check(stored.model)
         if isinstance(data, list):
-            batch = model.family.encoder.records(data, question.unseen, self._limits.error_details)
+            batch = stored.model.encoder.records(data, question.unseen, self._limits.error_details)
         else:
-            batch = model.family.encoder.columns(data, count, question.unseen, self._limits.error_details)
+            batch = stored.model.encoder.columns(data, count, question.unseen, self._limits.error_details)
         entry = _log_entry(self._log, question) if self._log else None
-        return Job(model, batch, question.explain, ids, question.inquiry, entry)
+        return Job(stored, batch, question.explain, ids, question.inquiry, entry)
 
     def score(self, job: Job, render: Callable[[Part], T]) -> list[T]:
         """Each part as `render` words it, which may be on another thread. All are logged on return."""
@@ -77,10 +77,10 @@ class Scorer:
             parts, counts = self._in_turns(job, seconds, render)
         if job.log_entry:
             job.log_entry.write()
-        self._count(job.model, counts)
+        self._count(job.stored, counts)
         return parts
 
-    def _in_turns(self, job: Job, seconds: float, render: Callable[[Part], T]) -> tuple[list[T], Tally]:
+    def _in_turns(self, job: Job, seconds: float, render: Callable[[Part], T]) -> tuple[list[T], Counts]:
         if seconds > self._limits.seconds:
             raise self._too_long(job, seconds)
         self._backlog.take(seconds)
@@ -89,7 +89,7 @@ class Scorer:
         finally:
             self._backlog.give_back(seconds)
 
-    def _in_slices(self, job: Job, rows: int, render: Callable[[Part], T]) -> tuple[list[T], Tally]:
+    def _in_slices(self, job: Job, rows: int, render: Callable[[Part], T]) -> tuple[list[T], Counts]:
         parts, totals, spent = [], Counter[Key](), 0.0
         for start in range(0, len(job.batch), rows):
             if spent > _BUDGETS_IF_UNDERESTIMATED * self._limits.seconds:
@@ -112,15 +112,15 @@ def _log_entry(log: DecisionLog, question: Question) -> Entry:
     data, inquiry = question.data, question.inquiry or Inquiry()
     records = question.as_sent or (data if isinstance(data, list) else records_of_columns(data))
     return log.entry(
-        question.model, records, unseen=question.unseen, explain=question.explain, inquiry=inquiry
+        question.stored, records, unseen=question.unseen, explain=question.explain, inquiry=inquiry
     )
 
 
-def _answer(job: Job, start: int, batch: Batch, render: Callable[[Part], T]) -> tuple[T, Tally]:
-    part = Part(job, start, job.model.family.decide(batch))
+def _answer(job: Job, start: int, batch: Batch, render: Callable[[Part], T]) -> tuple[T, Counts]:
+    part = Part(job, start, job.stored.model.evaluate(batch))
     if job.log_entry:
         job.log_entry.add(part.results(), start)
-    return render(part), tally(part.answers)
+    return render(part), count_answers(part.answers)
 
 
 def _timed(work: Callable[[], T]) -> tuple[T, float]:

@@ -9,7 +9,7 @@ from gevent.threadpool import ThreadPool
 T = TypeVar("T")
 
 
-class Lane:
+class WorkQueue:
     """Runs work in order of arrival; in place where there is no gevent loop to spare."""
 
     def __init__(self, threads: int) -> None:

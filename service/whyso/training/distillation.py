@@ -7,7 +7,7 @@ import numpy as np
 
 from whyso.errors import InvalidInput
 from whyso.evaluation.cross_validation import cross_validate
-from whyso.models.base import Family
+from whyso.models.base import Model
 from whyso.schema.batch import Batch
 from whyso.schema.features import Feature, Schema
 from whyso.schema.types import Floats
@@ -21,19 +21,19 @@ RULE_LEARNERS = ("ripper", "c45rules", "cn2", "covering", "oner")
 FOLDS = 5
 
 
-def distill(recipe: Recipe, answered: Dataset) -> tuple[Family, Card]:
+def distill(recipe: Recipe, answered: Dataset) -> tuple[Model, Card]:
     """The rules from all rows. Fidelity is how often rules learned without a row give the model's answer."""
     fidelity = cross_validate(recipe, answered, FOLDS)
     return recipe.fit(answered), replace(recipe.card(answered), scores={"fidelity": fidelity})
 
 
-def answered_by(teacher: Family, batches: Iterable[Batch]) -> Dataset:
+def answered_by(teacher: Model, batches: Iterable[Batch]) -> Dataset:
     """The columns that the teacher reads, labelled with its answers. Its other columns may still be sent."""
     schema, needed = teacher.schema, teacher.encoder.needed
     if schema.target.numeric:
         raise InvalidInput("This model predicts numbers, and a rule list can only imitate classes.")
     codes = {position: dict(schema.features[position].vocabulary.exact) for position in needed}
-    parts = [(_rows(batch, codes), teacher.decide(batch).predictions) for batch in batches]
+    parts = [(_rows(batch, codes), teacher.evaluate(batch).predictions) for batch in batches]
     if sum(len(labels) for _, labels in parts) < FOLDS:
         raise InvalidInput(f"Distilling needs at least {FOLDS} rows, so that some can be held out.")
     rows, labels = map(np.concatenate, zip(*parts, strict=True))

@@ -17,7 +17,7 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_dat
 
 from whyso.errors import InvalidInput, shown
 from whyso.inference.options import Inquiry
-from whyso.inference.predictor import Model
+from whyso.inference.predictor import Predictor
 from whyso.models.base import Answers
 from whyso.schema.batch import Batch
 from whyso.schema.types import Floats, Json, Unseen
@@ -65,7 +65,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             positive=None if self.positive is None else _text(self.positive),
             threshold=None if self.threshold is None else float(self.threshold),
         )
-        self.model_ = Model(recipe.fit(data), recipe.card(data))
+        self.model_ = Predictor(recipe.fit(data), recipe.card(data))
         self.classes_ = np.sort(pd.unique(labels))
         # The model sorts its classes as text, and lacks any class whose rows all weigh nothing.
         places = {_text(label): place for place, label in enumerate(self.classes_)}
@@ -86,7 +86,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def explain(
         self, X: Any, *, minimal: bool = False, counterfactual: Mapping[str, Any] | bool | None = None
     ) -> list[Json]:
-        """One result per row, as HTTP gives it. The keywords are those of `Model.explain`."""
+        """One result per row, as HTTP gives it. The keywords are those of `Predictor.explain`."""
         inquiry = Inquiry.from_json({"minimal": minimal, "counterfactual": counterfactual})
         answers = self._decide(X)
         return self.model_._explained(answers, inquiry)
@@ -116,10 +116,10 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def _decide(self, X: Any) -> Answers:
         check_is_fitted(self, "model_")
-        family = self.model_._family
-        batch = batch_of(self._frame(X, fitting=False), family.encoder, self.unseen)
+        model = self.model_.fitted
+        batch = batch_of(self._frame(X, fitting=False), model.encoder, self.unseen)
         _report_unseen(batch)
-        return family.decide(batch)
+        return model.evaluate(batch)
 
 
 def _labels(y: Any) -> NDArray[Any]:

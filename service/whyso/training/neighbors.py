@@ -6,15 +6,15 @@ import numpy as np
 
 from whyso.errors import InvalidInput, TooLarge, shown
 from whyso.execution.progress import tracked
-from whyso.models.neighbors.distances import Coding
+from whyso.models.neighbors.distances import Discretizer
 from whyso.models.neighbors.model import Neighbors
-from whyso.models.neighbors.search import Shortlist
-from whyso.models.neighbors.stored_rows import LARGEST_NUMBER, LEAST_WEIGHT
+from whyso.models.neighbors.search import Candidates
+from whyso.models.neighbors.stored_rows import LARGEST_NUMBER, MIN_WEIGHT
 from whyso.schema.types import Floats, Ints
 from whyso.tables.datasets.dataset import Dataset
 from whyso.training import options
 
-_MOST_SHARES = 20_000_000
+_MAX_SHARES = 20_000_000
 
 
 class StoringOptions(options.Options, frozen=True, kw_only=True):
@@ -37,7 +37,7 @@ def memorized(data: Dataset, columns: Sequence[int], reveal_examples: bool) -> N
         values=np.where(missing, 0.0, rows),
         missing=missing,
         labels=data.labels.copy(),
-        weights=np.maximum(data.weights, LEAST_WEIGHT),
+        weights=np.maximum(data.weights, MIN_WEIGHT),
         penalties=np.ones(len(data)),
         fills=nothing,
         divisors=nothing,
@@ -65,16 +65,16 @@ def weighted_values(column: Floats, weights: Floats) -> tuple[Floats, Floats]:
     return numbers, masses / masses.sum()
 
 
-def class_shares(model: Neighbors, coding: Coding) -> Floats:
+def class_shares(model: Neighbors, discretizer: Discretizer) -> Floats:
     """How the rows with each code divide among the classes. A code that no row has gets the priors."""
     priors = model.schema.target.priors
-    cells = int(coding.sizes.sum()) * len(priors)
-    if cells > _MOST_SHARES:
+    cells = int(discretizer.sizes.sum()) * len(priors)
+    if cells > _MAX_SHARES:
         raise TooLarge(
-            f"Categories times classes come to {cells:,}, and the limit is {_MOST_SHARES:,}; "
+            f"Categories times classes come to {cells:,}, and the limit is {_MAX_SHARES:,}; "
             "leave out columns of many categories, or use knn with nominal=overlap."
         )
-    bins = (coding.codes(model.rows) + coding.starts) * len(priors) + model.labels[:, np.newaxis]
+    bins = (discretizer.codes(model.rows) + discretizer.starts) * len(priors) + model.labels[:, np.newaxis]
     weights = model.weights.repeat(bins.shape[1])
     counts = np.bincount(bins.ravel(), weights, minlength=cells).reshape(-1, len(priors))
     counts = np.where(counts.any(axis=1, keepdims=True), counts, priors)
@@ -83,11 +83,11 @@ def class_shares(model: Neighbors, coding: Coding) -> Floats:
     return shares
 
 
-def own_shortlists(model: Neighbors, depth: int, most: int, seed: int) -> Iterator[tuple[Ints, Shortlist]]:
+def own_candidates(model: Neighbors, depth: int, most: int, seed: int) -> Iterator[tuple[Ints, Candidates]]:
     """Blocks of the model's own examples, a sample if there are more than `most`, with their neighbours."""
     examples = model.examples
     chosen = np.sort(np.random.default_rng(seed).permutation(len(examples))[:most])
     blocks = list(model.blocks(len(chosen)))
     for block in tracked(blocks, "Leaving each row out", len(blocks)):
         rows = model.rows[examples.first_rows[chosen[block]]]
-        yield chosen[block], model.search.shortlist(rows, min(depth, len(examples)))
+        yield chosen[block], model.search.candidates(rows, min(depth, len(examples)))

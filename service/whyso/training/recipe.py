@@ -8,7 +8,7 @@ import msgspec
 import numpy as np
 
 from whyso.errors import InvalidInput
-from whyso.models.base import Family
+from whyso.models.base import Model
 from whyso.store.card import Card
 from whyso.tables.datasets.dataset import Dataset
 from whyso.training.learners import Learner, learner_named
@@ -30,14 +30,14 @@ class Recipe:
     def name(self) -> str:
         return self.learner.name
 
-    def fit(self, data: Dataset) -> Family:
+    def fit(self, data: Dataset) -> Model:
         if self.learner.regression != data.schema.target.numeric:
             wanted = "a numeric target" if self.learner.regression else "a target with classes"
             raise InvalidInput(f"{self.name} needs {wanted}.")
         if self.options.class_weight == "balanced":
             data = _balanced(data)
-        family: Family = self.learner.module.learn(data, self.options, self.seed)
-        return family
+        model: Model = self.learner.module.learn(data, self.options, self.seed)
+        return model
 
     def card(self, data: Dataset) -> Card:
         return Card(self.name, msgspec.to_builtins(self.options), self.seed, len(data), data.sha256())

@@ -7,21 +7,21 @@ import sys
 
 import pytest
 
-from tests.support.pages import KINDS, MARKUP, ladder_file, model_file
+from tests.support.pages import MARKUP, VARIANTS, ladder_file, model_file
 from tests.support.served import rules_file, tree_file
 from whyso.api.console.charts import charts
-from whyso.inference.predictor import Model
-from whyso.models.registry import FAMILIES
+from whyso.inference.predictor import Predictor
+from whyso.models.registry import KINDS
 from whyso.schema.examples import example_record
 from whyso.store.format.model_file import from_bytes
 
 
-def test_the_kinds_cover_every_family():
-    assert {from_bytes(model_file(kind))[0].name for kind in KINDS} == set(FAMILIES)
+def test_the_variants_cover_every_kind():
+    assert {from_bytes(model_file(kind))[0].name for kind in VARIANTS} == set(KINDS)
 
 
-@pytest.mark.parametrize("kind", KINDS)
-def test_every_family_renders_and_markup_in_its_data_stays_text(kind, directory, view, written):
+@pytest.mark.parametrize("kind", VARIANTS)
+def test_every_kind_renders_and_markup_in_its_data_stays_text(kind, directory, view, written):
     directory.add("marked", model_file(kind))
     for page in (view("marked"), written(model_file(kind))):
         assert f"purpose{MARKUP}" in page.texts
@@ -78,12 +78,12 @@ def test_scores_come_with_the_confusion_matrix(written):
 
 
 def test_a_weight_chart_shows_the_scores_that_an_answer_adds_up():
-    family, card = from_bytes(model_file("linear"))
-    high = family.schema.features[family.schema.positions["__proto__"]].profile.high
-    record = example_record(family.schema, family.used) | {"__proto__": high}
-    terms = Model(family, card).explain([record])[0]["explanation"]["terms"]
+    model, card = from_bytes(model_file("linear"))
+    high = model.schema.features[model.schema.positions["__proto__"]].profile.high
+    record = example_record(model.schema, model.used) | {"__proto__": high}
+    terms = Predictor(model, card).explain([record])[0]["explanation"]["terms"]
     scores = next(term["scores"] for term in terms if term["feature"] == "__proto__").values()
-    chart = next(chart for chart in charts(family).columns if chart.feature == "__proto__")
+    chart = next(chart for chart in charts(model).columns if chart.feature == "__proto__")
     cells = dict(chart.lines)[f"at {high:g}"]
     shown = [float(cell.text.replace("\N{MINUS SIGN}", "-")) for cell in cells]
     assert shown == pytest.approx(list(scores), abs=1e-3)

@@ -5,7 +5,7 @@ import pickle
 import pytest
 
 from tests.support.served import ONE, rules_file, tree_file
-from tests.support.tables import fit_model, textbook
+from tests.support.tables import fit_predictor, textbook
 from whyso.store.format.container import pack, unpack
 
 VERSIONS, LIVE = "/v1/models/tax/versions", "/v1/models/tax/aliases/live"
@@ -92,7 +92,7 @@ def test_a_failed_write_changes_nothing(api, models, monkeypatch):
 
 
 def test_a_promotion_that_breaks_callers_needs_force(api, tmp_path):
-    fit_model("oner", textbook("weather")).save(tmp_path / "weather.whyso")
+    fit_predictor("oner", textbook("weather")).save(tmp_path / "weather.whyso")
     api.admin("POST", VERSIONS, (tmp_path / "weather.whyso").read_bytes())
     reply = api.admin("PUT", LIVE, {"version": 2})
     assert reply.status == 409

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from tests.support.served import EVADER, tree_file
 from whyso.errors import InvalidRecords
-from whyso.inference.predictor import Model
+from whyso.inference.predictor import Predictor
 from whyso.store.format.model_file import from_bytes
 
 ODD = [None, 3, 95.5, 1e308, 10**400, float("nan"), True, "95", " no", "Married", [], {}, Decimal("95.5")]
@@ -17,7 +17,7 @@ CHANGES = st.dictionaries(st.sampled_from([*EVADER, "refnud"]), st.sampled_from(
 
 @pytest.fixture(scope="module")
 def model():
-    return Model(*from_bytes(tree_file()))
+    return Predictor(*from_bytes(tree_file()))
 
 
 def outcome(model, records, unseen):

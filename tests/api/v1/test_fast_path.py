@@ -30,7 +30,7 @@ def test_the_short_cuts_change_no_reply(api, monkeypatch, model, options):
         return [api.raw_post(f"/v1/models/{model}/predict", json.dumps(body)) for body in bodies]
 
     quick = replies()
-    monkeypatch.setattr(fast_path, "_LEAST_BYTES", 2**30)
+    monkeypatch.setattr(fast_path, "_MIN_BYTES", 2**30)
     monkeypatch.setattr(jobs, "shared_result_texts", lambda *_: None)
     assert quick == replies()
 

@@ -3,7 +3,8 @@ import re
 import pytest
 
 from tests.support.served import EVADER, ONE, rules_file, tree_file
-from whyso.serving.cache import Registry
+from whyso.serving.cache import ModelCache
+from whyso.serving.threads import WorkQueue
 from whyso.store.repository.location import open_directory
 from whyso.store.repository.reference import Reference
 
@@ -44,15 +45,15 @@ def test_readiness_waits_for_the_required_models(api_with, models, logged):
     assert api.get("/readyz").status == 200
 
 
-@pytest.mark.parametrize(("most_models", "most_files"), [(2, 100), (100, 2)])
-def test_the_cache_drops_the_least_recently_used(models, most_models, most_files):
+@pytest.mark.parametrize(("max_models", "max_files"), [(2, 100), (100, 2)])
+def test_the_cache_drops_the_least_recently_used(models, max_models, max_files):
     directory = open_directory(models)
     for mark in (1, 2):
         directory.add("tax", tree_file(mark))
-    registry = Registry(directory, most_models, most_files * len(tree_file()))
-    first, second, _, _ = (registry.get(Reference("tax", version)) for version in (1, 2, 1, 3))
-    assert registry.get(Reference("tax", 1)) is first
-    assert registry.get(Reference("tax", 2)) is not second
+    cache = ModelCache(directory, max_models, max_files * len(tree_file()), WorkQueue(1))
+    first, second, _, _ = (cache.get(Reference("tax", version)) for version in (1, 2, 1, 3))
+    assert cache.get(Reference("tax", 1)) is first
+    assert cache.get(Reference("tax", 2)) is not second
 
 
 def test_the_docs_page_shows_every_route_and_needs_no_other_host(api):

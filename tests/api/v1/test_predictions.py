@@ -2,9 +2,9 @@ import json
 
 import pytest
 
-from tests.support import stranger
+from tests.support import checker
 from tests.support.served import EVADER, ONE, rules_file, tree_file
-from tests.support.tables import fit_model, loans, records_of
+from tests.support.tables import fit_predictor, loans, records_of
 from whyso import load
 
 PREDICT, EXPLAIN = "/v1/models/tax/predict", "/v1/models/tax/explain"
@@ -44,12 +44,12 @@ def test_an_empty_batch_has_no_results(api, body):
 
 @pytest.mark.parametrize("algorithm", ["ripper", "knn"])
 def test_a_stranger_can_check_an_answer(api, tmp_path, algorithm):
-    fit_model(algorithm, loans(120)).save(tmp_path / "loans.whyso")
+    fit_predictor(algorithm, loans(120)).save(tmp_path / "loans.whyso")
     api.admin("POST", "/v1/models/loans/versions", (tmp_path / "loans.whyso").read_bytes())
     records = records_of(loans(20, seed=1))
     results = api.post("/v1/models/loans/explain", {"records": records}).json["results"]
     for result, record in zip(results, records, strict=True):
-        stranger.check(result, record)
+        checker.check(result, record)
 
 
 @pytest.mark.parametrize(

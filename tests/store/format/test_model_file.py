@@ -9,7 +9,7 @@ import pytest
 import safetensors.numpy
 
 from tests.support.mutation import altered, loads_and_answers, mutant
-from tests.support.tables import fit_family, loans
+from tests.support.tables import fit_model, loans
 from whyso.errors import InvalidInput, InvalidModel
 from whyso.store.card import Card
 from whyso.store.format.container import unpack
@@ -18,7 +18,7 @@ from whyso.store.format.model_file import from_bytes, to_bytes
 
 @functools.cache
 def content_of(algorithm, **options):
-    return to_bytes(fit_family(algorithm, loans(80), **options), Card(algorithm))
+    return to_bytes(fit_model(algorithm, loans(80), **options), Card(algorithm))
 
 
 def assert_refused(content, words):
@@ -91,7 +91,7 @@ def test_a_model_that_answers_differently_than_when_saved_is_refused():
     ],
 )
 def test_a_forged_file_is_refused_or_works(algorithm, options, monkeypatch):
-    chance = random.Random(0)
+    rng = random.Random(0)
     with np.errstate(all="ignore"):
-        mutants = [mutant(content_of(algorithm, **options), chance) for _ in range(60)]
+        mutants = [mutant(content_of(algorithm, **options), rng) for _ in range(60)]
     assert {loads_and_answers(content, monkeypatch) for content in mutants} == {True, False}

@@ -16,19 +16,19 @@ SEEDS = range(3)
 
 def noisy(seed, rows=70, classes=3, missing=0.1, numbers=10, categories=5):
     """A weighted table. With no classes, its target is a number."""
-    chance = np.random.default_rng(seed)
+    rng = np.random.default_rng(seed)
     frame = pd.DataFrame(
         {
-            "x": chance.integers(0, numbers, rows).astype(float),
-            "y": chance.integers(0, 10, rows).astype(float),
-            "kind": chance.choice(list("abcdefghijkl"[:categories]), rows),
-            "flag": chance.choice(["no", "yes"], rows),
+            "x": rng.integers(0, numbers, rows).astype(float),
+            "y": rng.integers(0, 10, rows).astype(float),
+            "kind": rng.choice(list("abcdefghijkl"[:categories]), rows),
+            "flag": rng.choice(["no", "yes"], rows),
         }
     )
-    signal = frame.x / numbers + frame.kind.isin(["b", "d"]) * frame.y / 10 + chance.normal(0, 0.3, rows)
-    frame = frame.mask(chance.random(frame.shape) < missing)
+    signal = frame.x / numbers + frame.kind.isin(["b", "d"]) * frame.y / 10 + rng.normal(0, 0.3, rows)
+    frame = frame.mask(rng.random(frame.shape) < missing)
     frame["target"] = pd.qcut(signal, classes, labels=False).astype(str) if classes else signal
-    return dataset(frame, regression=not classes).reweighted(chance.choice([1.0, 1.5, 2.25], rows))
+    return dataset(frame, regression=not classes).reweighted(rng.choice([1.0, 1.5, 2.25], rows))
 
 
 def fit(algorithm, data, **options):
@@ -66,7 +66,7 @@ def check_growth(tree, search, cases, node=0):
     ],
 )
 def test_every_split_is_a_best_one(algorithm, options, criterion, forms, shape, in_bins, seed, monkeypatch):
-    monkeypatch.setattr(binned_data, "_MOST_NUMBERS_IN_BINS", in_bins)
+    monkeypatch.setattr(binned_data, "_MAX_NUMBERS_IN_BINS", in_bins)
     data, options = noisy(seed, **shape), {"min_leaf": 1} | options
     tree = fit(algorithm, data, prune="none", **options)
     assert tree.size > 3
@@ -133,5 +133,5 @@ def test_reduced_error_pruning_keeps_what_helps_on_held_rows(seed):
 
 def test_a_tree_that_outgrows_its_first_room_is_the_same_tree(monkeypatch):
     roomy = fit("cart", noisy(0), prune="none")
-    monkeypatch.setattr(growing, "_MOST_CELLS_AT_FIRST", 8)
+    monkeypatch.setattr(growing, "_MAX_CELLS_AT_FIRST", 8)
     assert Node.of(fit("cart", noisy(0), prune="none")) == Node.of(roomy)

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tests.support.tables import dataset, fit_family, textbook
+from tests.support.tables import dataset, fit_model, textbook
 from tests.training.trees import reference
 from whyso import WhysoError
 from whyso.models.tree.description import describe
@@ -49,7 +49,7 @@ def test_the_gain_table(gains):
     table = textbook("gain")
     assert entropy(gains, table.s) == 1
     assert gains(table) == pytest.approx({"v1": 1 - 0.6887, "v2": 1 - 1})
-    assert root(fit_family("id3", table)) == "v1"
+    assert root(fit_model("id3", table)) == "v1"
 
 
 def test_the_gains_of_the_weather(gains):
@@ -66,7 +66,7 @@ def test_a_missing_value_multiplies_the_gain_by_the_known_share(gains):
 
 @pytest.mark.parametrize(("algorithm", "options"), [("id3", {}), ("c45", {}), ("c45", {"criterion": "gain"})])
 def test_the_weather_tree(algorithm, options):
-    lines = describe(fit_family(algorithm, textbook("weather"), **options)).splitlines()
+    lines = describe(fit_model(algorithm, textbook("weather"), **options)).splitlines()
     assert [line.split("  (")[0] for line in lines] == [
         "outlook = overcast: yes",
         "outlook = rain",
@@ -80,15 +80,15 @@ def test_the_weather_tree(algorithm, options):
 
 def test_id3_refuses_a_numeric_column():
     with pytest.raises(WhysoError, match=r"income.*c45.*--nominal"):
-        fit_family("id3", textbook("tax"))
+        fit_model("id3", textbook("tax"))
 
 
 @pytest.mark.parametrize("algorithm", ["id3", "c45", "cart"])
 def test_a_node_within_the_error_tolerance_is_a_leaf(algorithm):
     table = pd.DataFrame({"sign": ["a"] * 35 + ["b"] * 15, "answer": ["no"] * 35 + ["yes"] * 15})
-    assert describe(fit_family(algorithm, table, error_tolerance=0.33)).startswith("always no")
-    assert fit_family(algorithm, table, error_tolerance=0.3).size == 1
-    assert fit_family(algorithm, table, error_tolerance=0.25).size == 2
+    assert describe(fit_model(algorithm, table, error_tolerance=0.33)).startswith("always no")
+    assert fit_model(algorithm, table, error_tolerance=0.3).size == 1
+    assert fit_model(algorithm, table, error_tolerance=0.25).size == 2
 
 
 def test_the_scores_of_the_best_threshold_on_income(gains):
@@ -102,15 +102,15 @@ def test_the_scores_of_the_best_threshold_on_income(gains):
     ("algorithm", "criterion"), [("c45", "gain"), ("c45", "gain-ratio"), ("cart", "gini"), ("cart", "twoing")]
 )
 def test_the_best_threshold_on_income(algorithm, criterion):
-    tree = fit_family(algorithm, textbook("tax")[["income", "cheat"]], prune="none", criterion=criterion)
+    tree = fit_model(algorithm, textbook("tax")[["income", "cheat"]], prune="none", criterion=criterion)
     assert tree.threshold[0] == 97.5
 
 
 def test_gini_isolates_the_largest_class_where_twoing_halves_the_classes():
     labels = pd.Series(list("a" * 40 + "b" * 30 + "c" * 20 + "d" * 10))
     table = pd.DataFrame({"is_a": labels == "a", "a_or_d": labels.isin(["a", "d"]), "label": labels})
-    assert root(fit_family("cart", table, criterion="gini")) == "is_a"
-    assert root(fit_family("cart", table, criterion="twoing")) == "a_or_d"
+    assert root(fit_model("cart", table, criterion="gini")) == "is_a"
+    assert root(fit_model("cart", table, criterion="twoing")) == "a_or_d"
 
 
 def test_gain_favours_many_values_and_gain_ratio_does_not():
@@ -123,8 +123,8 @@ def test_gain_favours_many_values_and_gain_ratio_does_not():
             "y": labels,
         }
     )
-    assert root(fit_family("c45", table, criterion="gain", subsets=False)) == "batch"
-    assert root(fit_family("c45", table, subsets=False)) == "sign"
+    assert root(fit_model("c45", table, criterion="gain", subsets=False)) == "batch"
+    assert root(fit_model("c45", table, subsets=False)) == "sign"
 
 
 def test_the_reference_gives_quinlans_error_limits():

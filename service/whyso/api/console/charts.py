@@ -7,15 +7,15 @@ from typing import NamedTuple
 from whyso.api.console.filters import figure, percent
 from whyso.models.additive.effects import effects
 from whyso.models.additive.figures import ColumnFigures
-from whyso.models.additive.nonlinear import Spatial
+from whyso.models.additive.nonlinear import NonlinearModel
 from whyso.models.bayes.description import likelihoods
 from whyso.models.bayes.model import Bayes
 from whyso.models.linear.description import weights
 from whyso.models.linear.model import Linear
 from whyso.schema.numbers import number_text
 
-_MOST_CHARTS = 60
-_MOST_LINES = 24
+_MAX_CHARTS = 60
+_MAX_LINES = 24
 _CURVE_STEPS = [step / 5 for step in range(-20, 21)]  # in standard deviations
 
 
@@ -42,13 +42,13 @@ class Charts(NamedTuple):
     signed: bool
 
 
-def charts(model: Bayes | Linear | Spatial) -> Charts:
+def charts(model: Bayes | Linear | NonlinearModel) -> Charts:
     if isinstance(model, Bayes):
         priors = Chart("Before any evidence", [("prior", _shares(model.priors.tolist()))])
-        columns = list(likelihoods(model))[:_MOST_CHARTS]
+        columns = list(likelihoods(model))[:_MAX_CHARTS]
         return Charts(priors, list(map(_likelihood_chart, columns)), signed=False)
     scores = list(_scorecard(model) if isinstance(model, Linear) else effects(model))
-    scores = sorted(scores, key=_strongest, reverse=True)[:_MOST_CHARTS]
+    scores = sorted(scores, key=_strongest, reverse=True)[:_MAX_CHARTS]
     scale = max(map(_strongest, scores), default=0)
     base = Chart("Starting scores", [("base", _scores(model.base.tolist(), 0))])
     return Charts(base, [_score_chart(column, scale) for column in scores], signed=True)
@@ -57,12 +57,12 @@ def charts(model: Bayes | Linear | Spatial) -> Charts:
 def _likelihood_chart(column: ColumnFigures) -> Chart:
     if column.kind == "normal":
         return _bell_chart(column)
-    return _chart(column, list(map(_shares, column.figures[:_MOST_LINES])))
+    return _chart(column, list(map(_shares, column.figures[:_MAX_LINES])))
 
 
 def _score_chart(column: ColumnFigures, scale: float) -> Chart:
     # A weight per unit is in its column's own unit, so no common scale could hold its bar.
-    scales = [0 if column.kind == "slope" else scale] + [scale] * (_MOST_LINES - 1)
+    scales = [0 if column.kind == "slope" else scale] + [scale] * (_MAX_LINES - 1)
     return _chart(column, list(map(_scores, column.figures, scales)))
 
 
@@ -93,7 +93,7 @@ def _strongest(column: ColumnFigures) -> float:
 
 def _scorecard(model: Linear) -> Iterator[ColumnFigures]:
     """The weights, and after each slope what it amounts to at both ends of the training range."""
-    for column, feature, center in zip(weights(model), model.slots.features, model.center, strict=True):
+    for column, feature, center in zip(weights(model), model.one_hot.features, model.center, strict=True):
         if column.kind == "slope" and feature.profile:
             ends = feature.profile.low, feature.profile.high
             column.labels[1:1] = [f"at {number_text(end)}" for end in ends]

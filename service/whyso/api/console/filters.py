@@ -15,12 +15,12 @@ _FAMILIES = {
 }
 
 
-def family_title(family: str) -> str:
-    return _FAMILIES[family][0]
+def family_title(model: str) -> str:
+    return _FAMILIES[model][0]
 
 
-def size_text(size: int, family: str) -> str:
-    return counted(size, *_FAMILIES[family][1:])
+def size_text(size: int, model: str) -> str:
+    return counted(size, *_FAMILIES[model][1:])
 
 
 def visible(text: str) -> str:

@@ -20,11 +20,11 @@ from whyso.text import counted
 PAGE_STYLES = ("base.css", "model.css", "tree.css")
 
 
-def standalone_page(model: StoredModel) -> str:
+def standalone_page(stored: StoredModel) -> str:
     """One file with no script, whose own policy lets it load nothing."""
     styles = joined(*PAGE_STYLES)
     digest = base64.b64encode(hashlib.sha256(styles.encode()).digest()).decode()
-    return render("standalone.html", model=model, styles=styles, digest=digest)
+    return render("standalone.html", stored=stored, styles=styles, digest=digest)
 
 
 def render(template: str, **context: object) -> str:

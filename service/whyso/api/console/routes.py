@@ -66,15 +66,15 @@ def console_view() -> Response:
 def _shown(call: Call, listing: list[Json], reference: str) -> Json:
     """A model that does not load still has its versions shown, so that it can be rolled back."""
     if not reference and not listing:
-        return {"entry": None, "model": None, "problem": None}
+        return {"entry": None, "stored": None, "problem": None}
     reference = reference or listing[0]["name"]
     entry = next((entry for entry in listing if entry["name"] == reference.partition("@")[0]), None)
     if entry and reference == entry["name"] and entry["versions"] and LIVE not in entry["aliases"]:
         reference += f"@{entry['versions'][-1]['version']}"
     try:
-        return {"entry": entry, "model": call.model(reference), "problem": None}
+        return {"entry": entry, "stored": call.model(reference), "problem": None}
     except WhysoError as error:
-        return {"entry": entry, "model": None, "problem": str(error)}
+        return {"entry": entry, "stored": None, "problem": str(error)}
 
 
 def _text(media_type: str, text: str) -> Reply:

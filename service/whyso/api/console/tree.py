@@ -8,8 +8,8 @@ from whyso.models.conditions import condition_text
 from whyso.models.tree.model import Tree
 from whyso.text import quoted
 
-_MOST_NODES = 3000
-_MOST_NODES_UNFOLDED = 25
+_MAX_NODES = 3000
+_MAX_NODES_UNFOLDED = 25
 _DEEPEST = 60  # Browsers flatten elements that nest some 500 deep.
 
 
@@ -35,10 +35,10 @@ def drawing(tree: Tree) -> Node:
     while heaviest:
         _, place, depth, node = heapq.heappop(heaviest)
         children = tree.children(place)
-        if depth == _DEEPEST or count + len(children) > _MOST_NODES:
+        if depth == _DEEPEST or count + len(children) > _MAX_NODES:
             continue
         count += len(children)
-        node.unfolded = not place or count <= _MOST_NODES_UNFOLDED
+        node.unfolded = not place or count <= _MAX_NODES_UNFOLDED
         node.children = [_node(tree, child, leaves) for child in children]
         for child, drawn in zip(children, node.children, strict=True):
             heapq.heappush(heaviest, (-drawn.rows, child, depth + 1, drawn))

@@ -17,10 +17,10 @@ from whyso.errors import TooLarge, WhysoError
 T = TypeVar("T")
 
 _BLOCK_BYTES = 2**18
-_MOST_BLOCKS_IN_PLACE = 4
+_MAX_BLOCKS_IN_PLACE = 4
 _BLOCK_SECONDS = 30
 _DISCARD_SECONDS = 10
-_MOST_CONTAINERS = 500_000
+_MAX_CONTAINERS = 500_000
 
 
 def blocks(call: Call, limit: int) -> Iterator[bytes]:
@@ -50,14 +50,14 @@ def with_body(call: Call, digest: Callable[[bytes], T]) -> T:
             service.body_bytes.take(len(block))
             call.held_bytes += len(block)
         received.append(block)
-    if len(received) > _MOST_BLOCKS_IN_PLACE:
+    if len(received) > _MAX_BLOCKS_IN_PLACE:
         return service.computing(partial(_digest_blocks, digest, received))
     return digest(b"".join(received))
 
 
 def parse_json(body: bytes) -> Any:
     # An empty list takes 20 times as much memory as text, so the size limit alone is no bound.
-    if len(body) > 2 * _MOST_CONTAINERS and body.count(b"[") + body.count(b"{") > _most_containers(body):
+    if len(body) > 2 * _MAX_CONTAINERS and body.count(b"[") + body.count(b"{") > _max_containers(body):
         raise TooLarge("The body holds too many lists and objects.")
     try:
         return orjson.loads(body)
@@ -74,8 +74,8 @@ def discard_body(call: Call) -> None:
                 time.sleep(1e-6)
 
 
-def _most_containers(body: bytes) -> int:
-    return max(_MOST_CONTAINERS, len(body) // 32)
+def _max_containers(body: bytes) -> int:
+    return max(_MAX_CONTAINERS, len(body) // 32)
 
 
 def _digest_blocks(digest: Callable[[bytes], T], received: list[bytes]) -> T:

@@ -37,9 +37,9 @@ class Call:
     held_bytes: int = 0
 
     def model(self, reference: str) -> StoredModel:
-        model = self.service.registry.get(Reference.parse(reference))
-        self.noted.update(model=model.name, version=model.version)
-        return model
+        stored = self.service.cache.get(Reference.parse(reference))
+        self.noted.update(model=stored.name, version=stored.version)
+        return stored
 
 
 class ReplyBudget:

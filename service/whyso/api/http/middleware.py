@@ -32,7 +32,7 @@ class _Route(NamedTuple):
     variables: Mapping[str, Any] = {}
 
 
-class Front:
+class Middleware:
     def __init__(self, app: Flask, service: Service) -> None:
         self._flask = app.wsgi_app
         self._urls = app.url_map.bind("")

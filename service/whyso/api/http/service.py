@@ -3,12 +3,12 @@
 from whyso.api.http.auth import Guard
 from whyso.api.settings import Settings
 from whyso.monitoring.decision_log import DecisionLog
-from whyso.serving.admission import Allowance
-from whyso.serving.cache import Registry
+from whyso.serving.admission import Quota
+from whyso.serving.cache import ModelCache
 from whyso.serving.metrics import Metrics
 from whyso.serving.readiness import Readiness
 from whyso.serving.scorer import Limits, Scorer
-from whyso.serving.threads import Lane
+from whyso.serving.threads import WorkQueue
 from whyso.store.repository.catalog import Catalog
 from whyso.store.repository.location import open_directory
 
@@ -20,18 +20,18 @@ class Service:
         self.settings = settings
         self.guard = Guard(settings)
         # Parsing and verifying take many times their input's memory, so each does one thing at a time.
-        self.computing = Lane(1)
-        self.verifying = Lane(1)
-        self.storage = Lane(4)
-        self.body_bytes = Allowance(_FULL_BODIES_AT_ONCE * settings.max_body_bytes, "large requests")
+        self.computing = WorkQueue(1)
+        self.verifying = WorkQueue(1)
+        self.storage = WorkQueue(4)
+        self.body_bytes = Quota(_FULL_BODIES_AT_ONCE * settings.max_body_bytes, "large requests")
         self.metrics = Metrics()
         self.directory = open_directory(settings.models)
         self.catalog = Catalog(self.directory)
-        self.registry = Registry(self.directory, settings.cache_models, settings.cache_bytes, self.storage)
+        self.cache = ModelCache(self.directory, settings.cache_models, settings.cache_bytes, self.storage)
         self.scorer = Scorer(
             Limits(settings.max_records, settings.max_error_details, settings.max_work_seconds),
             self.metrics.count_answers,
             self.computing,
             DecisionLog(settings.decision_log) if settings.decision_log else None,
         )
-        self.readiness = Readiness(self.registry, settings.required_models())
+        self.readiness = Readiness(self.cache, settings.required_models())

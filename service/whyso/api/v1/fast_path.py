@@ -20,9 +20,9 @@ from whyso.schema.types import Unseen
 from whyso.serving.jobs import Question
 from whyso.store.repository.stored_model import StoredModel
 
-_LEAST_BYTES = 2**14
+_MIN_BYTES = 2**14
 # msgspec looks for each key among all the fields in turn.
-_MOST_COLUMNS = 128
+_MAX_COLUMNS = 128
 _Id = str | Annotated[int, Meta(ge=-(2**63), le=2**63 - 1)]
 
 
@@ -71,9 +71,9 @@ class _Reader:
 _readers: WeakKeyDictionary[Encoder, _Reader] = WeakKeyDictionary()
 
 
-def plain_question(model: StoredModel, body: bytes, settings: Settings, *, explain: bool) -> Question | None:
-    encoder = model.family.encoder
-    if len(body) < _LEAST_BYTES or len(encoder.schema.known_columns) > _MOST_COLUMNS or not encoder.needed:
+def plain_question(stored: StoredModel, body: bytes, settings: Settings, *, explain: bool) -> Question | None:
+    encoder = stored.model.encoder
+    if len(body) < _MIN_BYTES or len(encoder.schema.known_columns) > _MAX_COLUMNS or not encoder.needed:
         return None
     # Every record gets room for every column, so they are counted first.
     if np.count_nonzero(np.frombuffer(body, np.uint8) == ord("{")) > 1 + settings.max_records:
@@ -85,7 +85,7 @@ def plain_question(model: StoredModel, body: bytes, settings: Settings, *, expla
         return None
     ids = None if request.ids is UNSET else request.ids
     as_sent = _texts_of_records(body) if settings.decision_log else None
-    return Question(model, reader.columns(request.records), request.unseen, explain, ids, as_sent=as_sent)
+    return Question(stored, reader.columns(request.records), request.unseen, explain, ids, as_sent=as_sent)
 
 
 def _texts_of_records(body: bytes) -> list[orjson.Fragment]:

@@ -10,22 +10,22 @@ from whyso.store.repository.stored_model import StoredModel
 
 
 def metadata(stored: StoredModel) -> Json:
-    family, card = stored.family, stored.card
-    schema, target, needed = family.schema, family.schema.target, set(family.encoder.needed)
+    model, card = stored.model, stored.card
+    schema, target, needed = model.schema, model.schema.target, set(model.encoder.needed)
     return {
         "name": stored.name,
         "version": stored.version,
         "sha256": stored.sha256,
-        "family": family.name,
-        "size": family.size,
+        "family": model.name,
+        "size": model.size,
         "target": target.name,
         "classes": list(target.classes),
         "positive": target.positive,
         "threshold": target.threshold,
         "features": [_feature(feature, place in needed) for place, feature in enumerate(schema.features)],
         **msgspec.to_builtins(card),
-        "example": example_record(schema, family.encoder.needed),
-        "record_schema": _record_schema(schema, family.encoder.needed),
+        "example": example_record(schema, model.encoder.needed),
+        "record_schema": _record_schema(schema, model.encoder.needed),
     }
 
 

@@ -43,28 +43,28 @@ def explain(call: Call, reference: str) -> Reply:
 
 
 def _score(call: Call, reference: str, *, explain: bool) -> Reply:
-    service, model = call.service, call.model(reference)
-    job = with_body(call, lambda body: service.scorer.accept(_question(call, model, explain, body)))
+    service, stored = call.service, call.model(reference)
+    job = with_body(call, lambda body: service.scorer.accept(_question(call, stored, explain, body)))
     call.noted["records"] = len(job.batch)
     parts = service.scorer.score(job, partial(_list_items, ReplyBudget(service.settings.max_reply_bytes)))
-    head = orjson.dumps({"model": model.name, "version": model.version, "sha256": model.sha256})
+    head = orjson.dumps({"model": stored.name, "version": stored.version, "sha256": stored.sha256})
     return Reply(b"".join([head[:-1], b',"results":[', *parts, b"]}"]))
 
 
-def _question(call: Call, model: StoredModel, explain: bool, body: bytes) -> Question:
-    plain = plain_question(model, body, call.service.settings, explain=explain)
+def _question(call: Call, stored: StoredModel, explain: bool, body: bytes) -> Question:
+    plain = plain_question(stored, body, call.service.settings, explain=explain)
     if plain is not None:
         return plain
     envelope = parse_json(body)
     # The commonest envelope is plainly valid, and marshmallow would take longer than the model.
     if type(envelope) is dict and len(envelope) == 1 and type(envelope.get("records")) is list:
-        return Question(model, envelope["records"], explain=explain)
+        return Question(stored, envelope["records"], explain=explain)
     if not explain and type(envelope) is dict and (misplaced := envelope.keys() & _EXPLAIN_ONLY):
         raise InvalidInput(f"{shown(min(misplaced))} is for the route /explain, not for /predict.")
     asked = loaded(_EXPLAIN if explain else _PREDICT, envelope)
     data = asked["records"] if "records" in asked else asked["columns"]
     inquiry = Inquiry.from_json(asked) or None
-    return Question(model, data, asked.get("unseen", "error"), explain, asked.get("ids"), inquiry)
+    return Question(stored, data, asked.get("unseen", "error"), explain, asked.get("ids"), inquiry)
 
 
 def _list_items(budget: ReplyBudget, part: Part) -> bytes:

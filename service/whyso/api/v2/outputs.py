@@ -23,8 +23,8 @@ class Output(NamedTuple):
     binary: bool = False
 
 
-def outputs_of(model: StoredModel, *, logged: bool) -> dict[str, Output]:
-    target = model.family.schema.target
+def outputs_of(stored: StoredModel, *, logged: bool) -> dict[str, Output]:
+    target = stored.model.schema.target
     outputs = {
         "prediction": Output("FP64" if target.numeric else "BYTES", lambda part: part.answers.labels()),
         "reason": Output("BYTES", lambda part: part.answers.reasons()),
@@ -61,10 +61,10 @@ def wanted_outputs(request: InferenceRequest, offered: dict[str, Output]) -> dic
 class TensorWriter:
     """Takes a job's parts in order, and then gives the reply."""
 
-    def __init__(self, outputs: dict[str, Output], budget: ReplyBudget, most_warnings: int) -> None:
+    def __init__(self, outputs: dict[str, Output], budget: ReplyBudget, max_warnings: int) -> None:
         self._outputs = outputs
         self._budget = budget
-        self._most_warnings = most_warnings
+        self._max_warnings = max_warnings
         self._pieces: dict[str, list[bytes]] = {name: [] for name in outputs}
         self._warnings: list[Json] = []
         self._count = 0
@@ -74,7 +74,7 @@ class TensorWriter:
             piece = _encoded(output, output.values(part))
             self._budget.spend(len(piece), part.start)
             self._pieces[name].append(piece)
-        self._warnings += islice(_warnings(part), self._most_warnings - len(self._warnings))
+        self._warnings += islice(_warnings(part), self._max_warnings - len(self._warnings))
         self._count += len(part.answers.batch)
 
     def reply(self, head: Json) -> Reply:

@@ -53,13 +53,13 @@ def server_ready(call: Call) -> Reply:
 @_describing(_MODEL, {200: replies.ModelMetadata})
 def model_metadata(call: Call, reference: str) -> Reply:
     """List a model's input and output tensors."""
-    model = call.model(reference)
-    outputs = _offered(call, model).items()
+    stored = call.model(reference)
+    outputs = _offered(call, stored).items()
     described = {
-        "name": model.name,
-        "versions": list(map(str, call.service.directory.versions(model.name))),
+        "name": stored.name,
+        "versions": list(map(str, call.service.directory.versions(stored.name))),
         "platform": "whyso",
-        "inputs": described_inputs(model.family.schema),
+        "inputs": described_inputs(stored.model.schema),
         "outputs": [{"name": name, "datatype": output.datatype, "shape": [-1]} for name, output in outputs],
     }
     return json_reply(described)
@@ -89,13 +89,13 @@ def infer(call: Call, reference: str) -> Reply:
 
     Tensors may follow the JSON as binary data, in the request and in the reply.
     """
-    model, settings = call.model(reference), call.service.settings
-    job, outputs, given_id = with_body(call, partial(_accepted, call, model))
+    stored, settings = call.model(reference), call.service.settings
+    job, outputs, given_id = with_body(call, partial(_accepted, call, stored))
     call.noted["records"] = len(job.batch)
     writer = TensorWriter(outputs, ReplyBudget(settings.max_reply_bytes), settings.max_error_details)
     call.service.scorer.score(job, writer)
     answer_id = call.request_id if given_id is None else given_id
-    return writer.reply({"model_name": model.name, "model_version": str(model.version), "id": answer_id})
+    return writer.reply({"model_name": stored.name, "model_version": str(stored.version), "id": answer_id})
 
 
 @_inferring(f"{_VERSION}/infer")
@@ -104,13 +104,13 @@ def version_infer(call: Call, name: str, selector: str) -> Reply:
     return infer(call, _reference(name, selector))
 
 
-def _accepted(call: Call, model: StoredModel, body: bytes) -> tuple[Job, dict[str, Output], str | None]:
+def _accepted(call: Call, stored: StoredModel, body: bytes) -> tuple[Job, dict[str, Output], str | None]:
     request, binary = read_request(body, call.environ.get("HTTP_INFERENCE_HEADER_CONTENT_LENGTH"))
-    outputs = wanted_outputs(request, _offered(call, model))
+    outputs = wanted_outputs(request, _offered(call, stored))
     call.service.scorer.check_count(max(tensor.shape[0] for tensor in request.inputs))
     # The decision log keeps whole records.
-    only = () if call.service.settings.decision_log else model.family.encoder.needed
-    question = Question(model, columns_of(request.inputs, binary, model.family.schema, only))
+    only = () if call.service.settings.decision_log else stored.model.encoder.needed
+    question = Question(stored, columns_of(request.inputs, binary, stored.model.schema, only))
     if request.parameters:
         question.unseen = request.parameters.unseen
     if request.id is not None:
@@ -118,8 +118,8 @@ def _accepted(call: Call, model: StoredModel, body: bytes) -> tuple[Job, dict[st
     return call.service.scorer.accept(question), outputs, request.id
 
 
-def _offered(call: Call, model: StoredModel) -> dict[str, Output]:
-    return outputs_of(model, logged=bool(call.service.settings.decision_log))
+def _offered(call: Call, stored: StoredModel) -> dict[str, Output]:
+    return outputs_of(stored, logged=bool(call.service.settings.decision_log))
 
 
 def _reference(name: str, selector: str) -> str:

@@ -11,12 +11,12 @@ from whyso.cli.table_options import TABLE, read_training_data, role_options, tab
 from whyso.cli.training_options import scheduler_option, seed_option
 from whyso.evaluation.comparison import Comparison, Standing, compare
 from whyso.tables.datasets.roles import Roles
-from whyso.tables.reading import Reading
+from whyso.tables.read_options import ReadOptions
 from whyso.text import aligned
 from whyso.training.learners import LEARNERS
 from whyso.training.recipe import Recipe
 
-_MOST_SECONDS = 120
+_MAX_SECONDS = 120
 
 
 @click.command("compare")
@@ -41,7 +41,7 @@ def command(
     roles: Roles,
     folds: int,
     seed: int,
-    reading: Reading,
+    reading: ReadOptions,
     as_json: bool,
 ) -> None:
     """Score all learners on the same folds, each with its default options.
@@ -54,7 +54,7 @@ def command(
     recipes = [Recipe.of(name, seed=seed) for name in names]
     examples = read_training_data(data, reading, roles)
     with showing_progress():
-        comparison = compare(recipes, examples, folds, seed, math.inf if algorithms else _MOST_SECONDS)
+        comparison = compare(recipes, examples, folds, seed, math.inf if algorithms else _MAX_SECONDS)
     if as_json:
         print_json(comparison)
     else:

@@ -15,11 +15,11 @@ from whyso.rulelang.compiler import compile_rules
 from whyso.store.card import Card
 from whyso.tables.datasets.dataset import Dataset
 from whyso.tables.datasets.roles import Roles
-from whyso.tables.reading import Reading
+from whyso.tables.read_options import ReadOptions
 from whyso.training.rules.statistics import measured
 
 _ALGORITHM = "compiled"
-_MOST_BYTES = 4 * 2**20
+_MAX_BYTES = 4 * 2**20
 
 
 @click.command("compile")
@@ -38,7 +38,7 @@ def command(
     file: BinaryIO,
     data: str | None,
     roles: Roles,
-    reading: Reading,
+    reading: ReadOptions,
     name: str | None,
     make_live: bool,
     as_json: bool,
@@ -54,7 +54,7 @@ def command(
     text = _text_of(file)
     if data:
         rules, card = _measured_on(read_training_data(data, reading, roles), text)
-    elif roles != Roles() or reading != Reading(tell=reading.tell):
+    elif roles != Roles() or reading != ReadOptions(notify=reading.notify):
         raise InvalidInput("--target and the other flags that describe a table need --data.")
     else:
         rules, card = compile_rules(text), Card(_ALGORITHM)
@@ -69,9 +69,9 @@ def _measured_on(data: Dataset, text: str) -> tuple[RuleList, Card]:
 
 
 def _text_of(file: BinaryIO) -> str:
-    content = file.read(_MOST_BYTES + 1)
-    if len(content) > _MOST_BYTES:
-        raise TooLarge(f"A rule file may hold at most {_MOST_BYTES // 2**20} MiB.")
+    content = file.read(_MAX_BYTES + 1)
+    if len(content) > _MAX_BYTES:
+        raise TooLarge(f"A rule file may hold at most {_MAX_BYTES // 2**20} MiB.")
     try:
         return content.decode("utf-8-sig")
     except UnicodeDecodeError as error:

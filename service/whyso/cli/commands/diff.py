@@ -14,10 +14,10 @@ from whyso.monitoring.log_reader import LogReader, is_log
 from whyso.monitoring.log_samples import log_samples
 from whyso.schema.types import Json, Unseen
 from whyso.store.repository.stored_model import StoredModel
-from whyso.tables.reading import Reading
+from whyso.tables.read_options import ReadOptions
 from whyso.text import aligned, counted, quoted
 
-_MOST_LINES = 20
+_MAX_LINES = 20
 # The customary readings of a population stability index.
 _SHIFTS = {0.25: "large", 0.1: "moderate", 0.0: ""}
 
@@ -31,7 +31,7 @@ _SHIFTS = {0.25: "large", 0.1: "moderate", 0.0: ""}
 @json_option
 @models_option
 def command(
-    model_a: str, model_b: str, data: str, unseen: Unseen, reading: Reading, as_json: bool, models: str
+    model_a: str, model_b: str, data: str, unseen: Unseen, reading: ReadOptions, as_json: bool, models: str
 ) -> None:
     """Show which answers would change from MODEL_A to MODEL_B, and how far the features have drifted.
 
@@ -55,7 +55,9 @@ def _logged(log: Path, pair: Sequence[StoredModel]) -> Iterator[Sample]:
         notice(line)
 
 
-def _tabled(table: str, pair: Sequence[StoredModel], reading: Reading, unseen: Unseen) -> Iterator[Sample]:
+def _tabled(
+    table: str, pair: Sequence[StoredModel], reading: ReadOptions, unseen: Unseen
+) -> Iterator[Sample]:
     # Imported here, so that a log can be compared in the base install.
     from whyso.tables.bulk.diff_samples import table_samples
 
@@ -73,9 +75,7 @@ def _totals(report: Json) -> Iterator[str]:
     pair = f"{quoted(report['old'])} to {quoted(report['new'])}"
     yield f"From {pair}, {changed:,} of {counted(records, 'answer')} would change{share}."
     if changes := report["changes"]:
-        yield aligned(
-            [["", f"{change['count']:,}", _move(change)] for change in changes[:_MOST_LINES]], "<><"
-        )
+        yield aligned([["", f"{change['count']:,}", _move(change)] for change in changes[:_MAX_LINES]], "<><")
         yield from _rest(changes)
 
 
@@ -90,7 +90,7 @@ def _obstacles(report: Json) -> Iterator[str]:
 
 
 def _groups(report: Json) -> Iterator[str]:
-    for group in report["groups"][:_MOST_LINES]:
+    for group in report["groups"][:_MAX_LINES]:
         example = group["example"]
         yield f"{counted(group['count'], 'record')}, {_move(group)}; the first is {example['record']}"
         yield f"  old: {example['old_reason']}"
@@ -102,7 +102,7 @@ def _drift(report: Json) -> Iterator[str]:
     if not report["drift"]:
         return
     lines = [["feature", "old", "new", "shift"]]
-    for entry in report["drift"][:_MOST_LINES]:
+    for entry in report["drift"][:_MAX_LINES]:
         indexes = entry["old_psi"], entry["new_psi"]
         shift = next(word for least, word in _SHIFTS.items() if max(index or 0 for index in indexes) >= least)
         lines.append([quoted(entry["feature"]), *("-" if i is None else f"{i:.3f}" for i in indexes), shift])
@@ -116,5 +116,5 @@ def _move(change: Json) -> str:
 
 
 def _rest(entries: Sequence[Json]) -> Iterator[str]:
-    if len(entries) > _MOST_LINES:
-        yield f"And {len(entries) - _MOST_LINES:,} more; --json lists them all."
+    if len(entries) > _MAX_LINES:
+        yield f"And {len(entries) - _MAX_LINES:,} more; --json lists them all."

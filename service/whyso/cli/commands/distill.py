@@ -10,13 +10,13 @@ from whyso.cli.table_options import TABLE, table_options, unseen_option
 from whyso.cli.training_options import options_option, seed_option
 from whyso.schema.types import Unseen
 from whyso.tables.bulk.binding import read_batches
-from whyso.tables.reading import Reading
+from whyso.tables.read_options import ReadOptions
 from whyso.training.distillation import RULE_LEARNERS, answered_by, distill
 from whyso.training.recipe import Recipe
 
 
 @click.command("distill")
-@click.argument("model")
+@click.argument("reference", metavar="MODEL")
 @click.argument("data", type=TABLE)
 @click.option(
     "-a",
@@ -36,13 +36,13 @@ from whyso.training.recipe import Recipe
 @models_option
 def command(
     *,
-    model: str,
+    reference: str,
     data: str,
     algorithm: str,
     options: dict[str, str],
     seed: int,
     unseen: Unseen,
-    reading: Reading,
+    reading: ReadOptions,
     name: str | None,
     make_live: bool,
     as_json: bool,
@@ -53,9 +53,9 @@ def command(
     DATA needs no labels: the model answers its rows. Fidelity is how often the rules give the model's answer
     on rows that they were not learned from.
     """
-    teacher, recipe = open_model(model, models), Recipe.of(algorithm, options, seed)
+    teacher, recipe = open_model(reference, models), Recipe.of(algorithm, options, seed)
     with showing_progress():
-        answered = answered_by(teacher.family, read_batches(teacher.family, data, reading, unseen))
+        answered = answered_by(teacher.model, read_batches(teacher.model, data, reading, unseen))
         rules, card = distill(recipe, answered)
     saved = save_model(
         rules, card, name or default_name(f"{teacher.name}-rules"), models, make_live=make_live

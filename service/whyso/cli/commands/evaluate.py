@@ -9,11 +9,11 @@ from whyso.cli.scores import scores_text
 from whyso.cli.table_options import TABLE, table_options, unseen_option
 from whyso.evaluation.holdout import evaluate
 from whyso.schema.types import Unseen
-from whyso.tables.reading import Reading
+from whyso.tables.read_options import ReadOptions
 
 
 @click.command("evaluate")
-@click.argument("model")
+@click.argument("reference", metavar="MODEL")
 @click.argument("data", type=TABLE)
 @click.option("--target", metavar="COL", help="The column of true labels.  [default: as in training]")
 @unseen_option
@@ -21,15 +21,21 @@ from whyso.tables.reading import Reading
 @json_option
 @models_option
 def command(
-    model: str, data: str, target: str | None, unseen: Unseen, reading: Reading, as_json: bool, models: str
+    reference: str,
+    data: str,
+    target: str | None,
+    unseen: Unseen,
+    reading: ReadOptions,
+    as_json: bool,
+    models: str,
 ) -> None:
     """Score a model on a labelled table.
 
     Use rows that the model was not trained on: scores on its own rows flatter it.
     """
-    stored = open_model(model, models)
+    stored = open_model(reference, models)
     with showing_progress():
-        scores = evaluate(stored.family, data, reading, unseen, target)
+        scores = evaluate(stored.model, data, reading, unseen, target)
     if as_json:
         print_json(scores)
     else:

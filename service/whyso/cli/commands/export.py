@@ -16,7 +16,7 @@ from whyso.store.atomic import atomic_file
 
 
 @click.command("export")
-@click.argument("model")
+@click.argument("reference", metavar="MODEL")
 @click.option(
     "--format", "language", type=click.Choice(["rules", "sql", "pmml"]), default="rules", show_default=True
 )
@@ -26,19 +26,19 @@ from whyso.store.atomic import atomic_file
 @click.option("--prefix", default="", help="Put this before the names of the columns that SQL or PMML adds.")
 @click.option("--output", type=click.Path(dir_okay=False, path_type=Path), help="Write to this file.")
 @models_option
-def command(model: str, language: str, table: str, prefix: str, output: Path | None, models: str) -> None:
+def command(reference: str, language: str, table: str, prefix: str, output: Path | None, models: str) -> None:
     """Write a tree or rule list as rules, SQL or PMML."""
-    stored = open_model(model, models)
-    family = stored.family
-    if not isinstance(family, Tree | RuleList):
+    stored = open_model(reference, models)
+    model = stored.model
+    if not isinstance(model, Tree | RuleList):
         raise InvalidInput(
-            f"Only trees and rule lists can be exported, and {stored.label} is a {family.name} model; "
+            f"Only trees and rule lists can be exported, and {stored.label} is a {model.name} model; "
             "whyso distill learns a rule list that imitates it."
         )
     if language == "rules":
-        text = rules_export(family)
+        text = rules_export(model)
     else:
-        text = sql_export(family, table, prefix) if language == "sql" else pmml_export(family, prefix)
+        text = sql_export(model, table, prefix) if language == "sql" else pmml_export(model, prefix)
     # As bytes, so that no locale or platform changes a character inside a quoted value.
     content = f"{text}\n".encode()
     if output:

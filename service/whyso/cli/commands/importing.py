@@ -30,8 +30,8 @@ def command(
         raise InvalidInput(f"Loading {file} runs any code in it; if you trust its source, add --trust.")
     from whyso.importers.conversion import import_file
 
-    family, card, notes = import_file(file, target)
-    saved = save_model(family, card, name or default_name(file.name), models, make_live=make_live)
+    model, card, notes = import_file(file, target)
+    saved = save_model(model, card, name or default_name(file.name), models, make_live=make_live)
     for note in notes:
         notice(note)
     print_saved(saved, as_json=as_json)

@@ -13,16 +13,16 @@ from whyso.cli.progress import showing_progress
 from whyso.cli.table_options import table_options, unseen_option
 from whyso.cli.training_options import scheduler_option
 from whyso.errors import InvalidInput
-from whyso.inference.options import Inquiry, Wish
+from whyso.inference.options import CounterfactualOptions, Inquiry
 from whyso.schema.types import Unseen
 from whyso.tables.bulk.prediction import LAYOUTS, Request, predict_file, predict_folder
+from whyso.tables.read_options import ReadOptions
 from whyso.tables.readers.formats import format_of
-from whyso.tables.reading import Reading
 from whyso.text import counted
 
 
 @click.command("predict")
-@click.argument("model")
+@click.argument("reference", metavar="MODEL")
 @click.argument("data", type=click.Path(exists=True, allow_dash=True))
 @click.option(
     "--output",
@@ -45,7 +45,7 @@ from whyso.text import counted
 @models_option
 def command(
     *,
-    model: str,
+    reference: str,
     data: str,
     output: Path | None,
     explain: bool,
@@ -55,7 +55,7 @@ def command(
     unchanged: tuple[str, ...],
     prefix: str,
     unseen: Unseen,
-    reading: Reading,
+    reading: ReadOptions,
     as_json: bool,
     models: str,
 ) -> None:
@@ -64,9 +64,9 @@ def command(
     DATA is a table, - for standard input, or a folder of Parquet files. The output has the table's own
     columns, then prediction, p_CLASS for each class, and reason.
     """
-    wish = Wish(to, unchanged) if counterfactual or to is not None or unchanged else None
+    wish = CounterfactualOptions(to, unchanged) if counterfactual or to is not None or unchanged else None
     request = Request(
-        open_model(model, models).family, reading, unseen, explain, Inquiry(minimal, wish), prefix
+        open_model(reference, models).model, reading, unseen, explain, Inquiry(minimal, wish), prefix
     )
     if output and output.resolve() == Path(data).resolve():
         raise InvalidInput("--output is the input itself; give it another name.")

@@ -16,7 +16,7 @@ from whyso.evaluation.holdout import evaluate
 from whyso.schema.vocabulary import Vocabulary
 from whyso.tables.datasets.dataset import Dataset
 from whyso.tables.datasets.roles import Roles
-from whyso.tables.reading import Reading
+from whyso.tables.read_options import ReadOptions
 from whyso.text import aligned
 from whyso.training.learners import LEARNERS, learner_named
 from whyso.training.recipe import Recipe
@@ -59,7 +59,7 @@ def command(
     folds: int,
     test: str | None,
     seed: int,
-    reading: Reading,
+    reading: ReadOptions,
     name: str | None,
     make_live: bool,
     as_json: bool,
@@ -76,13 +76,13 @@ def command(
     examples = _with_threshold(examples, positive, threshold)
     scores = {}
     with showing_progress():
-        family = recipe.fit(examples)
+        model = recipe.fit(examples)
         # The test file comes first, so that a fault in it does not wait for the folds.
-        tested = {"test": evaluate(family, test, reading, "missing", None)} if test else {}
+        tested = {"test": evaluate(model, test, reading, "missing", None)} if test else {}
         if folds:
             scores["cross_validation"] = cross_validate(recipe, examples, folds)
     card = replace(recipe.card(examples), scores=scores | tested)
-    saved = save_model(family, card, name or default_name(data), models, make_live=make_live)
+    saved = save_model(model, card, name or default_name(data), models, make_live=make_live)
     print_saved(saved, as_json=as_json)
 
 

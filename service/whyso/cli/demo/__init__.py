@@ -49,16 +49,16 @@ def _textbook(name: str) -> Dataset:
 def _train(name: str, algorithm: str, data: Dataset, models: str, **options: object) -> Saved:
     recipe = Recipe.of(algorithm, options)
     with showing_progress():
-        family, scores = recipe.fit(data), cross_validate(recipe, data, _FOLDS)
+        model, scores = recipe.fit(data), cross_validate(recipe, data, _FOLDS)
     card = replace(recipe.card(data), scores={"cross_validation": scores})
-    return save_model(family, card, name, models, make_live=False)
+    return save_model(model, card, name, models, make_live=False)
 
 
 def _curl_line(saved: Saved, penguins: pd.DataFrame, base_url: str) -> str:
-    model = saved.model
-    needed = [model.family.schema.features[position].name for position in model.family.encoder.needed]
+    stored = saved.stored
+    needed = [stored.model.schema.features[position].name for position in stored.model.encoder.needed]
     # The commonest species would get the default rule, which shows the least.
     chinstrap = penguins.loc[penguins["species"] == "Chinstrap", needed].head(1)
     body = json.dumps({"records": chinstrap.to_dict("records")})
-    url = f"{base_url}/v1/models/{model.name if saved.live else model.label}/explain"
+    url = f"{base_url}/v1/models/{stored.name if saved.live else stored.label}/explain"
     return shlex.join(["curl", url, "-H", "Content-Type: application/json", "-d", body])

@@ -6,7 +6,7 @@ from heapq import heappop, heappush
 from itertools import count
 from typing import Generic, NamedTuple, TypeVar
 
-from whyso.explain.search.costs import Offer, Price, Prices, offers_in
+from whyso.explain.search.costs import ChangeCosts, Cost, Domain, domains_in
 from whyso.rulelang.regions import Budget, Region, Space
 
 # For each record, and each of the two questions.
@@ -32,11 +32,11 @@ class Search(ABC):
     space: Space
 
     @cached_property
-    def offers(self) -> dict[int, Offer]:
-        return offers_in(self.space)
+    def domains(self) -> dict[int, Domain]:
+        return domains_in(self.space)
 
     @abstractmethod
-    def cheapest(self, prices: Prices, goal: Goal, budget: Budget) -> Region | None:
+    def cheapest(self, costs: ChangeCosts, goal: Goal, budget: Budget) -> Region | None:
         """A region whose cheapest record is the cheapest of all that meet the goal, if any does."""
 
 
@@ -50,14 +50,14 @@ class Queue(Generic[State]):
     """Gives the cheapest state first, and among equals the newest, so that ties are searched depth first."""
 
     def __init__(self) -> None:
-        self._heap: list[tuple[Price, int, State]] = []
+        self._heap: list[tuple[Cost, int, State]] = []
         self._ages = count(0, -1)
 
     def __bool__(self) -> bool:
         return bool(self._heap)
 
-    def push(self, price: Price, state: State) -> None:
-        heappush(self._heap, (price, next(self._ages), state))
+    def push(self, cost: Cost, state: State) -> None:
+        heappush(self._heap, (cost, next(self._ages), state))
 
     def pop(self) -> State:
         return heappop(self._heap)[2]

@@ -8,7 +8,7 @@ from whyso.rulelang.axes import Axis, Cells, Numbers, members, rounded_inward
 from whyso.rulelang.regions import Region, Space
 
 # How many features change, then the sum of their distances. Tuples compare in just that order.
-Price: TypeAlias = tuple[int, float]
+Cost: TypeAlias = tuple[int, float]
 # New encoded values by feature.
 Changes: TypeAlias = dict[int, float]
 
@@ -18,7 +18,7 @@ class Move(NamedTuple):
     value: float
 
 
-class Offer:
+class Domain:
     """The values that a feature may be changed to: any category, and never a null."""
 
     def __init__(self, axis: Axis) -> None:
@@ -34,13 +34,13 @@ class Offer:
         return 1.0
 
 
-class NumberOffer(Offer):
+class NumericDomain(Domain):
     """Numbers within the training range, at the column's precision."""
 
     def __init__(self, axis: Numbers) -> None:
         self.axis = axis
         profile = axis.feature.profile
-        spans = {cell: _offered_span(axis, cell) for cell in members(axis.known)}
+        spans = {cell: _allowed_span(axis, cell) for cell in members(axis.known)}
         self._spans = {cell: (least, most) for cell, (least, most) in spans.items() if least <= most}
         self.cells = sum(1 << cell for cell in self._spans)
         low, high = (
@@ -63,7 +63,7 @@ class NumberOffer(Offer):
         return 1.0 if math.isnan(value) else abs(target / 2 - value / 2) / self._half_range
 
 
-def _offered_span(axis: Numbers, cell: int) -> tuple[float, float]:
+def _allowed_span(axis: Numbers, cell: int) -> tuple[float, float]:
     profile = axis.feature.profile
     if profile is None:
         return axis.shortest_span(cell)
@@ -71,27 +71,28 @@ def _offered_span(axis: Numbers, cell: int) -> tuple[float, float]:
     return rounded_inward(max(least, profile.low), min(most, profile.high), profile.decimals)
 
 
-def offers_in(space: Space) -> dict[int, Offer]:
+def domains_in(space: Space) -> dict[int, Domain]:
     axes = space.axes.items()
     return {
-        position: NumberOffer(axis) if isinstance(axis, Numbers) else Offer(axis) for position, axis in axes
+        position: NumericDomain(axis) if isinstance(axis, Numbers) else Domain(axis)
+        for position, axis in axes
     }
 
 
-class Prices:
+class ChangeCosts:
     """What it takes to move one record, from its `own` cells, into a region within its `reach`."""
 
-    def __init__(self, offers: dict[int, Offer], values: Sequence[float], fixed: Collection[int]) -> None:
-        self._offers = offers
+    def __init__(self, domains: dict[int, Domain], values: Sequence[float], fixed: Collection[int]) -> None:
+        self._domains = domains
         self._values = values
-        self.own = {position: 1 << offer.axis.cell(values[position]) for position, offer in offers.items()}
+        self.own = {position: 1 << domain.axis.cell(values[position]) for position, domain in domains.items()}
         self._moves: dict[tuple[int, Cells], Move] = {}
         self.reach = {
-            position: own if position in fixed else own | offers[position].cells
+            position: own if position in fixed else own | domains[position].cells
             for position, own in self.own.items()
         }
 
-    def price(self, region: Region) -> Price:
+    def cost(self, region: Region) -> Cost:
         moves = self._moves_into(region)
         return len(moves), sum(move.distance for move in moves.values())
 
@@ -102,7 +103,7 @@ class Prices:
         """The cells of the cheapest record in a region."""
         changes = self.changes(region).items()
         return self.own | {
-            position: 1 << self._offers[position].axis.cell(value) for position, value in changes
+            position: 1 << self._domains[position].axis.cell(value) for position, value in changes
         }
 
     def _moves_into(self, region: Region) -> dict[int, Move]:
@@ -114,5 +115,5 @@ class Prices:
 
     def move(self, position: int, cells: Cells) -> Move:
         if (position, cells) not in self._moves:
-            self._moves[position, cells] = self._offers[position].nearest(self._values[position], cells)
+            self._moves[position, cells] = self._domains[position].nearest(self._values[position], cells)
         return self._moves[position, cells]

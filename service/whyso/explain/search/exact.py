@@ -7,17 +7,17 @@ from whyso.explain.search.base import Prover, Search
 from whyso.explain.search.rules import RuleSearch
 from whyso.explain.search.tree import TreeSearch
 from whyso.explain.search.votes import VoteSearch
-from whyso.models.base import Family
+from whyso.models.base import Model
 from whyso.models.rules.model import RuleList
 from whyso.models.tree.model import Tree
 
 # A search must not refer to its model, or neither would ever be freed.
-_provers: WeakKeyDictionary[Family, Prover] = WeakKeyDictionary()
-_vote_searches: WeakKeyDictionary[Family, Search] = WeakKeyDictionary()
+_provers: WeakKeyDictionary[Model, Prover] = WeakKeyDictionary()
+_vote_searches: WeakKeyDictionary[Model, Search] = WeakKeyDictionary()
 
 
-def has_prover(family: Family) -> TypeGuard[Tree | RuleList]:
-    return isinstance(family, Tree) or (isinstance(family, RuleList) and not family.voting)
+def has_prover(model: Model) -> TypeGuard[Tree | RuleList]:
+    return isinstance(model, Tree) or (isinstance(model, RuleList) and not model.voting)
 
 
 def prover_of(model: Tree | RuleList) -> Prover:
@@ -26,9 +26,9 @@ def prover_of(model: Tree | RuleList) -> Prover:
     return _provers[model]
 
 
-def search_of(family: Family) -> Search | None:
-    if has_prover(family):
-        return prover_of(family)
-    if isinstance(family, RuleList) and family not in _vote_searches:
-        _vote_searches[family] = VoteSearch(family)
-    return _vote_searches.get(family)
+def search_of(model: Model) -> Search | None:
+    if has_prover(model):
+        return prover_of(model)
+    if isinstance(model, RuleList) and model not in _vote_searches:
+        _vote_searches[model] = VoteSearch(model)
+    return _vote_searches.get(model)

@@ -7,8 +7,8 @@ from itertools import islice
 import numpy as np
 
 from whyso.explain.search.base import Goal
-from whyso.explain.search.costs import Changes, Offer, Price, offers_in
-from whyso.models.base import Family
+from whyso.explain.search.costs import Changes, Cost, Domain, domains_in
+from whyso.models.base import Model
 from whyso.models.conditions import Condition
 from whyso.models.rules.model import RuleList
 from whyso.rulelang.axes import Numbers, members, rounded_inward
@@ -17,7 +17,7 @@ from whyso.schema.batch import Batch
 from whyso.schema.types import Floats, Mask
 
 _SECONDS_PER_RECORD = 0.25
-_FEWEST_TRIALS, _MOST_TRIALS = 256, 4096
+_MIN_TRIALS, _MAX_TRIALS = 256, 4096
 _VALUES_PER_FEATURE = 32
 _BEAM_WIDTH = 3
 _PROMISING_MOVES = 48
@@ -28,53 +28,53 @@ _POINTS_PER_LINE = 16
 class Prober:
     """What all of a model's records share: the values to try, and how many trials each record may have."""
 
-    def __init__(self, family: Family) -> None:
-        self.family = family
-        self.offers = offers_in(_space(family))
-        self.trials, _ = allowance(family)
+    def __init__(self, model: Model) -> None:
+        self.model = model
+        self.domains = domains_in(_space(model))
+        self.trials, _ = trial_budget(model)
 
     def search(self, values: Sequence[float], goal: Goal, fixed: Collection[int]) -> Changes | None:
         moves = [
             (position, target)
-            for position, offer in self.offers.items()
+            for position, domain in self.domains.items()
             if position not in fixed
-            for target in _targets(offer, values[position])
+            for target in _targets(domain, values[position])
         ]
         return _Probe(self, values, goal).best(moves) if moves and goal.wanted else None
 
 
-def allowance(family: Family) -> tuple[int, float]:
+def trial_budget(model: Model) -> tuple[int, float]:
     """How many changed records are tried for one counterfactual, and roughly how many seconds that takes."""
-    width, sample = len(family.schema.features), 64
-    each = family.cost(Batch(family.schema, np.zeros((sample, width)))) / sample + 3e-6 + width * 2e-8
-    trials = min(max(int(_SECONDS_PER_RECORD / each), _FEWEST_TRIALS), _MOST_TRIALS)
+    width, sample = len(model.schema.features), 64
+    each = model.cost(Batch(model.schema, np.zeros((sample, width)))) / sample + 3e-6 + width * 2e-8
+    trials = min(max(int(_SECONDS_PER_RECORD / each), _MIN_TRIALS), _MAX_TRIALS)
     return trials, trials * each
 
 
-def _space(family: Family) -> Space:
+def _space(model: Model) -> Space:
     """Voting rules are probed at their thresholds, and other models at the deciles of training."""
-    if isinstance(family, RuleList):
-        return Space.of_rules(family)
-    profiles = ((position, family.schema.features[position].profile) for position in family.used)
+    if isinstance(model, RuleList):
+        return Space.of_rules(model)
+    profiles = ((position, model.schema.features[position].profile) for position in model.used)
     landmarks = (
         Condition(position, "in", (p.low, *p.edges, p.high) if p else ()) for position, p in profiles
     )
-    return Space(family.schema, landmarks)
+    return Space(model.schema, landmarks)
 
 
-def _targets(offer: Offer, value: float) -> list[float]:
-    cells = list(members(offer.cells & ~(1 << offer.axis.cell(value))))
+def _targets(domain: Domain, value: float) -> list[float]:
+    cells = list(members(domain.cells & ~(1 << domain.axis.cell(value))))
     stride = math.ceil(len(cells) / _VALUES_PER_FEATURE) or 1
-    return [offer.nearest(value, 1 << cell).value for cell in cells[::stride]]
+    return [domain.nearest(value, 1 << cell).value for cell in cells[::stride]]
 
 
 class _Probe:
     """One record's search. Each stage has a share of the trials."""
 
     def __init__(self, prober: Prober, values: Sequence[float], goal: Goal) -> None:
-        self._family, self._offers, self._left = prober.family, prober.offers, prober.trials
+        self._model, self._domains, self._left = prober.model, prober.domains, prober.trials
         self._values = values
-        self._wanted = np.isin(np.arange(len(prober.family.schema.target.classes)), list(goal.wanted))
+        self._wanted = np.isin(np.arange(len(prober.model.schema.target.classes)), list(goal.wanted))
         self._chance = np.random.default_rng(0)
 
     def best(self, moves: list[tuple[int, float]]) -> Changes | None:
@@ -85,11 +85,11 @@ class _Probe:
         found = found or self._climb(ranked) or self._leap(ranked)
         # The cheapest for each set of features, since `_shortened` would bring the others to the same place.
         by_features: dict[frozenset[int], Changes] = {}
-        for changes in sorted(found, key=self._price):
+        for changes in sorted(found, key=self._cost):
             by_features.setdefault(frozenset(changes), changes)
         finalists = islice(by_features.values(), _FINALISTS)
         return min(
-            (self._shortened(self._fewer(changes)) for changes in finalists), key=self._price, default=None
+            (self._shortened(self._fewer(changes)) for changes in finalists), key=self._cost, default=None
         )
 
     def _climb(self, ranked: list[Changes]) -> list[Changes]:
@@ -127,13 +127,13 @@ class _Probe:
             found, _ = self._try([{p: v for p, v in changes.items() if p != undone} for undone in changes])
             if not found:
                 break
-            changes = min(found, key=self._price)
+            changes = min(found, key=self._cost)
         return changes
 
     def _shortened(self, changes: Changes) -> Changes:
         """Brings each changed number as near to the record's own as keeps the answer."""
         for position in list(changes):
-            axis, near = self._offers[position].axis, self._values[position]
+            axis, near = self._domains[position].axis, self._values[position]
             if not isinstance(axis, Numbers) or not axis.feature.profile or math.isnan(near):
                 continue
             low, high = rounded_inward(axis.feature.profile.low, axis.feature.profile.high, axis.decimals)
@@ -149,7 +149,7 @@ class _Probe:
         if not trials:
             return [], np.zeros(0)
         self._left -= len(trials)
-        answers = self._family.decide(Batch(self._family.schema, changed_rows(self._values, trials)))
+        answers = self._model.evaluate(Batch(self._model.schema, changed_rows(self._values, trials)))
         met = np.flatnonzero(self._wanted[answers.predictions])
         leads = (
             np.zeros(len(trials))
@@ -158,8 +158,8 @@ class _Probe:
         )
         return [trials[place] for place in met], leads
 
-    def _price(self, changes: Changes) -> Price:
-        distances = (self._offers[p].distance(self._values[p], target) for p, target in changes.items())
+    def _cost(self, changes: Changes) -> Cost:
+        distances = (self._domains[p].distance(self._values[p], target) for p, target in changes.items())
         return len(changes), sum(distances)
 
 

@@ -3,9 +3,18 @@
 from collections.abc import Iterator
 
 from whyso.explain.search.base import Goal, Prover, Queue
-from whyso.explain.search.costs import Prices
+from whyso.explain.search.costs import ChangeCosts
 from whyso.models.rules.model import RuleList
-from whyso.rulelang.regions import Box, Budget, Region, Space, escape, meets, obstacles_in, parts_outside
+from whyso.rulelang.regions import (
+    Box,
+    Budget,
+    Region,
+    Space,
+    meets,
+    obstacles_in,
+    parts_outside,
+    uncovered_part,
+)
 
 
 class RuleSearch(Prover):
@@ -15,22 +24,22 @@ class RuleSearch(Prover):
 
     def reaches(self, region: Region, goal: Goal, budget: Budget) -> bool:
         entrances = self._entrances(region, goal, budget)
-        return any(escape(part, blockers, budget) is not None for part, blockers in entrances)
+        return any(uncovered_part(part, blockers, budget) is not None for part, blockers in entrances)
 
-    def cheapest(self, prices: Prices, goal: Goal, budget: Budget) -> Region | None:
+    def cheapest(self, costs: ChangeCosts, goal: Goal, budget: Budget) -> Region | None:
         queue: Queue[tuple[Region, list[Box]]] = Queue()
-        for region, blockers in reversed(list(self._entrances(prices.reach, goal, budget))):
-            queue.push(prices.price(region), (region, blockers))
+        for region, blockers in reversed(list(self._entrances(costs.reach, goal, budget))):
+            queue.push(costs.cost(region), (region, blockers))
         while queue:
             region, blockers = queue.pop()
-            obstacles, landing = obstacles_in(region, blockers, budget), prices.landing(region)
+            obstacles, landing = obstacles_in(region, blockers, budget), costs.landing(region)
             # An obstacle with one way round is taken at once: that raises the price without branching.
             obstacle = next((box for box in obstacles if len(box) <= 1 or meets(landing, box)), None)
             if obstacle is None:
                 return region
             for part in parts_outside(region, obstacle):
                 budget.spend(8 + len(part) // 4)
-                queue.push(prices.price(part), (part, obstacles))
+                queue.push(costs.cost(part), (part, obstacles))
         return None
 
     def _entrances(self, region: Region, goal: Goal, budget: Budget) -> Iterator[tuple[Region, list[Box]]]:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from whyso.explain.search.base import Goal, Prover, Queue
-from whyso.explain.search.costs import Price, Prices
+from whyso.explain.search.costs import ChangeCosts, Cost
 from whyso.models.conditions import Condition
 from whyso.models.tree.model import LEAF, Paths, Tree
 from whyso.rulelang.axes import MISSING, Cells
@@ -51,15 +51,15 @@ class TreeSearch(Prover):
     def reaches(self, region: Region, goal: Goal, budget: Budget) -> bool:
         return self._first(region, lambda _: (0, 0.0), goal, budget) is not None
 
-    def cheapest(self, prices: Prices, goal: Goal, budget: Budget) -> Region | None:
-        return self._first(prices.reach, prices.price, goal, budget)
+    def cheapest(self, costs: ChangeCosts, goal: Goal, budget: Budget) -> Region | None:
+        return self._first(costs.reach, costs.cost, goal, budget)
 
     def _first(
-        self, start: Region, price: Callable[[Region], Price], goal: Goal, budget: Budget
+        self, start: Region, cost: Callable[[Region], Cost], goal: Goal, budget: Budget
     ) -> Region | None:
         leads = self._best_leads(goal)
         queue: Queue[_Descent] = Queue()
-        queue.push(price(start), _Descent(start, [(0, 1.0)], []))
+        queue.push(cost(start), _Descent(start, [(0, 1.0)], []))
         while queue:
             region, forks, leaves = self._advanced(queue.pop(), budget)
             if sum(weight * leads[node] for node, weight in forks + leaves) < -_SLACK:
@@ -67,7 +67,7 @@ class TreeSearch(Prover):
             if not forks and self._label(leaves) in goal.wanted:
                 return region
             for part in self._parts(region, forks):
-                queue.push(price(part), _Descent(part, forks, leaves))
+                queue.push(cost(part), _Descent(part, forks, leaves))
         return None
 
     def _advanced(self, descent: _Descent, budget: Budget) -> _Descent:

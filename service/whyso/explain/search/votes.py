@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from whyso.explain.search.base import Goal, Search
-from whyso.explain.search.costs import Prices
+from whyso.explain.search.costs import ChangeCosts
 from whyso.models.rules.model import RuleList
 from whyso.rulelang.axes import Cells, members
 from whyso.rulelang.regions import Budget, Region, Space
@@ -37,9 +37,9 @@ class VoteSearch(Search):
                 for cell in members((self.space.axes[position].known | 1) & ~cells):
                     self._allowed[position][cell] &= ~(1 << number)
 
-    def cheapest(self, prices: Prices, goal: Goal, budget: Budget) -> Region | None:
-        own = {p: self._allowed[p][cell.bit_length() - 1] for p, cell in prices.own.items()}
-        moves = {position: found for position in own if (found := self._moves(position, prices))}
+    def cheapest(self, costs: ChangeCosts, goal: Goal, budget: Budget) -> Region | None:
+        own = {p: self._allowed[p][cell.bit_length() - 1] for p, cell in costs.own.items()}
+        moves = {position: found for position in own if (found := self._moves(position, costs))}
         for count in range(1, len(moves) + 1):
             ways: dict[int, _Way] = {}
             for changed in combinations(moves, count):
@@ -53,18 +53,18 @@ class VoteSearch(Search):
                 _extended(reached, moves[changed[-1]], ways, budget)
             labelled = zip(ways.values(), self._labels(ways, budget).tolist(), strict=True)
             if winning := [way for way, label in labelled if label in goal.wanted]:
-                return prices.own | dict(min(winning).sides)
+                return costs.own | dict(min(winning).sides)
         return None
 
-    def _moves(self, position: int, prices: Prices) -> dict[int, _Way]:
+    def _moves(self, position: int, costs: ChangeCosts) -> dict[int, _Way]:
         """By the rules that it allows, the least change to one feature."""
         allowed, alike = self._allowed[position], dict[int, Cells]()
-        for cell in members(prices.reach[position]):
+        for cell in members(costs.reach[position]):
             alike[allowed[cell]] = alike.get(allowed[cell], 0) | 1 << cell
         return {
-            rules: _Way(prices.move(position, cells).distance, ((position, cells),))
+            rules: _Way(costs.move(position, cells).distance, ((position, cells),))
             for rules, cells in alike.items()
-            if not cells & prices.own[position]
+            if not cells & costs.own[position]
         }
 
     def _labels(self, voter_sets: Collection[int], budget: Budget) -> Ints:

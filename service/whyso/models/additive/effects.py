@@ -6,43 +6,43 @@ import numpy as np
 
 from whyso.models.additive.figures import ColumnFigures, category_labels, figures_text
 from whyso.models.additive.model import LARGEST_NUMBER
-from whyso.models.additive.nonlinear import Spatial
+from whyso.models.additive.nonlinear import NonlinearModel
 from whyso.schema.features import Feature
 from whyso.schema.numbers import number_text
 from whyso.schema.types import Floats
 
-_MOST_COLUMNS = 200
-_MOST_VALUES = 200
+_MAX_COLUMNS = 200
+_MAX_VALUES = 200
 
 
-def effects(model: Spatial) -> Iterator[ColumnFigures]:
+def effects(model: NonlinearModel) -> Iterator[ColumnFigures]:
     """What each class's score gains when one column of the typical record takes each value in turn.
 
     Numbers are tried at the least, the median and the greatest of training.
     """
-    for place, feature in enumerate(model.slots.features[:_MOST_COLUMNS]):
+    for place, feature in enumerate(model.one_hot.features[:_MAX_COLUMNS]):
         labels, tried = _values_to_try(feature, float(model.center[place]))
         values = np.full((len(model.features), len(tried)), np.nan)
         values[place] = tried
-        points = model.space.points(values) * (model.space.owners == place)[:, None]
+        points = model.embedding.points(values) * (model.embedding.owners == place)[:, None]
         gains = model.at(points).scores.T - model.base
         kind, omitted = (
             "numbers" if feature.numeric else "categories",
-            max(feature.code_count - _MOST_VALUES, 0),
+            max(feature.code_count - _MAX_VALUES, 0),
         )
         yield ColumnFigures(feature.name, kind, labels, gains.tolist(), omitted)
 
 
 def _values_to_try(feature: Feature, center: float) -> tuple[list[str], Floats]:
     if not feature.numeric:
-        labels = category_labels(feature)[:_MOST_VALUES]
+        labels = category_labels(feature)[:_MAX_VALUES]
         return labels, np.arange(len(labels), dtype=np.float64)
     profile = feature.profile
     numbers = sorted({profile.low, profile.median, profile.high} if profile else {center})
     return list(map(number_text, numbers)), np.clip(numbers, -LARGEST_NUMBER, LARGEST_NUMBER)
 
 
-def effects_text(model: Spatial) -> str:
+def effects_text(model: NonlinearModel) -> str:
     columns = sorted(effects(model), key=ColumnFigures.reach, reverse=True)
     left_out = len(model.features) - len(columns)
     return (

@@ -8,7 +8,7 @@ from whyso.schema.target import Target
 from whyso.text import aligned, quoted
 
 MISSING = "(missing)"
-_MOST_LINES = 64
+_MAX_LINES = 64
 
 
 class ColumnFigures(NamedTuple):
@@ -42,7 +42,7 @@ def figures_text(
     lines = [["", *map(quoted, target.classes)], line(base_name, base)]
     for column in columns:
         lines.append([quoted(column.feature), *blank])
-        lines += map(line, (f"  {label}" for label in column.labels[:_MOST_LINES]), column.figures)
-        if more := len(column.labels[_MOST_LINES:]) + column.omitted:
+        lines += map(line, (f"  {label}" for label in column.labels[:_MAX_LINES]), column.figures)
+        if more := len(column.labels[_MAX_LINES:]) + column.omitted:
             lines.append([f"  and {more:,} more", *blank])
     return aligned(lines, "<" + ">" * len(base))

@@ -9,10 +9,10 @@ from typing import ClassVar
 
 import numpy as np
 
-from whyso.models.additive.one_hot import Slots
-from whyso.models.additive.reasons import Phrases
+from whyso.models.additive.one_hot import OneHot
+from whyso.models.additive.reasons import ReasonWriter
 from whyso.models.audit import require, require_array, require_within
-from whyso.models.base import Answers, Family
+from whyso.models.base import Answers, Model
 from whyso.schema.batch import Batch, warning
 from whyso.schema.types import Floats, Ints, Json, Mask
 
@@ -21,7 +21,7 @@ LARGEST_NUMBER = 1e100
 CACHED_CELLS = 2**16
 
 
-class Evaluation(ABC):
+class Contributions(ABC):
     """A block of rows, scored. `scores` is [class, row]."""
 
     scores: Floats
@@ -39,7 +39,7 @@ class Evaluation(ABC):
         return {}
 
 
-class ExactTerms(Evaluation):
+class ExactContributions(Contributions):
     """Terms, as [class, feature, row], whose sum is the computation itself."""
 
     def __init__(self, base: Floats, terms: Floats) -> None:
@@ -56,7 +56,7 @@ class ExactTerms(Evaluation):
 
 
 @dataclass(frozen=True, eq=False)
-class Summed(Family):
+class AdditiveModel(Model):
     features: tuple[int, ...]  # the sorted positions of the features that have terms
 
     exact: ClassVar[bool]
@@ -76,12 +76,12 @@ class Summed(Family):
         return self.features
 
     @cached_property
-    def slots(self) -> Slots:
-        return Slots(self.schema, self.features)
+    def one_hot(self) -> OneHot:
+        return OneHot(self.schema, self.features)
 
     @cached_property
-    def phrases(self) -> Phrases:
-        return Phrases(self.schema.target, self.slots, self.exact)
+    def reason_writer(self) -> ReasonWriter:
+        return ReasonWriter(self.schema.target, self.one_hot, self.exact)
 
     @property
     @abstractmethod
@@ -93,7 +93,7 @@ class Summed(Family):
         return 8 + CACHED_CELLS // (len(self.schema.target.classes) * (len(self.features) + 1))
 
     @abstractmethod
-    def evaluate(self, values: Floats) -> Evaluation:
+    def contributions(self, values: Floats) -> Contributions:
         """Scores one block, given as [feature, row]."""
 
     @abstractmethod
@@ -104,15 +104,15 @@ class Summed(Family):
         step = self.block_rows
         return [slice(start, start + step) for start in range(0, count, step)]
 
-    def decide(self, batch: Batch) -> "SumAnswers":
+    def evaluate(self, batch: Batch) -> "AdditiveAnswers":
         scores = np.empty((len(self.base), len(batch)))
         last = None
         for block in self.blocks(len(batch)):
-            last = self.evaluate(self.slots.values(batch.rows[block]))
+            last = self.contributions(self.one_hot.values(batch.rows[block]))
             scores[:, block] = last.scores
         probabilities = self.probabilities(scores).T
         predictions, tied = self.schema.target.choose(probabilities)
-        return SumAnswers(batch, predictions, probabilities, tied, self, scores, last)
+        return AdditiveAnswers(batch, predictions, probabilities, tied, self, scores, last)
 
 
 def softmax(scores: Floats, temperature: float = 1.0) -> Floats:
@@ -127,19 +127,19 @@ def require_temperature(temperature: float) -> None:
 
 
 @dataclass(eq=False)
-class SumAnswers(Answers):
+class AdditiveAnswers(Answers):
     """Only the last block's evaluation is kept; the others are made again when they are to be worded."""
 
-    family: Summed
+    model: AdditiveModel
     scores: Floats
-    last: Evaluation | None
+    last: Contributions | None
 
-    def _evaluation(self, block: slice) -> Evaluation:
+    def _evaluation(self, block: slice) -> Contributions:
         count = len(self.batch)
-        last_start = (count - 1) - (count - 1) % self.family.block_rows
+        last_start = (count - 1) - (count - 1) % self.model.block_rows
         if self.last and block.start == last_start and block.stop >= count:
             return self.last
-        return self.family.evaluate(self.family.slots.values(self.batch.rows[block]))
+        return self.model.contributions(self.model.one_hot.values(self.batch.rows[block]))
 
     @cached_property
     def _all_ruled_out(self) -> Mask:
@@ -147,26 +147,26 @@ class SumAnswers(Answers):
         return ruled_out
 
     def reasons(self) -> list[str]:
-        family, reasons = self.family, []
-        for block in family.blocks(len(self.batch)):
+        model, reasons = self.model, []
+        for block in model.blocks(len(self.batch)):
             winners = self.predictions[block]
             rivals = _runners_up(self.scores[:, block], winners)
             with np.errstate(invalid="ignore"):  # Two classes that are both ruled out have no difference.
                 leads = self._evaluation(block).leads(winners, rivals)
-                head_start = family.base[winners] - family.base[rivals]
-            values = family.slots.values(self.batch.rows[block])
-            reasons += family.phrases.reasons(winners, rivals, head_start, leads, values)
+                head_start = model.base[winners] - model.base[rivals]
+            values = model.one_hot.values(self.batch.rows[block])
+            reasons += model.reason_writer.reasons(winners, rivals, head_start, leads, values)
         for row in self._all_ruled_out.nonzero()[0].tolist():
-            reasons[row] = family.phrases.by_priors(self.predictions[row])
+            reasons[row] = model.reason_writer.by_priors(self.predictions[row])
         return reasons
 
     def explanation(self, row: int) -> Json:
-        family, evaluation = self.family, self._evaluation(slice(row, row + 1))
+        model, evaluation = self.model, self._evaluation(slice(row, row + 1))
         terms, scores = evaluation.terms(), self.scores[:, row]
         explanation = {
             "kind": "sum",
-            "exact": family.exact,
-            "base": self._by_class(family.base.tolist()),
+            "exact": model.exact,
+            "base": self._by_class(model.base.tolist()),
             "terms": [
                 {
                     "feature": feature.name,
@@ -174,13 +174,13 @@ class SumAnswers(Answers):
                     "scores": self._by_class(term),
                 }
                 for feature, position, term in zip(
-                    family.slots.features, family.features, (terms.T + 0.0).tolist(), strict=True
+                    model.one_hot.features, model.features, (terms.T + 0.0).tolist(), strict=True
                 )
             ],
             "scores": self._by_class(scores.tolist()),
         }
-        if not family.exact:
-            explanation["remainder"] = self._by_class((scores - family.base - terms.sum(axis=1)).tolist())
+        if not model.exact:
+            explanation["remainder"] = self._by_class((scores - model.base - terms.sum(axis=1)).tolist())
         return explanation | evaluation.further_evidence(self.predictions[row])
 
     def _by_class(self, scores: list[float]) -> Json:

@@ -10,8 +10,8 @@ from functools import cached_property
 
 import numpy as np
 
-from whyso.models.additive.model import LARGEST_NUMBER, Evaluation, Summed
-from whyso.models.additive.one_hot import Slots
+from whyso.models.additive.model import LARGEST_NUMBER, AdditiveModel, Contributions
+from whyso.models.additive.one_hot import OneHot
 from whyso.models.audit import require
 from whyso.schema.types import Floats, Ints
 
@@ -19,21 +19,21 @@ from whyso.schema.types import Floats, Ints
 FARTHEST = 1e9
 
 
-class Space:
+class Embedding:
     """Each slot with a gain is an axis. A value lies its amount times the gain along its slot's axis, less
     `usual`, the category's share of the training rows. A value whose slot has no gain stays at the origin.
     """
 
-    def __init__(self, slots: Slots, center: Floats, gains: Floats, usual: Floats) -> None:
-        self.slots, self.center, self.gains, self.usual = slots, center, gains, usual
+    def __init__(self, one_hot: OneHot, center: Floats, gains: Floats, usual: Floats) -> None:
+        self.one_hot, self.center, self.gains, self.usual = one_hot, center, gains, usual
         self.axes = np.flatnonzero(gains)
-        self.owners = slots.owners[self.axes]
+        self.owners = one_hot.owners[self.axes]
         self._firsts = self.owners.searchsorted(np.arange(len(center)))
 
     def steps(self, values: Floats) -> tuple[Ints, Floats]:
         """Each value's slot and its scaled amount, both as [feature, row]."""
-        located = self.slots.locate(values)
-        amounts = self.slots.amounts(values, self.center)
+        located = self.one_hot.locate(values)
+        amounts = self.one_hot.amounts(values, self.center)
         amounts *= self.gains.take(located)
         return located, amounts
 
@@ -49,8 +49,8 @@ class Space:
 
 
 @dataclass(frozen=True, eq=False)
-class Spatial(Summed):
-    """The fields are those of `Space`."""
+class NonlinearModel(AdditiveModel):
+    """The fields are those of `Embedding`."""
 
     center: Floats  # [feature]
     gains: Floats  # [slot]
@@ -61,25 +61,25 @@ class Spatial(Summed):
     def __post_init__(self) -> None:
         super().__post_init__()
         self._require_floats("center", len(self.features), high=LARGEST_NUMBER)
-        self._require_floats("gains", self.slots.count, low=0, high=LARGEST_NUMBER)
-        self._require_floats("usual", self.slots.count, low=0, high=1)
-        require(0 < len(set(self.space.owners.tolist())) == len(self.features), "a feature has no axis")
+        self._require_floats("gains", self.one_hot.count, low=0, high=LARGEST_NUMBER)
+        self._require_floats("usual", self.one_hot.count, low=0, high=1)
+        require(0 < len(set(self.embedding.owners.tolist())) == len(self.features), "a feature has no axis")
 
     @cached_property
-    def space(self) -> Space:
-        return Space(self.slots, self.center, self.gains, self.usual)
+    def embedding(self) -> Embedding:
+        return Embedding(self.one_hot, self.center, self.gains, self.usual)
 
     @abstractmethod
-    def at(self, points: Floats) -> "Attribution":
+    def at(self, points: Floats) -> "IntegratedGradients":
         """Scores one block, given as [axis, row]."""
 
-    def evaluate(self, values: Floats) -> "Attribution":
-        return self.at(self.space.points(values))
+    def contributions(self, values: Floats) -> "IntegratedGradients":
+        return self.at(self.embedding.points(values))
 
 
-class Attribution(Evaluation):
-    def __init__(self, space: Space, points: Floats) -> None:
-        self._space, self._points = space, points
+class IntegratedGradients(Contributions):
+    def __init__(self, embedding: Embedding, points: Floats) -> None:
+        self._space, self._points = embedding, points
 
     @abstractmethod
     def mean_gradient(self, mixes: Floats) -> Floats:

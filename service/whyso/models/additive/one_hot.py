@@ -9,7 +9,7 @@ from whyso.schema.features import Feature, Schema
 from whyso.schema.types import Floats, Ints
 
 
-class Slots:
+class OneHot:
     """Each feature has a run of slots: one per category, or one for all its numbers, and last one for null.
 
     Arrays of values are laid out [feature, row], with the features in the order of `positions`.
@@ -42,9 +42,9 @@ class Slots:
 
     def locate(self, values: Floats) -> Ints:
         # A number times 0 is its feature's first slot. NaN stays NaN, which fmin replaces.
-        slots = values * self._nominal
-        slots += self._first
-        return np.asarray(np.fmin(slots, self._last, out=slots), dtype=np.int64)
+        one_hot = values * self._nominal
+        one_hot += self._first
+        return np.asarray(np.fmin(one_hot, self._last, out=one_hot), dtype=np.int64)
 
     def amounts(self, values: Floats, center: Floats) -> Floats:
         """How many times each value's slot counts: a number by its distance from the centre, others once."""

@@ -8,7 +8,7 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from whyso.models.additive.one_hot import Slots
+from whyso.models.additive.one_hot import OneHot
 from whyso.schema.features import Feature
 from whyso.schema.numbers import number_text
 from whyso.schema.target import Target
@@ -23,17 +23,17 @@ _NEGLIGIBLE = 1e-9
 _SHARE_WORTH_NAMING = 0.05
 
 
-class Phrases:
-    def __init__(self, target: Target, slots: Slots, exact: bool) -> None:
-        self._slots = slots
+class ReasonWriter:
+    def __init__(self, target: Target, one_hot: OneHot, exact: bool) -> None:
+        self._slots = one_hot
         self._classes = _texts(map(quoted, target.classes))
         threshold = "" if target.threshold is None else f" at the threshold {number_text(target.threshold)}"
         self._rivals = " rather than " + self._classes + threshold
         self._ending = "" if exact else " (an estimate)"
-        clauses = _texts([*(text for f in slots.features for text in _clauses(f)), "the base score"])
+        clauses = _texts([*(text for f in one_hot.features for text in _clauses(f)), "the base score"])
         self._clauses = np.array([[*(joint + clauses), ""] for joint in _JOINTS], dtype=object)
-        self._takes_number = np.zeros(slots.count + 2, dtype=bool)
-        self._takes_number[slots.starts[slots.numeric]] = True
+        self._takes_number = np.zeros(one_hot.count + 2, dtype=bool)
+        self._takes_number[one_hot.starts[one_hot.numeric]] = True
 
     def by_priors(self, winner: int) -> str:
         return f"{self._classes[winner]} by the priors, since zero counts rule out every class"
@@ -43,8 +43,8 @@ class Phrases:
     ) -> list[str]:
         rows, base = np.arange(len(winners)), self._slots.count
         named, worth_naming = _strongest(np.concatenate([leads, head_start[None]]))
-        slots = np.concatenate([self._slots.locate(values), np.full((1, len(rows)), base)])
-        chosen = np.where(worth_naming, slots[named, rows], base + 1)
+        one_hot = np.concatenate([self._slots.locate(values), np.full((1, len(rows)), base)])
+        chosen = np.where(worth_naming, one_hot[named, rows], base + 1)
         clauses = self._clauses[np.arange(len(_JOINTS))[:, None], chosen]
         places, owners = self._takes_number[chosen].nonzero()
         clauses[places, owners] += _number_texts(values[named[places, owners], owners])

@@ -11,7 +11,7 @@ from whyso.schema.numbers import number_text
 def likelihoods(model: Bayes) -> Iterator[ColumnFigures]:
     """P(value | class) for each category or bin; for a normal density, its mean and deviation."""
     bells = zip(model.means.tolist(), model.deviations.tolist(), strict=True)
-    for place, feature in enumerate(model.slots.features):
+    for place, feature in enumerate(model.one_hot.features):
         if model.normal[place]:
             yield ColumnFigures(feature.name, "normal", ["mean", "standard deviation"], list(next(bells)))
             continue

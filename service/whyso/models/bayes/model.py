@@ -6,19 +6,19 @@ from functools import cached_property
 
 import numpy as np
 
-from whyso.models.additive.model import LARGEST_NUMBER, ExactTerms, Summed, softmax
+from whyso.models.additive.model import LARGEST_NUMBER, AdditiveModel, ExactContributions, softmax
 from whyso.models.audit import require, require_probabilities
 from whyso.schema.batch import Batch
 from whyso.schema.types import Floats, Ints, Mask
 
-MOST_EDGES = 63
-LEAST_DEVIATION = 1e-200
+MAX_EDGES = 63
+MIN_DEVIATION = 1e-200
 # Squared and summed over every feature, this many deviations still fit in a float.
 _FARTHEST = 1e150
 
 
 @dataclass(frozen=True, eq=False)
-class Bayes(Summed):
+class Bayes(AdditiveModel):
     """`likelihoods` has a run of rows for each of `features`: one per category, or one per bin.
 
     A feature's row of `edges` is filled up with `LARGEST_NUMBER`; bin i is (edges[i - 1], edges[i]]. A
@@ -40,13 +40,13 @@ class Bayes(Summed):
         self._require_floats("priors", class_count, low=0, high=1)
         require_probabilities("priors", self.priors)
         self._require_floats("edges", len(self.features), None, high=LARGEST_NUMBER)
-        require(self.edges.shape[1] <= MOST_EDGES, "a feature has too many bins")
+        require(self.edges.shape[1] <= MAX_EDGES, "a feature has too many bins")
         require((np.diff(self.edges) >= 0).all(), "its bins are out of order")
-        require(self.slots.numeric[self._binned].all(), "a nominal feature has bins")
+        require(self.one_hot.numeric[self._binned].all(), "a nominal feature has bins")
         self._require_floats("likelihoods", int(self.widths.sum()), class_count, low=0, high=1)
         shape = int(self.normal.sum()), class_count
         self._require_floats("means", *shape, high=LARGEST_NUMBER)
-        self._require_floats("deviations", *shape, low=LEAST_DEVIATION, high=10 * LARGEST_NUMBER)
+        self._require_floats("deviations", *shape, low=MIN_DEVIATION, high=10 * LARGEST_NUMBER)
 
     @property
     def size(self) -> int:
@@ -59,13 +59,13 @@ class Bayes(Summed):
     @cached_property
     def normal(self) -> Mask:
         """Which features have a normal density."""
-        return np.asarray(self.slots.numeric & ~self._binned)
+        return np.asarray(self.one_hot.numeric & ~self._binned)
 
     @cached_property
     def widths(self) -> Ints:
         """The length of each feature's run of likelihoods."""
         bins = (self.edges < LARGEST_NUMBER).sum(axis=1) + self._binned
-        return np.where(self.slots.numeric, bins, self.slots.nulls - self.slots.starts)
+        return np.where(self.one_hot.numeric, bins, self.one_hot.nulls - self.one_hot.starts)
 
     @cached_property
     def starts(self) -> Ints:
@@ -86,7 +86,7 @@ class Bayes(Summed):
         means, deviations = self.means.T[:, :, None], self.deviations.T[:, :, None]
         return means, deviations, -np.log(deviations * math.sqrt(2 * math.pi))
 
-    def evaluate(self, values: Floats) -> ExactTerms:
+    def contributions(self, values: Floats) -> ExactContributions:
         cells = values
         if self.edges.size:
             bins = (values > self.edges.T[:, :, None]).sum(axis=0, dtype=np.uint8)
@@ -96,7 +96,7 @@ class Bayes(Summed):
         terms = self._logs.take(cells.astype(np.intp), axis=1)
         if self.means.size:
             terms[:, self.normal] = self._log_densities(values[self.normal])
-        return ExactTerms(self.base, terms)
+        return ExactContributions(self.base, terms)
 
     def _log_densities(self, numbers: Floats) -> Floats:
         means, deviations, peaks = self._bells

@@ -7,19 +7,19 @@ from typing import Literal, NamedTuple, TypeAlias
 import numpy as np
 
 from whyso.models.additive.model import CACHED_CELLS, LARGEST_NUMBER, require_temperature, softmax
-from whyso.models.additive.nonlinear import Attribution, Spatial
+from whyso.models.additive.nonlinear import IntegratedGradients, NonlinearModel
 from whyso.models.audit import require, require_array, require_stored_rows, require_within
 from whyso.schema.batch import Batch
 from whyso.schema.types import Floats, Ints, Json, Mask
 
 Shape: TypeAlias = Literal["rbf", "poly"]
 
-MOST_COORDINATES = 50_000_000
-MOST_DEGREE = 8
-MOST_GAMMA = 1e6
+MAX_COORDINATES = 50_000_000
+MAX_DEGREE = 8
+MAX_GAMMA = 1e6
 _LARGEST_COEFFICIENT = 1e30
 _NAMED_VECTORS = 5
-_LEAST_RISE = 1e-8
+_MIN_RISE = 1e-8
 
 
 class Similarity(NamedTuple):
@@ -70,7 +70,7 @@ class Similarity(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Kernel(Spatial):
+class Kernel(NonlinearModel):
     """`values` and `missing` hold the support vectors as the training rows they were, numbered by `rows`."""
 
     values: Floats  # [vector, feature]
@@ -90,15 +90,15 @@ class Kernel(Spatial):
     def __post_init__(self) -> None:
         super().__post_init__()
         class_count = len(self.schema.target.classes)
-        require_stored_rows(self.slots.features, self.values, self.missing, LARGEST_NUMBER)
-        require(self.size * len(self.space.axes) <= MOST_COORDINATES, "its support vectors are too many")
+        require_stored_rows(self.one_hot.features, self.values, self.missing, LARGEST_NUMBER)
+        require(self.size * len(self.embedding.axes) <= MAX_COORDINATES, "its support vectors are too many")
         for name, high in (("rows", 2**53), ("labels", class_count - 1)):
             require_array(name, getattr(self, name), np.int64, self.size)
             require_within(name, getattr(self, name), 0, high)
         self._require_floats("coefficients", class_count, self.size, high=_LARGEST_COEFFICIENT)
         self._require_floats("bias", class_count, high=LARGEST_NUMBER)
-        require(0 < self.gamma <= MOST_GAMMA, "gamma is out of range")
-        require(1 <= self.degree <= MOST_DEGREE, "the degree is out of range")
+        require(0 < self.gamma <= MAX_GAMMA, "gamma is out of range")
+        require(1 <= self.degree <= MAX_DEGREE, "the degree is out of range")
         require_temperature(self.temperature)
 
     @property
@@ -116,7 +116,7 @@ class Kernel(Spatial):
 
     @cached_property
     def vectors(self) -> Floats:
-        return self.space.points(self.stored.T).T
+        return self.embedding.points(self.stored.T).T
 
     @cached_property
     def starts(self) -> Floats:
@@ -132,7 +132,7 @@ class Kernel(Spatial):
 
     @cached_property
     def block_rows(self) -> int:
-        return 8 + CACHED_CELLS // (self.size + len(self.space.axes) + len(self.bias))
+        return 8 + CACHED_CELLS // (self.size + len(self.embedding.axes) + len(self.bias))
 
     def at(self, points: Floats) -> "_Comparison":
         return _Comparison(self, points)
@@ -141,16 +141,16 @@ class Kernel(Spatial):
         return softmax(scores, self.temperature)
 
     def cost(self, batch: Batch) -> float:
-        axes = len(self.space.axes)
+        axes = len(self.embedding.axes)
         return len(batch) * (1e-8 * axes + self.size * (2e-8 + 2e-10 * (axes + len(self.bias))))
 
 
-class _Comparison(Attribution):
+class _Comparison(IntegratedGradients):
     """Each similarity is followed along a straight line in its argument's parts, one part to an axis. The
     mean slope of its curve is then that of the chord, so the integral needs no steps."""
 
     def __init__(self, model: Kernel, points: Floats) -> None:
-        super().__init__(model.space, points)
+        super().__init__(model.embedding, points)
         self._model = model
         self._rises = model.similarity.rises(model.vectors, points)
         self._similarities = model.similarity.curve(self._rises + model.starts)
@@ -160,7 +160,7 @@ class _Comparison(Attribution):
         model, similarity = self._model, self._model.similarity
         tangents = model.at_origin * (1 if model.shape == "rbf" else model.degree)
         slopes = np.repeat(tangents, self._rises.shape[1], axis=1)
-        steep = np.abs(self._rises) > _LEAST_RISE
+        steep = np.abs(self._rises) > _MIN_RISE
         np.divide(self._similarities - model.at_origin, self._rises, out=slopes, where=steep)
         weights = model.coefficients.T @ mixes
         weights *= slopes
@@ -182,6 +182,6 @@ class _Comparison(Attribution):
             "score": score,
         }
         if model.reveal_examples:
-            stored = zip(model.slots.features, model.stored[vector].tolist(), strict=True)
+            stored = zip(model.one_hot.features, model.stored[vector].tolist(), strict=True)
             entry["values"] = {feature.name: feature.decode(value) for feature, value in stored}
         return entry

@@ -10,7 +10,7 @@ from whyso.text import quoted
 
 def weights(model: Linear) -> Iterator[ColumnFigures]:
     """Each category's score, or a number's weight per unit; then the score of a null, unless it is 0."""
-    for (feature, run), center in zip(model.slots.runs(), model.center.tolist(), strict=True):
+    for (feature, run), center in zip(model.one_hot.runs(), model.center.tolist(), strict=True):
         per_unit = f"per unit above {number_text(center)}" if center else "per unit"
         kind, labels = ("slope", [per_unit]) if feature.numeric else ("categories", category_labels(feature))
         *figures, when_missing = model.weights[run].tolist()

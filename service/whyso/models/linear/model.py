@@ -5,7 +5,13 @@ from functools import cached_property
 
 import numpy as np
 
-from whyso.models.additive.model import LARGEST_NUMBER, ExactTerms, Summed, require_temperature, softmax
+from whyso.models.additive.model import (
+    LARGEST_NUMBER,
+    AdditiveModel,
+    ExactContributions,
+    require_temperature,
+    softmax,
+)
 from whyso.models.audit import require
 from whyso.schema.batch import Batch
 from whyso.schema.types import Floats
@@ -14,8 +20,8 @@ _LARGEST_WEIGHT = 1e150
 
 
 @dataclass(frozen=True, eq=False)
-class Linear(Summed):
-    """`weights` has a run of rows for each of `features`, as `Slots` lays them out.
+class Linear(AdditiveModel):
+    """`weights` has a run of rows for each of `features`, as `OneHot` lays them out.
 
     A numeric feature has two rows: its weight per unit above its `center`, then its score when null. A
     nominal one has a score per category (and one for unlisted ones, if it is open), then its score when null.
@@ -36,7 +42,7 @@ class Linear(Summed):
         class_count = len(self.schema.target.classes)
         self._require_floats("bias", class_count, high=_LARGEST_WEIGHT)
         self._require_floats("center", len(self.features), high=LARGEST_NUMBER)
-        self._require_floats("weights", self.slots.count, class_count, high=_LARGEST_WEIGHT)
+        self._require_floats("weights", self.one_hot.count, class_count, high=_LARGEST_WEIGHT)
         require_temperature(self.temperature)
         require(len(self.margins) in (0, class_count), "it needs one margin per class")
         require(all(0 <= margin < np.inf for margin in self.margins), "a margin is out of range")
@@ -53,10 +59,10 @@ class Linear(Summed):
     def _by_class(self) -> Floats:
         return np.ascontiguousarray(self.weights.T)
 
-    def evaluate(self, values: Floats) -> ExactTerms:
-        terms = self._by_class.take(self.slots.locate(values), axis=1)
-        terms *= self.slots.amounts(values, self.center)
-        return ExactTerms(self.bias, terms)
+    def contributions(self, values: Floats) -> ExactContributions:
+        terms = self._by_class.take(self.one_hot.locate(values), axis=1)
+        terms *= self.one_hot.amounts(values, self.center)
+        return ExactContributions(self.bias, terms)
 
     def probabilities(self, scores: Floats) -> Floats:
         return softmax(scores, self.temperature)

@@ -9,7 +9,7 @@ from whyso.models.neighbors.stored_rows import LARGEST_NUMBER
 from whyso.schema.numbers import number_text
 from whyso.text import aligned, counted, quoted
 
-_MOST_ROWS_SHOWN = 20
+_MAX_ROWS_SHOWN = 20
 
 
 def describe(model: Neighbors) -> str:
@@ -66,12 +66,12 @@ def _scales(model: Neighbors) -> Iterator[str]:
 def _rows(model: Neighbors) -> str:
     target = model.schema.target
     lines = [["row", *(quoted(feature.name) for feature in model.features), quoted(target.name or "class")]]
-    for row, values in enumerate(model.rows[:_MOST_ROWS_SHOWN].tolist()):
+    for row, values in enumerate(model.rows[:_MAX_ROWS_SHOWN].tolist()):
         cells = (
             "?" if math.isnan(value) else value_text(feature, value)
             for feature, value in zip(model.features, values, strict=True)
         )
         lines.append([str(row), *cells, quoted(target.classes[model.labels[row]])])
-    hidden = model.size - _MOST_ROWS_SHOWN
+    hidden = model.size - _MAX_ROWS_SHOWN
     table = aligned(lines, ">" + "<" * (len(model.columns) + 1))
     return f"{table}\nand {counted(hidden, 'more row')}" if hidden > 0 else table

@@ -10,7 +10,7 @@ from whyso.schema.types import Floats, Ints
 
 
 @dataclass(frozen=True, eq=False)
-class Ruler:
+class NumberScaler:
     """Measures the numbers in `columns`, each in steps of its divisor.
 
     A null stands at its column's fill and, where the column has a gap, that far off to the side. So it is
@@ -49,7 +49,7 @@ def _unit_length(numbers: Floats) -> Floats:
 
 
 @dataclass(frozen=True, eq=False)
-class Coding:
+class Discretizer:
     """Gives each category or bin of `columns` a code. A column's last code, `size - 1`, is for null.
 
     The first `len(edges)` columns are numbers, and a number's code is the count of edges below it.
@@ -72,43 +72,43 @@ class Coding:
         return np.where(missing, self.sizes - 1, values).astype(np.int64)
 
 
-class Places(NamedTuple):
+class Points(NamedTuple):
     """Rows as the metric sees them: points in space, and the codes whose differences come from a table."""
 
     coordinates: Floats
     codes: Ints
 
-    def take(self, chosen: Ints) -> "Places":
-        return Places(self.coordinates.take(chosen, axis=0), self.codes.take(chosen, axis=0))
+    def take(self, chosen: Ints) -> "Points":
+        return Points(self.coordinates.take(chosen, axis=0), self.codes.take(chosen, axis=0))
 
 
 class Metric:
     """Two codes differ by the summed differences of their class `shares`, or by 1 if there are no shares."""
 
-    def __init__(self, ruler: Ruler, coding: Coding, shares: Floats) -> None:
-        self.ruler = ruler
-        self.coding = coding
+    def __init__(self, scaler: NumberScaler, discretizer: Discretizer, shares: Floats) -> None:
+        self.scaler = scaler
+        self.discretizer = discretizer
         self._shares = shares
-        self.overlap = not len(shares) and len(coding.columns) > 0
+        self.overlap = not len(shares) and len(discretizer.columns) > 0
         # With two classes a code is a point on a line, which is much quicker to search than a table.
         on_a_line = len(shares) > 0 and shares.shape[1] == 2
         self._line = 2 * shares[:, 0] if on_a_line else None
-        self.table_sizes: list[int] = [] if on_a_line else coding.sizes.tolist()
+        self.table_sizes: list[int] = [] if on_a_line else discretizer.sizes.tolist()
         # The column behind each coordinate, then behind each code.
-        self.term_columns = np.concatenate([ruler.axis_columns, coding.columns])
+        self.term_columns = np.concatenate([scaler.axis_columns, discretizer.columns])
 
-    def places(self, rows: Floats) -> Places:
-        coordinates = self.ruler.coordinates(rows)
+    def places(self, rows: Floats) -> Points:
+        coordinates = self.scaler.coordinates(rows)
         no_codes = np.empty((len(rows), 0), dtype=np.int64)
-        codes = self.coding.codes(rows) if len(self.coding.columns) else no_codes
+        codes = self.discretizer.codes(rows) if len(self.discretizer.columns) else no_codes
         if self._line is not None:
-            on_the_line = self._line[codes + self.coding.starts]
+            on_the_line = self._line[codes + self.discretizer.starts]
             coordinates, codes = np.concatenate([coordinates, on_the_line], axis=1), no_codes
-        return Places(np.ascontiguousarray(coordinates), np.ascontiguousarray(codes))
+        return Points(np.ascontiguousarray(coordinates), np.ascontiguousarray(codes))
 
     def differences(self, coded: int, codes: Ints) -> Floats:
         """From each of `codes` to every code of the column at the place `coded` in the coding."""
-        start, size = self.coding.starts[coded], self.coding.sizes[coded]
+        start, size = self.discretizer.starts[coded], self.discretizer.sizes[coded]
         if self.overlap:
             return np.not_equal.outer(codes, np.arange(size)).astype(np.float64)
         differences = np.zeros((len(codes), size))
@@ -120,11 +120,11 @@ class Metric:
         """The work of `differences` for one code."""
         return self.table_sizes[coded] * (1 if self.overlap else self._shares.shape[1])
 
-    def terms(self, these: Places, those: Places) -> Floats:
+    def terms(self, these: Points, those: Points) -> Floats:
         """The unsigned differences of paired rows, in the order of `term_columns`."""
         if self.table_sizes and not self.overlap:
             coded = np.zeros(these.codes.shape)
-            mine, theirs = these.codes + self.coding.starts, those.codes + self.coding.starts
+            mine, theirs = these.codes + self.discretizer.starts, those.codes + self.discretizer.starts
             for shares in self._shares.T:
                 coded += np.abs(shares[mine] - shares[theirs])
         else:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from whyso.models.base import Answers
 from whyso.models.conditions import value_text
 from whyso.models.neighbors.stored_rows import StoredRows
-from whyso.models.neighbors.voting import Ballots
+from whyso.models.neighbors.voting import Votes
 from whyso.schema.batch import Batch
 from whyso.schema.features import Feature
 from whyso.schema.numbers import plain_number
@@ -17,22 +17,22 @@ from whyso.schema.types import Floats, Ints, Json
 from whyso.text import quoted
 
 # Evidence names this many rows, or k if that is more. Further tied rows merge into one entry per class.
-_MOST_LISTED = 100
+_MAX_LISTED = 100
 
 
 @dataclass(frozen=True, eq=False)
 class Neighbors(StoredRows):
     name = "neighbors"
 
-    def decide(self, batch: Batch) -> Answers:
+    def evaluate(self, batch: Batch) -> Answers:
         return NeighborAnswers.of(self, batch)
 
 
-class _Tally(NamedTuple):
+class _VoteCounts(NamedTuple):
     """Per query: the rows that voted, those that voted for the answer, and the closest of these."""
 
     voters: Ints
-    backers: Ints
+    agreeing: Ints
     closest: Ints
     squared: Floats
 
@@ -42,16 +42,16 @@ class NeighborAnswers(Answers):
     """Keeps one block's ballots at a time, so that memory does not grow with the number of voters."""
 
     model: Neighbors
-    tally: _Tally
-    _held: tuple[int, Ballots] | None = None
+    counts: _VoteCounts
+    _held: tuple[int, Votes] | None = None
 
     @classmethod
     def of(cls, model: Neighbors, batch: Batch) -> "NeighborAnswers":
         count = len(batch)
-        voters, backers, closest, predictions = np.empty((4, count), dtype=np.int64)
+        voters, agreeing, closest, predictions = np.empty((4, count), dtype=np.int64)
         probabilities = np.empty((count, len(model.schema.target.classes)))
-        tally = _Tally(voters, backers, closest, np.empty(count))
-        answers = cls(batch, predictions, probabilities, np.empty(count, dtype=bool), model, tally)
+        counts = _VoteCounts(voters, agreeing, closest, np.empty(count))
+        answers = cls(batch, predictions, probabilities, np.empty(count, dtype=bool), model, counts)
         for block in model.blocks(count):
             probabilities[block] = answers._count(block)
         return answers
@@ -59,23 +59,23 @@ class NeighborAnswers(Answers):
     def _count(self, block: slice) -> Floats:
         """Fills in a block's answers and tally, and returns the classes' shares of the vote."""
         target, examples = self.model.schema.target, self.model.examples
-        ballots = self._ballots_from(block.start)
-        totals = ballots.totals
+        votes = self._votes_from(block.start)
+        totals = votes.totals
         if self.model.method == "rote":
             totals = np.where(totals.any(axis=1, keepdims=True), totals, target.priors)
         shares: Floats = totals / totals.sum(axis=1, keepdims=True)
         self.predictions[block], self.tied[block] = target.choose(shares)
-        voters = examples.row_counts[ballots.examples] * (ballots.strengths > 0)
-        backers = voters * (ballots.labels == self.predictions[block, np.newaxis])
-        closest = np.arange(len(voters)), (backers > 0).argmax(axis=1)
-        self.tally.voters[block], self.tally.backers[block] = voters.sum(axis=1), backers.sum(axis=1)
-        self.tally.closest[block] = examples.first_rows[ballots.examples[closest]]
-        self.tally.squared[block] = ballots.squared[closest]
+        voters = examples.row_counts[votes.examples] * (votes.strengths > 0)
+        agreeing = voters * (votes.labels == self.predictions[block, np.newaxis])
+        closest = np.arange(len(voters)), (agreeing > 0).argmax(axis=1)
+        self.counts.voters[block], self.counts.agreeing[block] = voters.sum(axis=1), agreeing.sum(axis=1)
+        self.counts.closest[block] = examples.first_rows[votes.examples[closest]]
+        self.counts.squared[block] = votes.squared[closest]
         return shares
 
-    def _ballots_from(self, start: int) -> Ballots:
+    def _votes_from(self, start: int) -> Votes:
         if self._held is None or self._held[0] != start:
-            self._held = start, self.model.ballots(self.batch, slice(start, start + self.model.block_rows))
+            self._held = start, self.model.votes(self.batch, slice(start, start + self.model.block_rows))
         return self._held[1]
 
     def _distances(self, squared: Floats) -> Floats:
@@ -86,34 +86,34 @@ class NeighborAnswers(Answers):
         names = [quoted(label) for label in self.model.schema.target.classes]
         shares = self.probabilities[np.arange(len(self.batch)), self.predictions]
         columns: tuple[NDArray[Any], ...] = (
-            self.tally.voters,
-            self.tally.backers,
+            self.counts.voters,
+            self.counts.agreeing,
             np.rint(np.round(100 * shares, 6)).astype(np.int64),
-            self.tally.closest,
-            self._distances(self.tally.squared),
+            self.counts.closest,
+            self._distances(self.counts.squared),
         )
         kind = "matching" if self.model.method == "rote" else "nearest"
         reasons = []
-        for label, contrast, voters, backers, percent, row, distance in zip(
+        for label, contrast, voters, agreeing, percent, row, distance in zip(
             self.predictions.tolist(),
             self._contrasts(),
             *(column.tolist() for column in columns),
             strict=True,
         ):
             place = f"row {row}, at distance {distance:.3g}{contrast}" if distance else f"row {row}"
-            if not backers:
-                reason = self._unbacked(names[label], percent)
+            if not agreeing:
+                reason = self._unmatched_reason(names[label], percent)
             elif voters == 1:
                 reason = f"the {kind} training row is {names[label]}: {place}"
             else:
                 reason = (
-                    f"{backers} of the {voters} {kind} training rows {'is' if backers == 1 else 'are'} "
+                    f"{agreeing} of the {voters} {kind} training rows {'is' if agreeing == 1 else 'are'} "
                     f"{names[label]}, with {percent}% of the vote; the closest such is {place}"
                 )
             reasons.append(reason)
         return reasons
 
-    def _unbacked(self, label: str, percent: int) -> str:
+    def _unmatched_reason(self, label: str, percent: int) -> str:
         if self.model.schema.target.threshold is None:
             return f"nothing matched among the training rows, so the commonest class answers: {label}"
         return f"nothing matched as {label}, but its share of {percent}% is enough under the threshold"
@@ -126,7 +126,7 @@ class NeighborAnswers(Answers):
         clauses = [f", differing most in {quoted(feature.name)}" for feature in model.features]
         contrasts: list[str] = []
         for block in model.blocks(len(self.batch)):
-            queries, closest = model.queries(self.batch, block), self.tally.closest[block]
+            queries, closest = model.queries(self.batch, block), self.counts.closest[block]
             terms = model.metric.terms(model.metric.places(queries), model.places.take(closest))
             columns = model.metric.term_columns[terms.argmax(axis=1)].tolist()
             if not model.reveal_examples:
@@ -140,15 +140,15 @@ class NeighborAnswers(Answers):
 
     def explanation(self, row: int) -> Json:
         line = row % self.model.block_rows
-        ballots = self._ballots_from(row - line)
-        voting = ballots.strengths[line] > 0
-        examples, strengths = ballots.examples[line, voting], ballots.strengths[line, voting]
+        votes = self._votes_from(row - line)
+        voting = votes.strengths[line] > 0
+        examples, strengths = votes.examples[line, voting], votes.strengths[line, voting]
         rows, owners = self.model.examples.rows_of(examples)
-        distances = self._distances(ballots.squared[line, voting])[owners]
+        distances = self._distances(votes.squared[line, voting])[owners]
         order = np.lexsort((rows, distances))
         rows, distances = rows[order], distances[order]
         labels, votes = self.model.labels[rows], strengths[owners[order]] * self.model.weights[rows]
-        most = max(_MOST_LISTED, self.model.k)
+        most = max(_MAX_LISTED, self.model.k)
         listed = map(self._entry, *(array[:most].tolist() for array in (rows, distances, labels, votes)))
         merged = self._merged(distances[most:], labels[most:], votes[most:])
         return {"kind": "neighbors", "neighbors": [*listed, *merged]}

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from whyso.models.neighbors.distances import Metric, Places
+from whyso.models.neighbors.distances import Metric, Points
 from whyso.schema.types import Floats, Ints
 
 # Distances within this share of each other are equal: 0.3 - 0.2 and 0.2 - 0.1 differ only by rounding.
@@ -19,19 +19,19 @@ TIE = 1e-9
 BLOCK_CELLS = 2**20
 
 _CACHED_CELLS = 2**15
-_MOST_ONE_HOT_CODES = 128
-_MOST_ONE_HOT_CELLS = 2**24
+_MAX_ONE_HOT_CODES = 128
+_MAX_ONE_HOT_CELLS = 2**24
 _FLOAT32_ERROR = 2.0**-24
 
 
-class Shortlist(NamedTuple):
+class Candidates(NamedTuple):
     """For each query, a line of examples, nearest first. Short lines end in infinite distances."""
 
     examples: Ints
     squared: Floats
 
 
-def shortlist_of(queries: Ints, examples: Ints, squared: Floats, query_count: int) -> Shortlist:
+def candidates_of(queries: Ints, examples: Ints, squared: Floats, query_count: int) -> Candidates:
     """Lays out pairs, which come query by query."""
     lengths = np.bincount(queries, minlength=query_count)
     width = max(int(lengths.max()), 1)
@@ -40,7 +40,7 @@ def shortlist_of(queries: Ints, examples: Ints, squared: Floats, query_count: in
     lines[filled], distances[filled] = examples, squared
     order = distances.argsort(axis=1, kind="stable")
     order += np.arange(0, filled.size, width)[:, np.newaxis]
-    return Shortlist(lines.take(order), distances.take(order))
+    return Candidates(lines.take(order), distances.take(order))
 
 
 def row_keys(table: Floats) -> NDArray[Any]:
@@ -57,24 +57,24 @@ class ExactSearch:
         keys = row_keys(rows)
         self._order = keys.argsort(kind="stable")
         self._keys = keys[self._order]
-        most_matches = (self._keys.searchsorted(self._keys, side="right") - np.arange(len(keys))).max()
-        self.cells_per_query: int = rows.shape[1] + int(most_matches)
+        max_matches = (self._keys.searchsorted(self._keys, side="right") - np.arange(len(keys))).max()
+        self.cells_per_query: int = rows.shape[1] + int(max_matches)
 
     def seconds(self, rows: Floats, depth: int) -> float:
         return len(rows) * (1e-6 + 2e-8 * self.cells_per_query)
 
-    def shortlist(self, rows: Floats, depth: int) -> Shortlist:
+    def candidates(self, rows: Floats, depth: int) -> Candidates:
         keys = row_keys(rows)
         starts, stops = self._keys.searchsorted(keys), self._keys.searchsorted(keys, side="right")
         places = starts[:, np.newaxis] + np.arange(max((stops - starts).max(), 1))
         squared = np.where(places < stops[:, np.newaxis], 0.0, np.inf)
-        return Shortlist(self._order.take(places, mode="clip"), squared)
+        return Candidates(self._order.take(places, mode="clip"), squared)
 
 
 class NearestSearch:
     """An example's squared distance is multiplied by its penalty."""
 
-    def __init__(self, metric: Metric, places: Places, penalties: Floats) -> None:
+    def __init__(self, metric: Metric, places: Points, penalties: Floats) -> None:
         self._metric = metric
         self._places = places
         self._penalties = penalties
@@ -82,8 +82,8 @@ class NearestSearch:
         sizes = np.array(metric.table_sizes, dtype=np.int64)
         self._slots = places.codes + np.cumsum(sizes) - sizes
         # Columns of few codes join the matrix product as one-hot axes, while memory allows.
-        narrow = sizes <= _MOST_ONE_HOT_CODES
-        narrow &= np.cumsum(narrow * sizes * (self._count + 2 * sizes)) <= _MOST_ONE_HOT_CELLS
+        narrow = sizes <= _MAX_ONE_HOT_CODES
+        narrow &= np.cumsum(narrow * sizes * (self._count + 2 * sizes)) <= _MAX_ONE_HOT_CELLS
         self._wide: list[int] = np.flatnonzero(~narrow).tolist()
         self._one_hot_slots = np.flatnonzero(np.repeat(narrow, sizes))
         self._tables = {
@@ -121,17 +121,17 @@ class NearestSearch:
         matrix *= self._penalties.astype(np.float32)
         return matrix
 
-    def shortlist(self, rows: Floats, depth: int) -> Shortlist:
+    def candidates(self, rows: Floats, depth: int) -> Candidates:
         """At least the `depth` nearest examples, and all that tie with the last of them."""
         places = self._metric.places(rows)
         lookups = self._lookups(places.codes)
-        queries, examples = np.divmod(self._candidates(places.coordinates, lookups, depth), self._count)
+        queries, examples = np.divmod(self._plausible_pairs(places.coordinates, lookups, depth), self._count)
         squared = np.empty(len(queries))
         step = _CACHED_CELLS // (len(self._metric.term_columns) + 1) + 1
         for start in range(0, len(queries), step):
             part = slice(start, start + step)
             squared[part] = self._measure(places.coordinates, lookups, queries[part], examples[part])
-        return shortlist_of(queries, examples, squared, len(rows))
+        return candidates_of(queries, examples, squared, len(rows))
 
     def _lookups(self, codes: Ints) -> Floats:
         """Each query's squared difference from every code of every column, as [query, slot]."""
@@ -144,7 +144,7 @@ class NearestSearch:
         ]
         return np.concatenate(parts, axis=1)
 
-    def _candidates(self, coordinates: Floats, lookups: Floats, depth: int) -> Ints:
+    def _plausible_pairs(self, coordinates: Floats, lookups: Floats, depth: int) -> Ints:
         """The flat positions, in [query, example], of the pairs that may be among the nearest."""
         estimates, lengths = self._estimates(coordinates, lookups)
         # Any `depth` examples bound the depth-th distance, and the best of each group give a tight bound.

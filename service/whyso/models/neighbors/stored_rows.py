@@ -8,10 +8,10 @@ from typing import Literal, TypeAlias
 import numpy as np
 
 from whyso.models.audit import require, require_array, require_stored_rows, require_within
-from whyso.models.base import Family
-from whyso.models.neighbors.distances import Coding, Metric, Places, Ruler
+from whyso.models.base import Model
+from whyso.models.neighbors.distances import Discretizer, Metric, NumberScaler, Points
 from whyso.models.neighbors.search import BLOCK_CELLS, ExactSearch, NearestSearch
-from whyso.models.neighbors.voting import Ballots, Examples, Weighting
+from whyso.models.neighbors.voting import DistinctExamples, Votes, Weighting
 from whyso.schema.batch import Batch
 from whyso.schema.features import Feature
 from whyso.schema.types import Floats, Ints, Mask
@@ -21,26 +21,26 @@ Scale: TypeAlias = Literal["range", "standard", "unit", "none"]
 
 # Within these limits no distance or vote overflows, and no vote vanishes.
 LARGEST_NUMBER = 1e100
-LEAST_DIVISOR = 1e-40
-LEAST_WEIGHT = 1e-12
-MOST_PENALTY = 1e6
-MOST_NEIGHBORS = 1_000
-MOST_BINS = 100
+MIN_DIVISOR = 1e-40
+MIN_WEIGHT = 1e-12
+MAX_PENALTY = 1e6
+MAX_NEIGHBORS = 1_000
+MAX_BINS = 100
 
 
-def coding_of(features: Sequence[Feature], edges: Floats) -> Coding:
+def discretizer_of(features: Sequence[Feature], edges: Floats) -> Discretizer:
     """The nominal features, after the numeric ones if those have `edges`."""
     binned = [column for column, feature in enumerate(features) if feature.numeric and len(edges)]
     nominal = [column for column, feature in enumerate(features) if not feature.numeric]
     sizes = [edges.shape[1] + 2] * len(binned) + [features[column].code_count + 1 for column in nominal]
-    return Coding(np.array(binned + nominal, dtype=np.int64), np.array(sizes, dtype=np.int64), edges)
+    return Discretizer(np.array(binned + nominal, dtype=np.int64), np.array(sizes, dtype=np.int64), edges)
 
 
 @dataclass(frozen=True, eq=False)
-class StoredRows(Family):
+class StoredRows(Model):
     """`values` and `missing` hold the training rows, with a column for each of the features in `columns`.
 
-    kNN measures numbers by `fills`, `divisors` and `gaps` (see `Ruler`), and PEBLS cuts them at `edges`.
+    kNN scales numbers by `fills`, `divisors` and `gaps` (see `NumberScaler`); PEBLS cuts them at `edges`.
     `shares` has the class shares of each category or bin (see `Metric`). What a method does not use is empty.
     """
 
@@ -65,7 +65,7 @@ class StoredRows(Family):
 
     def __post_init__(self) -> None:
         require(self.schema.target.classes, "stored rows need classes")
-        require(1 <= self.k <= MOST_NEIGHBORS, "k is out of range")
+        require(1 <= self.k <= MAX_NEIGHBORS, "k is out of range")
         in_order = sorted(set(self.columns).intersection(range(len(self.schema.features))))
         require(list(self.columns) == in_order, "the columns are not distinct features in order")
         self._audit_rows()
@@ -75,8 +75,8 @@ class StoredRows(Family):
         require_stored_rows(self.features, self.values, self.missing, LARGEST_NUMBER)
         for name, dtype, low, high in (
             ("labels", np.int64, 0, len(self.schema.target.classes) - 1),
-            ("weights", np.float64, LEAST_WEIGHT, 1e30),
-            ("penalties", np.float64, 1, MOST_PENALTY),
+            ("weights", np.float64, MIN_WEIGHT, 1e30),
+            ("penalties", np.float64, 1, MAX_PENALTY),
         ):
             require_array(name, getattr(self, name), dtype, len(self.values))
             require_within(name, getattr(self, name), low, high)
@@ -85,15 +85,15 @@ class StoredRows(Family):
         numeric = sum(feature.numeric for feature in self.features)
         for name, low, high in (
             ("fills", -LARGEST_NUMBER, LARGEST_NUMBER),
-            ("divisors", LEAST_DIVISOR, 2 * LARGEST_NUMBER),
+            ("divisors", MIN_DIVISOR, 2 * LARGEST_NUMBER),
             ("gaps", 0, 2 * LARGEST_NUMBER),
         ):
             require_array(name, getattr(self, name), np.float64, numeric if self.method == "knn" else 0)
             require_within(name, getattr(self, name), low, high)
         require_array("edges", self.edges, np.float64, numeric if self.method == "pebls" else 0, None)
-        require(self.edges.shape[1] < MOST_BINS, "there are too many bins")
+        require(self.edges.shape[1] < MAX_BINS, "there are too many bins")
         require_array("shares", self.shares, np.float64, None, len(self.schema.target.classes))
-        require(len(self.shares) in (0, self._coding.sizes.sum()), "'shares' needs a line per category")
+        require(len(self.shares) in (0, self._discretizer.sizes.sum()), "'shares' needs a line per category")
         require_within("shares", self.shares, 0, 1)
 
     @property
@@ -114,23 +114,23 @@ class StoredRows(Family):
         return np.where(self.missing, np.nan, self.values)
 
     @cached_property
-    def _coding(self) -> Coding:
-        return coding_of(self.features, self.edges)
+    def _discretizer(self) -> Discretizer:
+        return discretizer_of(self.features, self.edges)
 
     @cached_property
     def metric(self) -> Metric:
         measured = np.flatnonzero([feature.numeric and self.method == "knn" for feature in self.features])
-        ruler = Ruler(measured, self.fills, self.divisors, self.gaps, self.scale == "unit")
-        return Metric(ruler, self._coding, self.shares)
+        scaler = NumberScaler(measured, self.fills, self.divisors, self.gaps, self.scale == "unit")
+        return Metric(scaler, self._discretizer, self.shares)
 
     @cached_property
-    def places(self) -> Places:
+    def places(self) -> Points:
         return self.metric.places(self.rows)
 
     @cached_property
-    def examples(self) -> Examples:
-        traits = self.rows if self.method == "rote" else np.column_stack([*self.places, self.penalties])
-        return Examples(traits, self.labels, self.weights, len(self.schema.target.classes))
+    def examples(self) -> DistinctExamples:
+        attributes = self.rows if self.method == "rote" else np.column_stack([*self.places, self.penalties])
+        return DistinctExamples(attributes, self.labels, self.weights, len(self.schema.target.classes))
 
     @cached_property
     def search(self) -> ExactSearch | NearestSearch:
@@ -159,9 +159,9 @@ class StoredRows(Family):
     def queries(self, batch: Batch, block: slice) -> Floats:
         return batch.rows[block][:, self._positions]
 
-    def ballots(self, batch: Batch, block: slice) -> Ballots:
-        shortlist = self.search.shortlist(self.queries(batch, block), self._depth)
-        return self.examples.vote(shortlist, self.k, self.weighting)
+    def votes(self, batch: Batch, block: slice) -> Votes:
+        candidates = self.search.candidates(self.queries(batch, block), self._depth)
+        return self.examples.vote(candidates, self.k, self.weighting)
 
     def cost(self, batch: Batch) -> float:
         return self.search.seconds(self.queries(batch, slice(None)), self._depth)

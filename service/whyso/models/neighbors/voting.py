@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
-from whyso.models.neighbors.search import TIE, Shortlist, row_keys
+from whyso.models.neighbors.search import TIE, Candidates, row_keys
 from whyso.schema.types import Floats, Ints
 
 Weighting: TypeAlias = Literal["inverse-square", "uniform"]
@@ -14,7 +14,7 @@ Weighting: TypeAlias = Literal["inverse-square", "uniform"]
 _EXACT = 1e-200
 
 
-class Ballots(NamedTuple):
+class Votes(NamedTuple):
     """A shortlist, with the vote of one row of each example: zero for those that do not vote."""
 
     examples: Ints
@@ -24,15 +24,15 @@ class Ballots(NamedTuple):
     totals: Floats
 
 
-class Examples:
+class DistinctExamples:
     """The stored rows, with those merged that nothing tells apart, so that repeats cost a search nothing.
 
     They stand in an order of their own, whatever the order of the rows. A mass is a sum of row weights.
     """
 
-    def __init__(self, traits: Floats, labels: Ints, weights: Floats, class_count: int) -> None:
+    def __init__(self, attributes: Floats, labels: Ints, weights: Floats, class_count: int) -> None:
         self._class_count = class_count
-        keys = row_keys(np.column_stack([traits, labels]))
+        keys = row_keys(np.column_stack([attributes, labels]))
         self._members = keys.argsort(kind="stable")
         keys = keys[self._members]
         self._starts = np.flatnonzero(np.concatenate([[True], keys[1:] != keys[:-1]]))
@@ -65,9 +65,9 @@ class Examples:
         """How many examples are sure to weigh as much as k rows."""
         return min(int(self._lightest_first.searchsorted(k)) + 1, len(self))
 
-    def vote(self, shortlist: Shortlist, k: int, weighting: Weighting) -> Ballots:
+    def vote(self, candidates: Candidates, k: int, weighting: Weighting) -> Votes:
         """The nearest k rows vote, with all that tie with the last."""
-        examples, squared = shortlist
+        examples, squared = candidates
         masses, labels, classes = self.masses[examples], self.labels[examples], self._class_count
         lines = np.arange(len(squared))
         short_of_k = (masses[:, :-1].cumsum(axis=1) < k * (1 - TIE)).sum(axis=1)
@@ -81,4 +81,4 @@ class Examples:
             strengths = np.where(exact[:, :1], exact, voting / np.maximum(squared, _EXACT))
         bins = labels + classes * lines[:, np.newaxis]
         totals = np.bincount(bins.ravel(), (strengths * masses).ravel(), classes * len(lines))
-        return Ballots(examples, squared, strengths, labels, np.asarray(totals, float).reshape(-1, classes))
+        return Votes(examples, squared, strengths, labels, np.asarray(totals, float).reshape(-1, classes))

@@ -10,13 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from whyso.models.additive.model import CACHED_CELLS, softmax
-from whyso.models.additive.nonlinear import Attribution, Spatial
+from whyso.models.additive.nonlinear import IntegratedGradients, NonlinearModel
 from whyso.models.audit import require
 from whyso.schema.batch import Batch
 from whyso.schema.types import Floats
 
-MOST_LAYERS = 8
-MOST_UNITS = 2_048
+MAX_LAYERS = 8
+MAX_UNITS = 2_048
 LARGEST_WEIGHT = 1e9
 # One hidden layer is integrated exactly in one stretch; deeper networks take this many.
 _STRETCHES = 8
@@ -50,7 +50,7 @@ def excitations(layers: Sequence[Layer], points: NDArray[Any]) -> list[NDArray[A
 
 
 @dataclass(frozen=True, eq=False)
-class Network(Spatial):
+class Network(NonlinearModel):
     hidden: tuple[int, ...]  # the units of each hidden layer
     parameters: Floats  # as `layers_of` reads them
 
@@ -58,8 +58,8 @@ class Network(Spatial):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        require(1 <= len(self.hidden) <= MOST_LAYERS, "the number of layers is out of range")
-        require(all(1 <= units <= MOST_UNITS for units in self.hidden), "a layer's width is out of range")
+        require(1 <= len(self.hidden) <= MAX_LAYERS, "the number of layers is out of range")
+        require(all(1 <= units <= MAX_UNITS for units in self.hidden), "a layer's width is out of range")
         self._require_floats("parameters", parameter_count(self.widths), high=LARGEST_WEIGHT)
 
     @property
@@ -68,7 +68,7 @@ class Network(Spatial):
 
     @property
     def widths(self) -> tuple[int, ...]:
-        return len(self.space.axes), *self.hidden, len(self.schema.target.classes)
+        return len(self.embedding.axes), *self.hidden, len(self.schema.target.classes)
 
     @cached_property
     def layers(self) -> list[Layer]:
@@ -76,7 +76,7 @@ class Network(Spatial):
 
     @cached_property
     def at_origin(self) -> list[Floats]:
-        return excitations(self.layers, np.zeros((len(self.space.axes), 1)))
+        return excitations(self.layers, np.zeros((len(self.embedding.axes), 1)))
 
     @property
     def base(self) -> Floats:
@@ -97,11 +97,11 @@ class Network(Spatial):
         return len(batch) * passes * (3e-9 * sum(self.widths) + 6e-11 * self.size)
 
 
-class _Pass(Attribution):
+class _Pass(IntegratedGradients):
     """Over a stretch of the way, a unit's mean slope is taken as that of its chord, so no gain is lost."""
 
     def __init__(self, model: Network, points: Floats) -> None:
-        super().__init__(model.space, points)
+        super().__init__(model.embedding, points)
         self._model = model
         self._received = excitations(model.layers, points)
         self.scores = self._received[-1]

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from whyso.models.audit import require, require_probabilities, require_within
-from whyso.models.base import SMALL_BATCH, Answers, Family
+from whyso.models.base import SMALL_BATCH, Answers, Model
 from whyso.models.conditions import all_hold
 from whyso.models.rules.rule import DEFAULT_ID, Rule
 from whyso.schema.batch import Batch, warning
@@ -17,7 +17,7 @@ from whyso.text import quoted
 
 
 @dataclass(frozen=True, eq=False)
-class RuleList(Family):
+class RuleList(Model):
     """The last rule is the default: it has no conditions, and answers when no other rule holds."""
 
     rules: tuple[Rule, ...]
@@ -86,7 +86,7 @@ class RuleList(Family):
     def cost(self, batch: Batch) -> float:
         return len(batch) * self._condition_count * 3e-8
 
-    def decide(self, batch: Batch) -> Answers:
+    def evaluate(self, batch: Batch) -> Answers:
         if self.voting:
             return self._vote(batch)
         fired = self.first_holding(batch.rows)

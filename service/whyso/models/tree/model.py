@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from whyso.models.audit import require, require_array, require_probabilities, require_within
-from whyso.models.base import SMALL_BATCH, Answers, Family
+from whyso.models.base import SMALL_BATCH, Answers, Model
 from whyso.models.conditions import Condition, among, merged, rule_text
 from whyso.schema.batch import Batch
 from whyso.schema.numbers import number_text, plain_number
@@ -17,7 +17,7 @@ from whyso.schema.types import Floats, Ints, Json, Mask
 from whyso.text import quoted
 
 LEAF = -1
-MOST_PATHS = 16
+MAX_PATHS = 16
 
 # The leaves that one record reaches, each with its weight, the heaviest first.
 Paths: TypeAlias = list[tuple[int, float]]
@@ -30,7 +30,7 @@ class Leaf(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Tree(Family):
+class Tree(Model):
     """Node 0 is the root. A node's children stand side by side, somewhere after it.
 
     A numeric split sends values up to its threshold to the first child, and the rest to the second. A nominal
@@ -192,7 +192,7 @@ class Tree(Family):
         )
         return len(batch) * 1e-6 + float(opened) * 3e-7
 
-    def decide(self, batch: Batch) -> Answers:
+    def evaluate(self, batch: Batch) -> Answers:
         nodes, blends = self._reach(batch.rows)
         predictions, tied = self.outcomes
         values, predictions, tied = self.values.take(nodes, axis=0), predictions[nodes], tied[nodes]
@@ -295,7 +295,7 @@ class PathAnswers(Answers):
 
     def explanation(self, row: int) -> Json:
         paths = self.blends.get(row) or [(self.heaviest.item(row), 1.0)]
-        kept = len(paths) if len(paths) <= MOST_PATHS else MOST_PATHS - 1
+        kept = len(paths) if len(paths) <= MAX_PATHS else MAX_PATHS - 1
         evidence = [self._path(row, leaf, weight) for leaf, weight in paths[:kept]]
         if paths[kept:]:
             evidence.append(self._remaining_paths(paths[kept:]))

@@ -7,8 +7,8 @@ import msgspec
 import numpy as np
 
 from whyso.errors import InvalidInput, InvalidModel, shown
-from whyso.models.base import Family
-from whyso.models.registry import FAMILIES, family_named
+from whyso.models.base import Model
+from whyso.models.registry import KINDS, kind_named
 from whyso.schema.examples import varied_records
 from whyso.schema.features import Schema
 from whyso.schema.types import Json
@@ -16,7 +16,7 @@ from whyso.store.card import Card
 from whyso.store.format.container import Arrays, pack, unpack
 
 _CHECK_COUNT = 6
-_MOST_CHECKS = 64
+_MAX_CHECKS = 64
 _TOLERANCE = 1e-6
 
 
@@ -40,27 +40,27 @@ class _Manifest:
     checks: list[_Check]
 
 
-def to_bytes(family: Family, card: Card) -> bytes:
-    stored = {name: getattr(family, name) for name in _stored_fields(type(family))}
+def to_bytes(model: Model, card: Card) -> bytes:
+    stored = {name: getattr(model, name) for name in _stored_fields(type(model))}
     arrays = {name: value for name, value in stored.items() if isinstance(value, np.ndarray)}
     rest = {name: value for name, value in stored.items() if name not in arrays}
-    records = varied_records(family.schema, family.encoder.needed, _CHECK_COUNT)
-    manifest = _Manifest(family.name, family.schema, rest, card, _answered(family, records))
+    records = varied_records(model.schema, model.encoder.needed, _CHECK_COUNT)
+    manifest = _Manifest(model.name, model.schema, rest, card, _answered(model, records))
     return pack(msgspec.json.encode(manifest), arrays)
 
 
-def from_bytes(content: bytes) -> tuple[Family, Card]:
+def from_bytes(content: bytes) -> tuple[Model, Card]:
     text, arrays = unpack(content)
     try:
         manifest = msgspec.json.decode(text, type=_Manifest)
-        family = _construct(manifest, arrays)
+        model = _construct(manifest, arrays)
     except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
         raise InvalidModel(f"The model file's manifest is invalid: {error}".rstrip(".") + ".") from None
-    _replay(family, manifest.checks)
-    return family, manifest.card
+    _replay(model, manifest.checks)
+    return model, manifest.card
 
 
-def _stored_fields(kind: type[Family]) -> dict[str, Any]:
+def _stored_fields(kind: type[Model]) -> dict[str, Any]:
     types = get_type_hints(kind)
     return {field.name: types[field.name] for field in fields(kind) if field.name != "schema"}
 
@@ -71,10 +71,10 @@ def _is_array(annotation: Any) -> bool:
     return origin is np.ndarray or get_origin(getattr(origin, "__value__", None)) is np.ndarray
 
 
-def _construct(manifest: _Manifest, arrays: Arrays) -> Family:
-    if manifest.family not in FAMILIES:
+def _construct(manifest: _Manifest, arrays: Arrays) -> Model:
+    if manifest.family not in KINDS:
         raise InvalidModel(f"The model file has the unknown family {shown(manifest.family)}; upgrade whyso.")
-    kind = family_named(manifest.family)
+    kind = kind_named(manifest.family)
     types = _stored_fields(kind)
     array_names = {name for name, annotation in types.items() if _is_array(annotation)}
     if odd := (array_names ^ set(arrays)) | ((types.keys() - array_names) ^ set(manifest.model)):
@@ -83,17 +83,17 @@ def _construct(manifest: _Manifest, arrays: Arrays) -> Family:
     return kind(manifest.schema, **arrays, **rest)
 
 
-def _answered(family: Family, records: list[Json]) -> list[_Check]:
-    answers = family.decide(family.encoder.records(records, "error"))
+def _answered(model: Model, records: list[Json]) -> list[_Check]:
+    answers = model.evaluate(model.encoder.records(records, "error"))
     shares = [None] * len(records) if answers.probabilities is None else answers.probabilities.tolist()
     return list(map(_Check, records, answers.labels(), shares))
 
 
-def _replay(family: Family, checks: list[_Check]) -> None:
-    if not 1 <= len(checks) <= _MOST_CHECKS:
-        raise InvalidModel(f"The model file must hold 1 to {_MOST_CHECKS} check records.")
+def _replay(model: Model, checks: list[_Check]) -> None:
+    if not 1 <= len(checks) <= _MAX_CHECKS:
+        raise InvalidModel(f"The model file must hold 1 to {_MAX_CHECKS} check records.")
     try:
-        replayed = _answered(family, [check.record for check in checks])
+        replayed = _answered(model, [check.record for check in checks])
     except InvalidInput as error:
         raise InvalidModel(f"The model file's check records do not fit its schema. {error}") from None
     if not all(map(_Check.agrees_with, checks, replayed)):

@@ -42,12 +42,12 @@ class Catalog:
 
 def _summary(content: bytes, name: str) -> Json:
     try:
-        model = StoredModel.from_bytes(content, name)
+        stored = StoredModel.from_bytes(content, name)
     except InvalidModel as error:
         return {"error": str(error)}
     return {
-        "sha256": model.sha256,
-        "family": model.family.name,
-        "algorithm": model.card.algorithm,
-        "size": model.family.size,
+        "sha256": stored.sha256,
+        "family": stored.model.name,
+        "algorithm": stored.card.algorithm,
+        "size": stored.model.size,
     }

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from whyso.errors import Conflict, InvalidModel, NotFound, listed, shown
-from whyso.models.base import Family
+from whyso.models.base import Model
 from whyso.store.repository.directory import ModelDirectory, moved_alias
 from whyso.store.repository.reference import Reference, checked_alias
 from whyso.store.repository.stored_model import StoredModel
@@ -39,7 +39,7 @@ def _refuse_breaks(directory: ModelDirectory, present: Reference, successor: Sto
         current = StoredModel.from_directory(directory, present)
     except (InvalidModel, NotFound):
         return  # A version that does not load has no callers left to break.
-    if found := list(breaks(current.family, successor.family)):
+    if found := list(breaks(current.model, successor.model)):
         summary = "; ".join(message for _, message in found[:3]) + ("; and more" if len(found) > 3 else "")
         raise Conflict(
             f"{successor.label} would break the callers of {present} unless forced: {summary}.",
@@ -47,7 +47,7 @@ def _refuse_breaks(directory: ModelDirectory, present: Reference, successor: Sto
         )
 
 
-def breaks(current: Family, successor: Family) -> Iterator[tuple[str | None, str]]:
+def breaks(current: Model, successor: Model) -> Iterator[tuple[str | None, str]]:
     """The ways in which a request that works today would fail, or get an answer of another kind."""
     old, new = current.schema, successor.schema
     if old.target.classes != new.target.classes:

@@ -20,7 +20,7 @@ from whyso.store.repository.reference import Reference
 _T = TypeVar("_T")
 
 _POLL_SECONDS = 2.0
-_PATIENCE_SECONDS = 5.0
+_TIMEOUT_SECONDS = 5.0
 _TICK_SECONDS = 0.05
 
 
@@ -36,7 +36,7 @@ def directory_in_bucket(location: str) -> ModelDirectory:
     mirror = Mirror(bucket, folder)
     follower = Follower(mirror.update)
     monkey.get_original("_thread", "start_new_thread")(follower.run, ())
-    follower.catch_up(_PATIENCE_SECONDS)
+    follower.catch_up(_TIMEOUT_SECONDS)
     return Replica(bucket, mirror, follower)
 
 
@@ -127,6 +127,6 @@ class Replica(ModelDirectory):
         try:
             return find(self._mirror.directory())
         except NotFound:
-            if self._follower.failure or not self._follower.catch_up(_PATIENCE_SECONDS):
+            if self._follower.failure or not self._follower.catch_up(_TIMEOUT_SECONDS):
                 raise Unavailable(self._follower.failure or "The object store is slow to answer.") from None
         return find(self._mirror.directory())

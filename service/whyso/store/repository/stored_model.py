@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from whyso.errors import InvalidModel
-from whyso.models.base import Family
+from whyso.models.base import Model
 from whyso.store.card import Card
 from whyso.store.format.model_file import from_bytes
 from whyso.store.repository.directory import ModelDirectory
@@ -19,7 +19,7 @@ class StoredModel:
     name: str
     version: int | None
     sha256: str
-    family: Family
+    model: Model
     card: Card
 
     @classmethod

@@ -7,15 +7,15 @@ from contextlib import contextmanager
 import numpy as np
 
 from whyso.errors import InvalidInput, InvalidRecords, shown
-from whyso.models.base import Family
+from whyso.models.base import Model
 from whyso.schema.batch import Batch
 from whyso.schema.encoder import Coded
 from whyso.schema.features import Feature
 from whyso.schema.types import Floats, Unseen
 from whyso.tables.columns.categories import bound
 from whyso.tables.columns.numbers import Numbers, not_a_number
+from whyso.tables.read_options import ReadOptions
 from whyso.tables.readers.formats import open_table
-from whyso.tables.reading import Reading
 from whyso.tables.table import Chunk, Table
 
 _WARNINGS = {
@@ -28,11 +28,11 @@ _WARNINGS = {
 class Binding:
     """Encodes one table's chunks for one model, and counts the warnings."""
 
-    def __init__(self, table: Table, family: Family, reading: Reading, unseen: Unseen) -> None:
+    def __init__(self, table: Table, model: Model, reading: ReadOptions, unseen: Unseen) -> None:
         self.table = table
-        self._encoder, self._reading, self._unseen = family.encoder, reading, unseen
-        features = family.schema.features
-        needed = (features[position] for position in family.encoder.needed)
+        self._encoder, self._reading, self._unseen = model.encoder, reading, unseen
+        features = model.schema.features
+        needed = (features[position] for position in model.encoder.needed)
         self._columns = [(f, table.names.require(f.name, "for the model to read")) for f in needed]
         for name, count in Counter(name for _, name in self._columns).items():
             if count > 1:
@@ -66,7 +66,7 @@ class Binding:
         for code, counts in self._warnings.items():
             if counts:
                 places = ", ".join(f"{count:,} in {shown(name)}" for name, count in counts.items())
-                self._reading.tell(f"{_WARNINGS[code]}: {places}.")
+                self._reading.notify(f"{_WARNINGS[code]}: {places}.")
 
     def _column(self, chunk: Chunk, feature: Feature, name: str) -> Floats | Coded:
         if feature.numeric:
@@ -75,14 +75,14 @@ class Binding:
 
 
 @contextmanager
-def open_for(family: Family, source: str, reading: Reading, unseen: Unseen) -> Iterator[Binding]:
+def open_for(model: Model, source: str, reading: ReadOptions, unseen: Unseen) -> Iterator[Binding]:
     """Opens a table for a model to read, and reports the warnings at the end."""
-    with open_table(source, family.schema.known_columns, reading) as table:
-        binding = Binding(table, family, reading, unseen)
+    with open_table(source, model.schema.known_columns, reading) as table:
+        binding = Binding(table, model, reading, unseen)
         yield binding
     binding.report()
 
 
-def read_batches(family: Family, source: str, reading: Reading, unseen: Unseen) -> Iterator[Batch]:
-    with open_for(family, source, reading, unseen) as binding:
+def read_batches(model: Model, source: str, reading: ReadOptions, unseen: Unseen) -> Iterator[Batch]:
+    with open_for(model, source, reading, unseen) as binding:
         yield from map(binding.batch, binding.table.chunks)

@@ -11,17 +11,17 @@ from whyso.schema.types import Unseen
 from whyso.store.repository.stored_model import StoredModel
 from whyso.tables.bulk.binding import Binding
 from whyso.tables.columns.categories import bound
+from whyso.tables.read_options import ReadOptions
 from whyso.tables.readers.formats import open_table
-from whyso.tables.reading import Reading
 from whyso.tables.table import Chunk
 
 
 def table_samples(
-    source: str, models: Sequence[StoredModel], reading: Reading, unseen: Unseen
+    source: str, models: Sequence[StoredModel], reading: ReadOptions, unseen: Unseen
 ) -> Iterator[Sample]:
-    wanted = {name for model in models for name in model.family.schema.known_columns}
+    wanted = {name for stored in models for name in stored.model.schema.known_columns}
     with open_table(source, wanted, reading) as table:
-        bindings = [Binding(table, model.family, _telling_of(model, reading), unseen) for model in models]
+        bindings = [Binding(table, stored.model, _telling_of(stored, reading), unseen) for stored in models]
         for chunk in table.chunks:
             places = list(map(chunk.place, range(len(chunk))))
             batches = [binding.batch(chunk) for binding in bindings]
@@ -30,11 +30,11 @@ def table_samples(
         binding.report()
 
 
-def _telling_of(model: StoredModel, reading: Reading) -> Reading:
-    return replace(reading, tell=lambda message: reading.tell(f"{model.label}: {message}"))
+def _telling_of(stored: StoredModel, reading: ReadOptions) -> ReadOptions:
+    return replace(reading, notify=lambda message: reading.notify(f"{stored.label}: {message}"))
 
 
-def _column(binding: Binding, reading: Reading, chunk: Chunk, feature: Feature) -> Column:
+def _column(binding: Binding, reading: ReadOptions, chunk: Chunk, feature: Feature) -> Column:
     if (name := binding.table.names.find(feature.name)) is None:
         return []
     if feature.numeric:

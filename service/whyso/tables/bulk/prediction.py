@@ -16,13 +16,13 @@ from whyso.execution.parallel import run_all
 from whyso.execution.progress import tracked
 from whyso.inference.options import Inquiry
 from whyso.inference.results import results_of
-from whyso.models.base import Answers, Family
+from whyso.models.base import Answers, Model
 from whyso.schema.types import Json, Unseen
 from whyso.store.atomic import atomic_file
 from whyso.tables.bulk.binding import Binding, open_for
 from whyso.tables.bulk.csv_output import write_header, write_rows
+from whyso.tables.read_options import ReadOptions
 from whyso.tables.readers.formats import format_of
-from whyso.tables.reading import Reading
 from whyso.tables.table import Chunk
 
 # Result objects are large, so fewer of them are held at once than of plain answers.
@@ -34,8 +34,8 @@ _PROBABILITIES_AT_ONCE = 200_000
 class Request:
     """All that scoring a file takes but its name. It can be pickled, and so sent to another machine."""
 
-    family: Family
-    reading: Reading = field(default_factory=Reading)
+    model: Model
+    reading: ReadOptions = field(default_factory=ReadOptions)
     unseen: Unseen = "missing"
     explain: bool = False
     inquiry: Inquiry = field(default_factory=Inquiry)
@@ -52,9 +52,9 @@ class Request:
 
 def predict_file(request: Request, source: str, output: Path | None) -> int:
     """Writes the answers, to standard output if there is no `output`, and returns the number of rows."""
-    request.inquiry.check(request.family)
+    request.inquiry.check(request.model)
     with (
-        open_for(request.family, source, request.reading, request.unseen) as binding,
+        open_for(request.model, source, request.reading, request.unseen) as binding,
         _opened(output) as file,
     ):
         return sum(LAYOUTS[request.layout](request, binding, file))
@@ -98,7 +98,7 @@ LAYOUTS = {"csv": _write_csv, "jsonl": _write_json_lines, "parquet": _write_parq
 
 
 def _schema(request: Request, binding: Binding) -> Any:
-    table, target = binding.table, request.family.schema.target
+    table, target = binding.table, request.model.schema.target
     added = [
         ("prediction", pa.float64() if target.numeric else pa.string()),
         *((f"p_{label}", pa.float64()) for label in target.classes),
@@ -114,7 +114,7 @@ def _schema(request: Request, binding: Binding) -> Any:
 
 
 def _rows(request: Request, binding: Binding) -> Iterator[list[Any]]:
-    classes = request.family.schema.target.classes
+    classes = request.model.schema.target.classes
     for chunk, start, answers in _answered(request, binding):
         count, probabilities = len(answers.batch), answers.probabilities
         given = [cells.array.slice(start, count) for cells in chunk.columns.values()]
@@ -128,19 +128,19 @@ def _rows(request: Request, binding: Binding) -> Iterator[list[Any]]:
 
 def _answered(request: Request, binding: Binding) -> Iterator[tuple[Chunk, int, Answers]]:
     """Answers for each chunk's rows, from some start on."""
-    step = _PROBABILITIES_AT_ONCE // (len(request.family.schema.target.classes) + 1)
+    step = _PROBABILITIES_AT_ONCE // (len(request.model.schema.target.classes) + 1)
     if request.details or request.layout == "jsonl":
         step = min(step, _RESULTS_AT_ONCE)
     for chunk in tracked(binding.table.chunks, "Scoring chunks of rows"):
         batch = binding.batch(chunk)
         for start in range(0, len(chunk), step):
             part = batch if len(chunk) <= step else batch.slice(start, start + step)
-            yield chunk, start, request.family.decide(part)
+            yield chunk, start, request.model.evaluate(part)
 
 
 def _results(request: Request, answers: Answers) -> list[Json]:
     results = results_of(answers, explain=bool(request.details))
-    request.inquiry.extend(request.family, answers, results)
+    request.inquiry.extend(request.model, answers, results)
     return results
 
 
@@ -156,14 +156,14 @@ def predict_folder(request: Request, folder: Path, output: Path) -> int:
     for count, notes in run_all(predict_part, tasks, "Scoring files"):
         rows += count
         for note in notes:
-            request.reading.tell(note)
+            request.reading.notify(note)
     return rows
 
 
 def predict_part(request: Request, folder: Path, output: Path, name: Path) -> tuple[int, list[str]]:
     """One file's number of rows and its notices, which are returned since it may run on another machine."""
     notes: list[str] = []
-    reading = replace(request.reading, tell=notes.append)
+    reading = replace(request.reading, notify=notes.append)
     destination = output / (name.with_suffix(".jsonl") if request.layout == "jsonl" else name)
     destination.parent.mkdir(parents=True, exist_ok=True)
     try:

@@ -12,8 +12,8 @@ from whyso.tables.columns.numbers import matching
 from whyso.tables.table import Cells
 
 # Up to this many different numbers beside a word, such as 2, 4 and more, are a scale of categories.
-_MOST_STEPS = 10
-_FEWEST_IDENTIFIERS = 10
+_MAX_STEPS = 10
+_MIN_IDENTIFIERS = 10
 _MANY_VALUES = 100
 _WORDS_OF_A_SENTENCE = 5
 
@@ -50,7 +50,7 @@ def means_numbers(cells: Cells, numeral: Mask, other: Mask) -> bool:
     if not amount.any():
         return False
     amounts, words = (len(cells.text.filter(chosen).unique()) for chosen in (amount, word))
-    if amounts <= _MOST_STEPS:
+    if amounts <= _MAX_STEPS:
         stray = other.sum() == 1 or (numeral.any() and not words)
         return bool(amounts > 1 and amount.sum() > word.sum() and stray)
     return bool(words <= 3 or amount.sum() >= 9 * word.sum())
@@ -60,7 +60,7 @@ def objection_to_numbers(name: str, values: Floats) -> str | None:
     known = values[~np.isnan(values)]
     if not len(known):
         return "is empty"
-    distinct = len(known) >= _FEWEST_IDENTIFIERS and len(np.unique(known)) == len(known)
+    distinct = len(known) >= _MIN_IDENTIFIERS and len(np.unique(known)) == len(known)
     if _IDENTIFIER_NAME.search(name) and distinct and (known == np.floor(known)).all():
         return "looks like an identifier"
     return None
@@ -72,9 +72,9 @@ def objection_to_categories(categories: Categories) -> str | None:
         return "is empty"
     if matching(pa.array(values), _DATE).mean() >= 0.9:
         return "holds dates (to use them, add a column of numbers, such as an age in days)"
-    if len(values) > _MOST_STEPS and _share_a_unit(values):
+    if len(values) > _MAX_STEPS and _share_a_unit(values):
         return f"holds amounts with a unit, such as {shown(values[0])} (to use them, remove the unit)"
-    nearly_all_differ = rows >= _FEWEST_IDENTIFIERS and len(values) > 0.9 * rows
+    nearly_all_differ = rows >= _MIN_IDENTIFIERS and len(values) > 0.9 * rows
     if nearly_all_differ or len(values) > max(_MANY_VALUES, rows / 2):
         if matching(pa.array(values), _TIME).all():
             return "holds times (to use them, add a column of numbers, such as the hour)"

@@ -11,12 +11,12 @@ import pyarrow.compute as pc
 
 from whyso.errors import InvalidInput, shown
 from whyso.schema.types import Floats, Mask
-from whyso.tables.reading import Reading
+from whyso.tables.read_options import ReadOptions
 from whyso.tables.table import Chunk
 
 NO_NUMBER = ("", "?", "na", "n/a", "#n/a", "nan", "null", "none")
 # More different cells than this are a way of writing, not marks for an unknown value.
-_MOST_MISSING_MARKS = 5
+_MAX_MISSING_MARKS = 5
 # A number that means unknown does so however it is written: -999 also as -999.0 or -999,00.
 _SENTINEL = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]{1,2})?")
 _SPACERS = " \u00a0\u202f\u2009'\u2019"
@@ -50,7 +50,7 @@ class Numbers:
     Where a column has only the likes of 1,234, its fellow `columns` settle the mark, or else the user must.
     """
 
-    def __init__(self, columns: Iterable[str], separator: str, reading: Reading) -> None:
+    def __init__(self, columns: Iterable[str], separator: str, reading: ReadOptions) -> None:
         self._columns = list(columns)
         self._separator = separator
         self._given = reading.decimal
@@ -121,7 +121,7 @@ def not_a_number(chunk: Chunk, name: str, bad: Mask, *ways_out: str) -> InvalidI
     value = chunk.columns[name].text[row].as_py().strip()
     others = f" (nor are {count - 1:,} more)" if count > 1 else ""
     mend = f"mend it, or count it as missing with --missing {shown(value)}"
-    if len(chunk.columns[name].text.filter(bad).unique()) > _MOST_MISSING_MARKS:
+    if len(chunk.columns[name].text.filter(bad).unique()) > _MAX_MISSING_MARKS:
         mend = "write bare numbers, without units or currency signs"
     return InvalidInput(
         f"In the column {shown(name)}, {chunk.place(row)}, {shown(value)} is not a plain number{others}; "

@@ -15,15 +15,15 @@ from whyso.tables.columns.numbers import NO_NUMBER, Numbers, not_a_number
 from whyso.tables.datasets.dataset import Dataset
 from whyso.tables.datasets.frames import dataset_of
 from whyso.tables.datasets.roles import Roles, resolved
+from whyso.tables.read_options import ReadOptions
 from whyso.tables.readers.formats import open_table
-from whyso.tables.reading import Reading
 from whyso.tables.table import Chunk, Table
 
 _HEAVIEST = 1e12
 
 
 @dataclass(frozen=True, eq=False)
-class Examples:
+class LabelledTable:
     """`set_aside` says of each column why it is no feature."""
 
     data: Dataset
@@ -32,7 +32,9 @@ class Examples:
     set_aside: dict[str, str]
 
 
-def read_examples(source: str, reading: Reading, roles: Roles, *, regression: bool = False) -> Examples:
+def read_labelled_table(
+    source: str, reading: ReadOptions, roles: Roles, *, regression: bool = False
+) -> LabelledTable:
     if roles.target is None:
         raise InvalidInput("Name the column to predict with --target.")
     with open_table(source, [roles.target], reading) as table:
@@ -58,11 +60,11 @@ def read_examples(source: str, reading: Reading, roles: Roles, *, regression: bo
     )
     others = tuple(name for name in table.names if name not in features and name != target)
     schema = replace(data.schema, features=marked, other_columns=others)
-    return Examples(replace(data, schema=schema), unlabelled, weightless, columns.set_aside)
+    return LabelledTable(replace(data, schema=schema), unlabelled, weightless, columns.set_aside)
 
 
 class _Columns:
-    def __init__(self, table: Table, rows: Chunk, reading: Reading, roles: Roles) -> None:
+    def __init__(self, table: Table, rows: Chunk, reading: ReadOptions, roles: Roles) -> None:
         self._table, self._rows, self._reading, self._roles = table, rows, reading, roles
         amounts = (name for name in table.names if name not in (*roles.ignore, *roles.nominal))
         self._numbers = Numbers(amounts, table.separator, reading)
@@ -99,7 +101,7 @@ class _Columns:
                 continue
             if name in self._roles.required and (absent := pd.isna(column)).any():
                 place = self._rows.place(int(absent.argmax()))
-                self._reading.tell(f"The required column {shown(name)} has gaps, the first on {place}.")
+                self._reading.notify(f"The required column {shown(name)} has gaps, the first on {place}.")
             features[name] = column
         if not features:
             why = "".join(f"; {shown(name)} {why}" for name, why in list(self.set_aside.items())[:5])
@@ -137,7 +139,7 @@ class _Columns:
             unlike, advice = other, " (see --numeric and --missing)"
         if numeral.sum() > other.sum():
             row = int(unlike.argmax())
-            self._reading.tell(
+            self._reading.notify(
                 f"The column {shown(name)} is taken as categories, not numbers, "
                 f"since {self._rows.place(row)} has {shown(cells.text[row].as_py())}{advice}."
             )
@@ -154,7 +156,7 @@ class _Columns:
 
     def _told(self, name: str, categories: Categories) -> "pd.Categorical":
         """Says what a user might not expect of these categories."""
-        tell = self._reading.tell
+        tell = self._reading.notify
         if merged := categories.merged:
             variant, usual = next(iter(merged.items()))
             tell(

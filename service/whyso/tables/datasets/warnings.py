@@ -12,11 +12,11 @@ from whyso.schema.types import Floats
 from whyso.tables.columns.numbers import matching
 from whyso.tables.datasets.dataset import Dataset
 
-_FEWEST_ROWS = 10
-_MOST_NUMBERED_CLASSES = 20
+_MIN_ROWS = 10
+_MAX_NUMBERED_CLASSES = 20
 
 
-def suspicions(data: Dataset) -> Iterator[str]:
+def data_warnings(data: Dataset) -> Iterator[str]:
     target = data.schema.target
     for name, values in (target.name, target.classes), *((f.name, f.values) for f in data.schema.features):
         if twins := _look_alike(values):
@@ -28,7 +28,7 @@ def suspicions(data: Dataset) -> Iterator[str]:
             f"The target {shown(target.name)} looks continuous, yet each of its {len(target.classes):,} "
             "numbers is a class; to predict a number, use --algorithm cart-regression."
         )
-    if len(data) < _FEWEST_ROWS:
+    if len(data) < _MIN_ROWS:
         return
     for feature, column in zip(data.schema.features, data.columns, strict=True):
         if _gives_label_away(feature, column, data):
@@ -52,7 +52,7 @@ def _look_alike(values: tuple[str, ...]) -> tuple[str, ...]:
 
 def _look_continuous(classes: tuple[str, ...]) -> bool:
     texts = pa.array(classes)
-    most = _MOST_NUMBERED_CLASSES // (4 if matching(texts, r"[.,]\d*[1-9]").any() else 1)
+    most = _MAX_NUMBERED_CLASSES // (4 if matching(texts, r"[.,]\d*[1-9]").any() else 1)
     return len(classes) > most and bool(matching(texts, r"^[+-]?[\d.,]+([eE][+-]?\d+)?$").all())
 
 

@@ -10,8 +10,8 @@ import arff
 
 from whyso.errors import InvalidInput, shown
 from whyso.tables.names import Names
+from whyso.tables.read_options import ReadOptions
 from whyso.tables.readers.text import encoding_of, lines_of
-from whyso.tables.reading import Reading
 from whyso.tables.table import Chunk, Table, rows_in_a_chunk
 
 _DECLARATION = re.compile(r"""\s*@attribute\s+('[^']*'|"[^"]*"|[^\s{]+)\s*(.*?)\s*$""", re.IGNORECASE)
@@ -19,7 +19,7 @@ _DECLARATION = re.compile(r"""\s*@attribute\s+('[^']*'|"[^"]*"|[^\s{]+)\s*(.*?)\
 _READ_AS = {"date": "string", "integer": "numeric"}
 
 
-def read(file: BinaryIO, _wanted: Collection[str], reading: Reading) -> Table:
+def read(file: BinaryIO, _wanted: Collection[str], reading: ReadOptions) -> Table:
     lines = _Lines(lines_of(file, encoding_of(file, reading)))
     with lines.blamed():
         content = arff.load(lines, return_type=arff.DENSE_GEN)

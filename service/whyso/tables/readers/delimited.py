@@ -11,9 +11,9 @@ import pyarrow as pa
 
 from whyso.errors import InvalidInput, shown
 from whyso.tables.names import Names, count_named
+from whyso.tables.read_options import ReadOptions
 from whyso.tables.readers.grid import Grid, Row
 from whyso.tables.readers.text import encoding_of, lines_of
-from whyso.tables.reading import Reading
 from whyso.tables.table import Cells, Chunk, Table
 
 _SEPARATORS = ("\t", ";", ",", "|")
@@ -23,7 +23,7 @@ _SAMPLE_WIDTH = 5000
 _SAMPLE_CHARACTERS = 30_000
 
 
-def read(file: BinaryIO, wanted: Collection[str], reading: Reading) -> Table:
+def read(file: BinaryIO, wanted: Collection[str], reading: ReadOptions) -> Table:
     encoding, skipped = encoding_of(file, reading), (reading.header_line or 1) - 1
     given = reading.separator or ("\t" if reading.format == "tsv" else None)
     separator = given or _separator(islice(lines_of(file, encoding), skipped, None), wanted)

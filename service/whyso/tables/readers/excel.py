@@ -8,12 +8,12 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, Shee
 from whyso.errors import InvalidInput, listed, shown
 from whyso.schema.vocabulary import Vocabulary
 from whyso.tables.names import Names, count_named
+from whyso.tables.read_options import ReadOptions
 from whyso.tables.readers.grid import ROWS_SEARCHED, Grid
-from whyso.tables.reading import Reading
 from whyso.tables.table import Chunk, Table, text_of
 
 
-def read(file: BinaryIO, wanted: Collection[str], reading: Reading) -> Table:
+def read(file: BinaryIO, wanted: Collection[str], reading: ReadOptions) -> Table:
     try:
         sheet = _sheet(CalamineWorkbook.from_filelike(file), wanted, reading)
     except CalamineError as error:
@@ -29,7 +29,7 @@ def read(file: BinaryIO, wanted: Collection[str], reading: Reading) -> Table:
     return Table(names, grid.chunks(names, Chunk.of_rows))
 
 
-def _sheet(workbook: CalamineWorkbook, wanted: Collection[str], reading: Reading) -> CalamineSheet:
+def _sheet(workbook: CalamineWorkbook, wanted: Collection[str], reading: ReadOptions) -> CalamineSheet:
     """The sheet that was asked for, or else the first visible one that names most of the wanted columns."""
     names = workbook.sheet_names
     if reading.sheet is not None:
@@ -45,7 +45,7 @@ def _sheet(workbook: CalamineWorkbook, wanted: Collection[str], reading: Reading
     if (sheet := max(filled, key=lambda sheet: count_named(_top_cells(sheet), wanted), default=None)) is None:
         raise InvalidInput("The workbook is empty: no visible sheet has any rows.")
     if len(names) > 1:
-        reading.tell(f"Reading the sheet {shown(sheet.name)} of {listed(names)} (see --sheet).")
+        reading.notify(f"Reading the sheet {shown(sheet.name)} of {listed(names)} (see --sheet).")
     return sheet
 
 

@@ -9,8 +9,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import BinaryIO
 
+from whyso.tables.read_options import ReadOptions
 from whyso.tables.readers import arff, delimited, excel, json_lines, parquet
-from whyso.tables.reading import Reading
 from whyso.tables.table import Table
 
 STANDARD_INPUT = "-"
@@ -36,7 +36,7 @@ def format_of(path: str | Path) -> str:
 
 
 @contextmanager
-def open_table(source: str, wanted: Collection[str], reading: Reading) -> Iterator[Table]:
+def open_table(source: str, wanted: Collection[str], reading: ReadOptions) -> Iterator[Table]:
     """`wanted` are names that the header is expected to hold."""
     kind = reading.format or format_of(source)
     with ExitStack() as stack:

@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 
 from whyso.errors import InvalidInput, shown
 from whyso.tables.names import Names, count_named, tidied
-from whyso.tables.reading import Reading
+from whyso.tables.read_options import ReadOptions
 from whyso.tables.table import Chunk, rows_in_a_chunk, text_of
 from whyso.text import counted
 
@@ -23,8 +23,8 @@ _WORD = re.compile(r"[^\W\d_]")
 class Grid:
     """The header is the row that names most of the `wanted` columns."""
 
-    def __init__(self, rows: Iterator[Row], unit: str, wanted: Collection[str], reading: Reading) -> None:
-        self._unit, self._tell = unit, reading.tell
+    def __init__(self, rows: Iterator[Row], unit: str, wanted: Collection[str], reading: ReadOptions) -> None:
+        self._unit, self._tell = unit, reading.notify
         rows, ahead = tee(dropwhile(lambda row: not row[1], rows))
         head = list(islice((row for row in ahead if row[1]), ROWS_SEARCHED))
         if not head:

@@ -10,12 +10,12 @@ from whyso.errors import InvalidInput
 from whyso.schema.types import Json
 from whyso.tables.limits import check_columns
 from whyso.tables.names import Names
+from whyso.tables.read_options import ReadOptions
 from whyso.tables.readers.text import lines_of
-from whyso.tables.reading import Reading
 from whyso.tables.table import Chunk, Table, rows_in_a_chunk
 
 
-def read(file: BinaryIO, _wanted: Collection[str], reading: Reading) -> Table:
+def read(file: BinaryIO, _wanted: Collection[str], reading: ReadOptions) -> Table:
     encoding = reading.encoding or "utf-8"
     keys: dict[str, object] = {}
     for _, record in _records(file, encoding):

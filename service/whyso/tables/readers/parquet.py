@@ -10,13 +10,13 @@ import pyarrow.parquet as pq
 
 from whyso.errors import InvalidInput
 from whyso.tables.names import Names
-from whyso.tables.reading import Reading
+from whyso.tables.read_options import ReadOptions
 from whyso.tables.table import Cells, Chunk, Table, rows_in_a_chunk
 
 _BUFFER_BYTES = 2**16
 
 
-def read(file: BinaryIO, _wanted: Collection[str], _reading: Reading) -> Table:
+def read(file: BinaryIO, _wanted: Collection[str], _reading: ReadOptions) -> Table:
     with _refusing_damage():
         parquet = pq.ParquetFile(file, buffer_size=_BUFFER_BYTES, pre_buffer=False)
         schema = parquet.schema_arrow

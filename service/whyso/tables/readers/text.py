@@ -8,14 +8,14 @@ from typing import BinaryIO
 import chardet
 
 from whyso.errors import InvalidInput, TooLarge, shown
-from whyso.tables.reading import Reading
+from whyso.tables.read_options import ReadOptions
 
 _SAMPLE_BYTES = 2**20
 _LONGEST_LINE = 2**24
 _FORMS_OF_UTF_8 = {"ascii", "utf-8", "utf-8-sig"}
 
 
-def encoding_of(file: BinaryIO, reading: Reading) -> str:
+def encoding_of(file: BinaryIO, reading: ReadOptions) -> str:
     if reading.encoding:
         return reading.encoding
     file.seek(0)
@@ -29,7 +29,7 @@ def encoding_of(file: BinaryIO, reading: Reading) -> str:
         raise InvalidInput("The file is not text in a usual encoding; see --format and --encoding.")
     if encoding in _FORMS_OF_UTF_8:
         return "utf-8"
-    reading.tell(f"Reading the text as {encoding}; if letters look wrong, give --encoding.")
+    reading.notify(f"Reading the text as {encoding}; if letters look wrong, give --encoding.")
     return encoding
 
 

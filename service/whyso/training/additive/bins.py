@@ -9,7 +9,7 @@ from collections import deque
 import numpy as np
 from scipy.special import xlogy
 
-from whyso.models.bayes.model import MOST_EDGES
+from whyso.models.bayes.model import MAX_EDGES
 from whyso.schema.numbers import short_threshold
 from whyso.schema.types import Floats
 
@@ -18,7 +18,7 @@ def paying_edges(numbers: Floats, counts: Floats) -> list[float]:
     """`numbers` are distinct and sorted, and `counts` is [number, class]."""
     cuts: list[int] = []
     stretches = deque([(0, len(numbers))])
-    while stretches and len(cuts) < MOST_EDGES:
+    while stretches and len(cuts) < MAX_EDGES:
         start, stop = stretches.popleft()
         if stop - start > 1 and _pays(counts[start:stop], cut := _best_cut(counts[start:stop])):
             cuts.append(start + cut)

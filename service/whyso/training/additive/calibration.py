@@ -13,7 +13,7 @@ from whyso.tables.datasets.dataset import Dataset
 
 _FOLDS = 5
 # With fewer distinct rows than this, any that are held out are too much missed to judge a model by.
-_FEWEST_TO_HOLD_OUT = 40
+_MIN_TO_HOLD_OUT = 40
 _ENOUGH_HELD_OUT = 1_000
 _LOG_TEMPERATURES = (-7.0, 7.0)
 
@@ -23,8 +23,8 @@ class Split(NamedTuple):
     held: Ints
 
     def sampled(self, most: int, seed: int) -> "Split":
-        chance = np.random.default_rng(seed)
-        return Split(*(np.sort(chance.permutation(rows)[:most]) for rows in self))
+        rng = np.random.default_rng(seed)
+        return Split(*(np.sort(rng.permutation(rows)[:most]) for rows in self))
 
 
 class Trial(NamedTuple):
@@ -36,7 +36,7 @@ class Trial(NamedTuple):
 
 def splits_of(data: Dataset, seed: int) -> list[Split]:
     """As many of the folds as hold out enough rows. A tiny table is judged on the rows that it fits."""
-    if len(data) < _FEWEST_TO_HOLD_OUT:
+    if len(data) < _MIN_TO_HOLD_OUT:
         return [Split(np.arange(len(data)), np.arange(len(data)))]
     folds = assign_folds(data, _FOLDS, seed)
     count = min(_FOLDS, _FOLDS * _ENOUGH_HELD_OUT // len(data) + 1)

@@ -30,10 +30,10 @@ class Descent:
         )
         self._layers, self._slopes = layers_of(self.parameters, widths), layers_of(self._gradient, widths)
         self._steps = 0
-        chance = np.random.default_rng(seed)
+        rng = np.random.default_rng(seed)
         for weights, bias in self._layers:
             reach = (6 / sum(weights.shape)) ** 0.5
-            weights[:], bias[:] = (chance.uniform(-reach, reach, part.shape) for part in (weights, bias))
+            weights[:], bias[:] = (rng.uniform(-reach, reach, part.shape) for part in (weights, bias))
 
     def train(self, rows: Ints) -> None:
         for points, truth in self._chunks(rows):
@@ -52,10 +52,10 @@ class Descent:
     def _chunks(self, rows: Ints) -> Iterator[tuple[NDArray[Any], NDArray[Any]]]:
         """Points as [axis, row] and truth as [class, row], a few batches at a time."""
         design = self._design
-        length = BATCH * (1 + _CHUNK_CELLS // (BATCH * len(design.space.axes)))
+        length = BATCH * (1 + _CHUNK_CELLS // (BATCH * len(design.embedding.axes)))
         for start in range(0, len(rows), length):
             chunk = rows[start : start + length]
-            points = design.space.points(design.values.take(chunk, axis=1)).astype(np.float32)
+            points = design.embedding.points(design.values.take(chunk, axis=1)).astype(np.float32)
             yield points, design.data.labels[chunk] == np.arange(design.data.class_count)[:, None]
 
     def backpropagate(self, points: NDArray[Any], truth: NDArray[Any]) -> NDArray[Any]:

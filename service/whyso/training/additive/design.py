@@ -8,10 +8,10 @@ import numpy as np
 from scipy import sparse
 
 from whyso.models.additive.model import LARGEST_NUMBER
-from whyso.models.additive.nonlinear import FARTHEST, Space
-from whyso.models.additive.one_hot import Slots
+from whyso.models.additive.nonlinear import FARTHEST, Embedding
+from whyso.models.additive.one_hot import OneHot
 from whyso.models.linear.model import Linear
-from whyso.models.neighbors.voting import Examples
+from whyso.models.neighbors.voting import DistinctExamples
 from whyso.schema.numbers import short_threshold
 from whyso.schema.types import Floats, Ints
 from whyso.tables.datasets.dataset import Dataset
@@ -22,7 +22,7 @@ Scale: TypeAlias = Literal["standard", "range", "none"]
 
 # The score of a class that has no training row.
 ABSENT = -1e3
-_MOST_DRAWS_PER_ROW = 10
+_MAX_DRAWS_PER_ROW = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,15 +34,15 @@ class Design:
     data: Dataset
     rows: Ints
     features: tuple[int, ...]
-    space: Space
+    embedding: Embedding
 
     @classmethod
     def of(cls, table: Dataset, scale: Scale) -> "Design":
         require_moderate_numbers(table, FARTHEST if scale == "none" else LARGEST_NUMBER)
-        examples = Examples(table.rows, table.labels, table.weights, table.class_count)
+        examples = DistinctExamples(table.rows, table.labels, table.weights, table.class_count)
         data = table.subset(examples.first_rows).reweighted(examples.masses)
         features = tuple(position for position, column in enumerate(data.columns) if varies(column))
-        return cls(data, examples.first_rows, features, _space(data, Slots(data.schema, features), scale))
+        return cls(data, examples.first_rows, features, _space(data, OneHot(data.schema, features), scale))
 
     @property
     def teaches_nothing(self) -> bool:
@@ -56,31 +56,31 @@ class Design:
 
     @cached_property
     def values(self) -> Floats:
-        return self.space.slots.values(self.data.rows)
+        return self.embedding.one_hot.values(self.data.rows)
 
     def sparse_points(self) -> Any:
         """[row, slot]. Categories stay uncentred, to keep the rows sparse; `linear` makes up for it."""
-        located, amounts = self.space.steps(self.values)
+        located, amounts = self.embedding.steps(self.values)
         starts = np.arange(0, located.size + 1, len(located))
-        shape = len(self.data), self.space.slots.count
+        shape = len(self.data), self.embedding.one_hot.count
         return sparse.csr_matrix((amounts.T.ravel(), located.T.ravel(), starts), shape)
 
     def linear(
         self, weights: Floats, bias: Floats, temperature: float, margins: Floats | None = None
     ) -> Linear:
         """Weights over `sparse_points`, as [slot, class], in the columns' own units and about the usual."""
-        space = self.space
-        usual_terms = np.add.reduceat(space.usual[:, None] * weights, space.slots.starts)
-        own_units = (weights - usual_terms[space.slots.owners]) * space.gains[:, None] + 0.0
+        embedding = self.embedding
+        usual_terms = np.add.reduceat(embedding.usual[:, None] * weights, embedding.one_hot.starts)
+        own_units = (weights - usual_terms[embedding.one_hot.owners]) * embedding.gains[:, None] + 0.0
         widths = () if margins is None else tuple(margins.tolist())
         base = bias + usual_terms.sum(axis=0)
-        return Linear(self.data.schema, self.features, base, space.center, own_units, temperature, widths)
+        return Linear(self.data.schema, self.features, base, embedding.center, own_units, temperature, widths)
 
 
-def _space(data: Dataset, slots: Slots, scale: Scale) -> Space:
-    center, gains, usual = np.zeros(len(slots.features)), np.zeros(slots.count), np.zeros(slots.count)
-    for place, (feature, run) in enumerate(slots.runs()):
-        column = data.columns[slots.positions[place]]
+def _space(data: Dataset, one_hot: OneHot, scale: Scale) -> Embedding:
+    center, gains, usual = np.zeros(len(one_hot.features)), np.zeros(one_hot.count), np.zeros(one_hot.count)
+    for place, (feature, run) in enumerate(one_hot.runs()):
+        column = data.columns[one_hot.positions[place]]
         known = ~np.isnan(column)
         if feature.numeric:
             center[place], step = _center_and_step(column[known], data.weights[known], scale)
@@ -89,7 +89,7 @@ def _space(data: Dataset, slots: Slots, scale: Scale) -> Space:
             codes = np.where(known, column, feature.code_count).astype(np.int64)
             masses = np.bincount(codes, data.weights, feature.code_count + 1)
             gains[run], usual[run] = masses > 0, masses / masses.sum()
-    return Space(slots, center, gains, usual)
+    return Embedding(one_hot, center, gains, usual)
 
 
 def _center_and_step(numbers: Floats, weights: Floats, scale: Scale) -> tuple[float, float]:
@@ -102,9 +102,9 @@ def _center_and_step(numbers: Floats, weights: Floats, scale: Scale) -> tuple[fl
     return float(np.clip(center, numbers.min(), numbers.max())), max(step, 2 / LARGEST_NUMBER)
 
 
-def drawn_rows(weights: Floats, chance: np.random.Generator) -> Ints:
+def drawn_rows(weights: Floats, rng: np.random.Generator) -> Ints:
     """One epoch in random order, with each row as often as its weight says, give or take one."""
-    count = int(np.clip(round(weights.sum()), np.count_nonzero(weights), _MOST_DRAWS_PER_ROW * len(weights)))
+    count = int(np.clip(round(weights.sum()), np.count_nonzero(weights), _MAX_DRAWS_PER_ROW * len(weights)))
     reached = weights.cumsum()
-    marks = (np.arange(count) + 1 - chance.random()) / count * reached[-1]
-    return chance.permutation(reached.searchsorted(marks))
+    marks = (np.arange(count) + 1 - rng.random()) / count * reached[-1]
+    return rng.permutation(reached.searchsorted(marks))

@@ -10,14 +10,14 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.svm import SVC, LinearSVC
 
 from whyso.errors import InvalidInput, TooLarge, shown
-from whyso.models.kernel.model import MOST_COORDINATES, MOST_GAMMA, Shape, Similarity
+from whyso.models.kernel.model import MAX_COORDINATES, MAX_GAMMA, Shape, Similarity
 from whyso.schema.types import Floats, Ints, Mask
 from whyso.training.additive.calibration import Split
 from whyso.training.additive.design import ABSENT, Design
 
-MOST_KERNEL_ROWS = 50_000
+MAX_KERNEL_ROWS = 50_000
 # Up to here all similarities are computed once, for every class, fold and C.
-MOST_TABULATED_ROWS = 5_000
+MAX_TABULATED_ROWS = 5_000
 _HARD_MARGIN = 1e12
 # LIBSVM keeps similarities in single precision.
 _LARGEST_SIMILARITY = 1e30
@@ -57,7 +57,7 @@ class Program(ABC):
 
 class LinearProgram(Program):
     def __init__(self, design: Design, slack: int) -> None:
-        super().__init__(design, slack, design.space.slots.count)
+        super().__init__(design, slack, design.embedding.one_hot.count)
         self._points = design.sparse_points()
 
     def _separate(self, rows: Ints, inside: Mask, C: float) -> tuple[Floats, float]:
@@ -80,14 +80,14 @@ class KernelProgram(Program):
     def __init__(self, design: Design, slack: int, shape: Shape, gamma: float | None, degree: int) -> None:
         super().__init__(design, slack, len(design.data))
         _check_size(design, slack)
-        self._points = points = np.ascontiguousarray(design.space.points(design.values).T)
+        self._points = points = np.ascontiguousarray(design.embedding.points(design.values).T)
         squared_lengths = np.einsum("ij,ij->i", points, points)
         variance = np.average(squared_lengths, weights=design.data.weights)
-        gamma = gamma or float(f"{1 / max(variance, 1 / MOST_GAMMA):.3g}")
+        gamma = gamma or float(f"{1 / max(variance, 1 / MAX_GAMMA):.3g}")
         if shape == "poly" and (gamma * squared_lengths.max() + 1) ** degree > _LARGEST_SIMILARITY:
             raise InvalidInput("The polynomial grows too large on this table; lower gamma or degree.")
         self.similarity = Similarity(shape, gamma, degree)
-        tabulated = len(points) <= MOST_TABULATED_ROWS
+        tabulated = len(points) <= MAX_TABULATED_ROWS
         self._table = self.similarity.between(points, points.T) if tabulated else None
 
     def _separate(self, rows: Ints, inside: Mask, C: float) -> tuple[Floats, float]:
@@ -121,15 +121,15 @@ class KernelProgram(Program):
 
 
 def _check_size(design: Design, slack: int) -> None:
-    rows, space = len(design.data), design.space
-    if rows > (most := MOST_KERNEL_ROWS if slack == 1 else MOST_TABULATED_ROWS):
+    rows, embedding = len(design.data), design.embedding
+    if rows > (most := MAX_KERNEL_ROWS if slack == 1 else MAX_TABULATED_ROWS):
         raise TooLarge(
             f"The table has {rows:,} distinct rows, and a kernel with slack={slack} takes {most:,}; "
             "use kernel=linear, or mlp."
         )
-    if (cells := rows * len(space.axes)) > MOST_COORDINATES:
-        widest = space.slots.features[np.bincount(space.owners).argmax()].name
+    if (cells := rows * len(embedding.axes)) > MAX_COORDINATES:
+        widest = embedding.one_hot.features[np.bincount(embedding.owners).argmax()].name
         raise TooLarge(
-            f"Rows times numbers and categories come to {cells:,}, and a kernel takes {MOST_COORDINATES:,}; "
+            f"Rows times numbers and categories come to {cells:,}, and a kernel takes {MAX_COORDINATES:,}; "
             f"leave out columns such as {shown(widest)}, or use kernel=linear."
         )

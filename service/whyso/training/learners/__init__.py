@@ -1,4 +1,4 @@
-"""The table of learners. Each is a module with `Options` and `learn(data, options, seed) -> Family`."""
+"""The table of learners. Each is a module with `Options` and `learn(data, options, seed) -> Model`."""
 
 from dataclasses import dataclass
 from importlib import import_module

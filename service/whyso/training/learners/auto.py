@@ -16,12 +16,12 @@ import numpy as np
 
 from whyso.evaluation.folds import held_out
 from whyso.execution.parallel import run_all
-from whyso.models.base import Family
+from whyso.models.base import Model
 from whyso.schema.types import Ints, Mask
 from whyso.tables.datasets.dataset import Dataset
 from whyso.training import options as common
 from whyso.training.learners import c45, cart
-from whyso.training.rule_search.lists import MOST_ROWS, pooled_lists
+from whyso.training.rule_search.lists import MAX_ROWS, pooled_lists
 from whyso.training.rules.training_rows import at_costs
 
 # The lists' prices, as multiples of the usual one. Lists come first among the candidates.
@@ -46,11 +46,11 @@ class Options(common.Options, frozen=True, kw_only=True):
     max_size: common.Count | None = None
 
 
-def learn(data: Dataset, options: Options, seed: int) -> Family:
+def learn(data: Dataset, options: Options, seed: int) -> Model:
     max_size = options.max_size or max(_READABLE_SIZE, 2 * data.class_count)
     ranking = _ranking(data, max_size, seed).tolist() if len(data) >= _FOLDS else [_USUAL]
     fitted = (_fit(data, candidate, max_size, seed) for candidate in ranking)
-    return next(family for family in fitted if family.size <= max_size)
+    return next(model for model in fitted if model.size <= max_size)
 
 
 def _ranking(data: Dataset, max_size: int, seed: int) -> Ints:
@@ -68,13 +68,13 @@ def _ranking(data: Dataset, max_size: int, seed: int) -> Ints:
 def _try_all(data: Dataset, held: Mask, max_size: int, seed: int) -> tuple[Mask, Ints]:
     """Which held-out rows each candidate gets right, and its size."""
     training, testing = data.subset(~held), data.subset(held)
-    families: list[Family] = [*pooled_lists(training, _prices(data), max_size, seed)]
-    families += [learn_tree(training, seed=seed) for learn_tree in _TREES]
-    right = [family.predict(testing.rows) == testing.labels for family in families]
-    return np.array(right), np.array([family.size for family in families])
+    models: list[Model] = [*pooled_lists(training, _prices(data), max_size, seed)]
+    models += [learn_tree(training, seed=seed) for learn_tree in _TREES]
+    right = [model.predict(testing.rows) == testing.labels for model in models]
+    return np.array(right), np.array([model.size for model in models])
 
 
-def _fit(data: Dataset, candidate: int, max_size: int, seed: int) -> Family:
+def _fit(data: Dataset, candidate: int, max_size: int, seed: int) -> Model:
     if candidate >= len(_PRICES):
         return _TREES[candidate - len(_PRICES)](data, seed=seed)
     return next(islice(pooled_lists(data, _prices(data), max_size, seed), candidate, None))
@@ -82,4 +82,4 @@ def _fit(data: Dataset, candidate: int, max_size: int, seed: int) -> Family:
 
 def _prices(data: Dataset) -> list[float]:
     """Part of the price guards against chance, and part against length, which grows with the table."""
-    return [multiple * (0.08 + min(len(data), MOST_ROWS) / 30_000) for multiple in _PRICES]
+    return [multiple * (0.08 + min(len(data), MAX_ROWS) / 30_000) for multiple in _PRICES]

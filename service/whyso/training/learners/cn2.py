@@ -28,7 +28,7 @@ from whyso.training.rules.training_rows import Draft, Table
 
 _SCORES = {"laplace": LAPLACE, "entropy": ENTROPY}
 # By default a rule covers two rows and this share of the table, which bounds the length of the list.
-_LEAST_SHARE = 0.002
+_MIN_SHARE = 0.002
 
 
 class Options(common.Options, frozen=True, kw_only=True):
@@ -43,7 +43,7 @@ class Options(common.Options, frozen=True, kw_only=True):
 
 def learn(data: Dataset, options: Options, seed: int) -> RuleList:
     table = Table(data)
-    min_rows = float(options.min_rows or max(2, _LEAST_SHARE * data.weights.sum()))
+    min_rows = float(options.min_rows or max(2, _MIN_SHARE * data.weights.sum()))
     score = _SCORES[options.score]
     beam = Beam(table, score, options.beam_width, options.max_conditions, min_rows, options.significance)
 

@@ -55,7 +55,7 @@ def _one_rule(table: Table, options: Options, label: int, rows: Mask) -> Draft |
     if options.grow == "general":
         drafts = [grown(table, Draft((), label), growing, options.min_rows)]
     else:
-        examples = table.chance.permutation(np.flatnonzero(growing & (table.data.labels == label)))
+        examples = table.rng.permutation(np.flatnonzero(growing & (table.data.labels == label)))
         drafts = [generalised(table, example, growing, options.min_rows) for example in examples[:_EXAMPLES]]
     if table.counts(held, label)[0]:
         drafts = [simplified(table, draft, held, laplace) for draft in drafts]

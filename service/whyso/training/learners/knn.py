@@ -7,8 +7,8 @@ import msgspec
 import numpy as np
 
 from whyso.models.neighbors.model import Neighbors
-from whyso.models.neighbors.search import TIE, Shortlist
-from whyso.models.neighbors.stored_rows import LEAST_DIVISOR, MOST_NEIGHBORS, Scale, coding_of
+from whyso.models.neighbors.search import TIE, Candidates
+from whyso.models.neighbors.stored_rows import MAX_NEIGHBORS, MIN_DIVISOR, Scale, discretizer_of
 from whyso.models.neighbors.voting import Weighting
 from whyso.schema.types import Floats, Mask
 from whyso.tables.datasets.dataset import Dataset
@@ -16,19 +16,19 @@ from whyso.training.neighbors import (
     StoringOptions,
     class_shares,
     memorized,
-    own_shortlists,
+    own_candidates,
     varies,
     weighted_values,
 )
 
 _CHOICES_OF_K = (1, 3, 5, 7, 9, 13, 17, 23, 31)
-_MOST_LEFT_OUT = 2_000
+_MAX_LEFT_OUT = 2_000
 
 
 class Options(StoringOptions, frozen=True, kw_only=True):
     """`k` is chosen by leave-one-out unless given."""
 
-    k: Annotated[int, msgspec.Meta(ge=1, le=MOST_NEIGHBORS)] | None = None
+    k: Annotated[int, msgspec.Meta(ge=1, le=MAX_NEIGHBORS)] | None = None
     weights: Weighting = "inverse-square"
     nominal: Literal["mvdm", "overlap"] = "mvdm"
     scale: Scale = "range"
@@ -49,7 +49,7 @@ def learn(data: Dataset, options: Options, seed: int) -> Neighbors:
         fills=fills,
         divisors=divisors,
         gaps=gaps,
-        shares=class_shares(model, coding_of(model.features, model.edges)) if by_value else model.shares,
+        shares=class_shares(model, discretizer_of(model.features, model.edges)) if by_value else model.shares,
         scale=options.scale,
         weighting=options.weights,
     )
@@ -77,7 +77,7 @@ def _ruling(column: Floats, weights: Floats, scale: Scale) -> tuple[float, float
         divisor = numbers[-1] - numbers[0]
     elif scale == "standard":
         divisor = np.sqrt(shares @ (deviations - shares @ deviations) ** 2)
-    divisor = max(divisor or abs(median) or 1.0, LEAST_DIVISOR)
+    divisor = max(divisor or abs(median) or 1.0, MIN_DIVISOR)
     gapped = scale != "unit" and np.isnan(column).any()
     return median, divisor, np.sqrt(shares @ deviations**2) / divisor if gapped else 0.0
 
@@ -87,8 +87,8 @@ def _best_k(model: Neighbors, seed: int) -> int:
     examples, class_count = model.examples, len(model.schema.target.classes)
     depth = examples.depth(_CHOICES_OF_K[-1]) + class_count
     errors = np.zeros((len(_CHOICES_OF_K), 2))
-    for own, shortlist in own_shortlists(model, depth, _MOST_LEFT_OUT, seed):
-        others = _without_twins(shortlist)
+    for own, candidates in own_candidates(model, depth, _MAX_LEFT_OUT, seed):
+        others = _without_twins(candidates)
         truth = examples.labels[own, np.newaxis] == np.arange(class_count)
         for choice, k in enumerate(_CHOICES_OF_K):
             errors[choice] += (
@@ -105,8 +105,10 @@ def _errors(totals: Floats, truth: Mask) -> Floats:
     return np.array([1 - leading[truth] / leading.sum(axis=1), ((shares - truth) ** 2).sum(axis=1)])
 
 
-def _without_twins(shortlist: Shortlist) -> Shortlist:
+def _without_twins(candidates: Candidates) -> Candidates:
     """A row is left out with all its twins, or else repeated and weighted rows would vouch for themselves."""
-    squared = np.where(shortlist.squared > 0, shortlist.squared, np.inf)
+    squared = np.where(candidates.squared > 0, candidates.squared, np.inf)
     order = squared.argsort(axis=1, kind="stable")
-    return Shortlist(np.take_along_axis(shortlist.examples, order, 1), np.take_along_axis(squared, order, 1))
+    return Candidates(
+        np.take_along_axis(candidates.examples, order, 1), np.take_along_axis(squared, order, 1)
+    )

@@ -16,7 +16,7 @@ import numpy as np
 from whyso.errors import InvalidInput, TooLarge
 from whyso.execution.progress import tracked
 from whyso.models.linear.model import Linear
-from whyso.models.network.model import LARGEST_WEIGHT, MOST_LAYERS, MOST_UNITS, Network, parameter_count
+from whyso.models.network.model import LARGEST_WEIGHT, MAX_LAYERS, MAX_UNITS, Network, parameter_count
 from whyso.schema.types import Ints
 from whyso.tables.datasets.dataset import Dataset
 from whyso.training import options as common
@@ -25,19 +25,19 @@ from whyso.training.additive.descent import BATCH, Descent, Loss
 from whyso.training.additive.design import Design, Scale, drawn_rows
 from whyso.training.additive.one_thread import on_one_thread
 
-_MOST_WEIGHTS = 10_000_000
+_MAX_WEIGHTS = 10_000_000
 # Training stops once neither this many epochs nor this many batches have lowered the loss by the least gain.
 _PATIENT_EPOCHS = 10
 _PATIENT_BATCHES = 200
-_LEAST_GAIN = 1e-4
+_MIN_GAIN = 1e-4
 
 
 class Options(common.Options, frozen=True, kw_only=True):
     """`layers` hidden layers of `units` each. With `early_stopping`, a trial on held-out rows finds how many
     of the `epochs` do good, and the network is then trained for that many on all the rows."""
 
-    units: Annotated[int, msgspec.Meta(ge=1, le=MOST_UNITS)] = 100
-    layers: Annotated[int, msgspec.Meta(ge=1, le=MOST_LAYERS)] = 1
+    units: Annotated[int, msgspec.Meta(ge=1, le=MAX_UNITS)] = 100
+    layers: Annotated[int, msgspec.Meta(ge=1, le=MAX_LAYERS)] = 1
     loss: Loss = "cross-entropy"
     epochs: Annotated[int, msgspec.Meta(ge=1, le=100_000)] = 300
     early_stopping: bool = True
@@ -61,23 +61,25 @@ def learn(data: Dataset, options: Options, seed: int) -> Network | Linear:
         raise InvalidInput(
             "The network's weights grew without bound; lower learning_rate, or scale the columns."
         )
-    space, hidden = design.space, (options.units,) * options.layers
+    embedding, hidden = design.embedding, (options.units,) * options.layers
     parameters = descent.parameters.astype(np.float64)
-    return Network(data.schema, design.features, space.center, space.gains, space.usual, hidden, parameters)
+    return Network(
+        data.schema, design.features, embedding.center, embedding.gains, embedding.usual, hidden, parameters
+    )
 
 
 def _epochs(design: Design, rows: Ints, options: Options, seed: int) -> Iterator[Descent]:
     """One network, after each epoch."""
-    widths = len(design.space.axes), *[options.units] * options.layers, design.data.class_count
-    if (count := parameter_count(widths)) > _MOST_WEIGHTS:
+    widths = len(design.embedding.axes), *[options.units] * options.layers, design.data.class_count
+    if (count := parameter_count(widths)) > _MAX_WEIGHTS:
         raise TooLarge(
-            f"The network would have {count:,} weights, and the limit is {_MOST_WEIGHTS:,}; "
+            f"The network would have {count:,} weights, and the limit is {_MAX_WEIGHTS:,}; "
             "use fewer units or layers, or leave out columns of many categories."
         )
     descent = Descent(design, widths, options.loss, options.learning_rate, options.decay, seed)
-    chance = np.random.default_rng([seed, 1])
+    rng = np.random.default_rng([seed, 1])
     for _ in range(options.epochs):
-        descent.train(rows[drawn_rows(design.data.weights[rows], chance)])
+        descent.train(rows[drawn_rows(design.data.weights[rows], rng)])
         yield descent
 
 
@@ -87,7 +89,7 @@ def _best_epoch(design: Design, split: Split, options: Options, seed: int) -> in
     best, least = 1, np.inf
     training = tracked(_epochs(design, split.fitted, options, seed), "Finding when to stop")
     for epoch, descent in enumerate(training, 1):
-        if (loss := descent.mean_loss(split.held)) < least - _LEAST_GAIN:
+        if (loss := descent.mean_loss(split.held)) < least - _MIN_GAIN:
             best, least = epoch, loss
         elif epoch - best >= patience:
             break

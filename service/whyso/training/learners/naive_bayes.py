@@ -16,7 +16,7 @@ import msgspec
 import numpy as np
 
 from whyso.models.additive.model import LARGEST_NUMBER
-from whyso.models.bayes.model import LEAST_DEVIATION, Bayes
+from whyso.models.bayes.model import MIN_DEVIATION, Bayes
 from whyso.schema.features import Feature
 from whyso.schema.types import Floats, Ints
 from whyso.tables.datasets.dataset import Dataset
@@ -47,8 +47,8 @@ def learn(data: Dataset, options: Options, seed: int) -> Bayes:
         for position, (feature, column) in enumerate(zip(data.schema.features, data.columns, strict=True))
         if (factor := _factor(feature, column, data, options))
     }
-    most_edges = max((len(factor.edges) for factor in factors.values()), default=0)
-    edges = np.full((len(factors), most_edges), LARGEST_NUMBER)
+    max_edges = max((len(factor.edges) for factor in factors.values()), default=0)
+    edges = np.full((len(factors), max_edges), LARGEST_NUMBER)
     for row, factor in zip(edges, factors.values(), strict=True):
         row[: len(factor.edges)] = factor.edges
     likelihoods = np.array([row for factor in factors.values() for row in factor.likelihoods])
@@ -60,7 +60,7 @@ def learn(data: Dataset, options: Options, seed: int) -> Bayes:
         likelihoods=likelihoods.reshape(-1, data.class_count),
         edges=edges,
         means=bells[:, :, 0].copy(),
-        deviations=np.maximum(bells[:, :, 1], LEAST_DEVIATION),
+        deviations=np.maximum(bells[:, :, 1], MIN_DEVIATION),
     )
 
 

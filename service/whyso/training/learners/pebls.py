@@ -8,7 +8,7 @@ import numpy as np
 
 from whyso.models.neighbors.model import Neighbors
 from whyso.models.neighbors.search import TIE
-from whyso.models.neighbors.stored_rows import LARGEST_NUMBER, MOST_BINS, MOST_PENALTY, coding_of
+from whyso.models.neighbors.stored_rows import LARGEST_NUMBER, MAX_BINS, MAX_PENALTY, discretizer_of
 from whyso.schema.numbers import short_threshold
 from whyso.schema.types import Floats
 from whyso.tables.datasets.dataset import Dataset
@@ -16,18 +16,18 @@ from whyso.training.neighbors import (
     StoringOptions,
     class_shares,
     memorized,
-    own_shortlists,
+    own_candidates,
     varies,
     weighted_values,
 )
 
-_MOST_LEFT_OUT = 50_000
+_MAX_LEFT_OUT = 50_000
 
 
 class Options(StoringOptions, frozen=True, kw_only=True):
     """Numbers are cut into `bins` of equal frequency. Without `weighted`, every example has the weight 1."""
 
-    bins: Annotated[int, msgspec.Meta(ge=2, le=MOST_BINS)] = 10
+    bins: Annotated[int, msgspec.Meta(ge=2, le=MAX_BINS)] = 10
     weighted: bool = True
 
 
@@ -40,7 +40,7 @@ def learn(data: Dataset, options: Options, seed: int) -> Neighbors:
         if feature.numeric
     ]
     edges = np.array(cuts).reshape(-1, options.bins - 1)
-    shares = class_shares(model, coding_of(model.features, edges))
+    shares = class_shares(model, discretizer_of(model.features, edges))
     model = replace(model, method="pebls", edges=edges, shares=shares)
     return replace(model, penalties=_penalties(model, seed)) if options.weighted else model
 
@@ -63,7 +63,7 @@ def _penalties(model: Neighbors, seed: int) -> Floats:
     """
     examples = model.examples
     used, right = np.ones((2, len(examples)))
-    for own, (nearest, squared) in own_shortlists(model, 2, _MOST_LEFT_OUT, seed):
+    for own, (nearest, squared) in own_candidates(model, 2, _MAX_LEFT_OUT, seed):
         # Each of an example's rows asks, and finds the example itself only if it has further rows.
         askers = examples.masses[own, np.newaxis] - (nearest == own[:, np.newaxis])
         squared = np.where(askers > TIE, squared, np.inf)
@@ -71,4 +71,4 @@ def _penalties(model: Neighbors, seed: int) -> Floats:
         agreeing = answering & (examples.labels[nearest] == examples.labels[own, np.newaxis])
         np.add.at(used, nearest[answering], askers[answering])
         np.add.at(right, nearest[agreeing], askers[agreeing])
-    return examples.per_row(np.clip(used / right, 1, MOST_PENALTY))
+    return examples.per_row(np.clip(used / right, 1, MAX_PENALTY))

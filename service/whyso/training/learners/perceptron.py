@@ -20,7 +20,7 @@ from whyso.training.additive.design import ABSENT, Design, Scale, drawn_rows
 from whyso.training.compiled import compiled
 
 _USUAL_EPOCHS = 20
-_FEWEST_STEPS = 10_000
+_MIN_STEPS = 10_000
 
 
 class Options(common.Options, frozen=True, kw_only=True):
@@ -37,19 +37,19 @@ def learn(data: Dataset, options: Options, seed: int) -> Linear:
         return design.by_priors()
     points, examples = design.sparse_points(), design.data
     shape = len(examples), len(design.features)
-    slots, amounts = points.indices.astype(np.int64).reshape(shape), points.data.reshape(shape)
+    one_hot, amounts = points.indices.astype(np.int64).reshape(shape), points.data.reshape(shape)
 
     def trained(rows: Ints) -> tuple[Floats, Floats]:
-        chance, present = np.random.default_rng(seed), examples.class_counts(rows) > 0
+        rng, present = np.random.default_rng(seed), examples.class_counts(rows) > 0
         # The last row of each table is the bias.
         weights, lags = np.zeros((2, points.shape[1] + 1, data.class_count))
         weights[-1, ~present] = -np.inf
         steps = 0
-        for _ in range(options.epochs or max(_USUAL_EPOCHS, _FEWEST_STEPS // len(rows))):
-            order = rows[drawn_rows(examples.weights[rows], chance)]
-            errors = _correct(slots, amounts, examples.labels, order, weights, lags, steps)
+        for _ in range(options.epochs or max(_USUAL_EPOCHS, _MIN_STEPS // len(rows))):
+            order = rows[drawn_rows(examples.weights[rows], rng)]
+            errors = _correct(one_hot, amounts, examples.labels, order, weights, lags, steps)
             steps += len(order)
-            if not errors and (steps >= _FEWEST_STEPS or not options.averaged):
+            if not errors and (steps >= _MIN_STEPS or not options.averaged):
                 break
         if options.averaged:
             weights -= lags / steps
@@ -67,7 +67,7 @@ def learn(data: Dataset, options: Options, seed: int) -> Linear:
 
 @compiled
 def _correct(
-    slots: Ints, amounts: Floats, labels: Ints, order: Ints, weights: Floats, lags: Floats, steps: int
+    one_hot: Ints, amounts: Floats, labels: Ints, order: Ints, weights: Floats, lags: Floats, steps: int
 ) -> int:
     """One epoch. An error moves weight from the strongest wrong class to the right one. `lags` sums each
     change times the steps that went before it, from which the mean weights follow. Returns the errors."""
@@ -75,8 +75,8 @@ def _correct(
     for step, row in enumerate(order):
         for label in range(len(scores)):
             scores[label] = weights[-1, label]
-            for place in range(slots.shape[1]):
-                scores[label] += weights[slots[row, place], label] * amounts[row, place]
+            for place in range(one_hot.shape[1]):
+                scores[label] += weights[one_hot[row, place], label] * amounts[row, place]
         right = labels[row]
         own, scores[right] = scores[right], -np.inf
         rival = int(scores.argmax())
@@ -84,9 +84,9 @@ def _correct(
             continue
         errors += 1
         for label, sign in ((right, 1.0), (rival, -1.0)):
-            for place in range(slots.shape[1] + 1):
+            for place in range(one_hot.shape[1] + 1):
                 slot, amount = (
-                    (slots[row, place], amounts[row, place]) if place < slots.shape[1] else (-1, 1.0)
+                    (one_hot[row, place], amounts[row, place]) if place < one_hot.shape[1] else (-1, 1.0)
                 )
                 weights[slot, label] += sign * amount
                 lags[slot, label] += sign * amount * (steps + step)

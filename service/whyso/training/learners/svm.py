@@ -13,7 +13,7 @@ import msgspec
 import numpy as np
 
 from whyso.execution.progress import tracked
-from whyso.models.kernel.model import MOST_DEGREE, MOST_GAMMA, Kernel
+from whyso.models.kernel.model import MAX_DEGREE, MAX_GAMMA, Kernel
 from whyso.models.linear.model import Linear
 from whyso.schema.types import Floats
 from whyso.tables.datasets.dataset import Dataset
@@ -25,7 +25,7 @@ from whyso.training.neighbors import StoringOptions
 
 _LINEAR_CHOICES = (0.01, 0.1, 1.0, 10.0)
 _KERNEL_CHOICES = (1.0, 4.0, 16.0)
-_MOST_ROWS_TRIED = 10_000
+_MAX_ROWS_TRIED = 10_000
 
 
 class Options(StoringOptions, frozen=True, kw_only=True):
@@ -35,8 +35,8 @@ class Options(StoringOptions, frozen=True, kw_only=True):
     kernel: Literal["rbf", "poly", "linear"] = "rbf"
     C: Annotated[float, msgspec.Meta(ge=1e-9, le=1e12)] | None = None
     slack: Annotated[int, msgspec.Meta(ge=1, le=2)] | None = None
-    gamma: Annotated[float, msgspec.Meta(gt=0, le=MOST_GAMMA)] | None = None
-    degree: Annotated[int, msgspec.Meta(ge=1, le=MOST_DEGREE)] = 3
+    gamma: Annotated[float, msgspec.Meta(gt=0, le=MAX_GAMMA)] | None = None
+    degree: Annotated[int, msgspec.Meta(ge=1, le=MAX_DEGREE)] = 3
     scale: Scale = "standard"
 
 
@@ -54,14 +54,14 @@ def learn(data: Dataset, options: Options, seed: int) -> Linear | Kernel:
     weights, bias, temperature = _solved(
         program, design, (options.C,) if options.C else _KERNEL_CHOICES, seed
     )
-    support, space = weights.any(axis=1), design.space
+    support, embedding = weights.any(axis=1), design.embedding
     values = design.values.T[support]
     return Kernel(
         data.schema,
         design.features,
-        space.center,
-        space.gains,
-        space.usual,
+        embedding.center,
+        embedding.gains,
+        embedding.usual,
         values=np.nan_to_num(values),
         missing=np.isnan(values),
         rows=design.rows[support],
@@ -78,7 +78,7 @@ def _solved(
     program: Program, design: Design, choices: tuple[float, ...], seed: int
 ) -> tuple[Floats, Floats, float]:
     """The weights, biases and temperature at the C whose held-out probabilities are best."""
-    splits = [split.sampled(_MOST_ROWS_TRIED, seed) for split in splits_of(design.data, seed)]
+    splits = [split.sampled(_MAX_ROWS_TRIED, seed) for split in splits_of(design.data, seed)]
     trials = {
         C: tried(partial(program.held_scores, C), design.data, splits)
         for C in tracked(choices, "Trying margins", len(choices))

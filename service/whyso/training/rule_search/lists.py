@@ -14,18 +14,18 @@ from whyso.training.rules.statistics import ordered_list
 from whyso.training.rules.training_rows import Body, Draft, at_costs
 
 # A list short enough to read gains nothing from more rows than this; its statistics still count them all.
-MOST_ROWS = 100_000
+MAX_ROWS = 100_000
 
 
 def pooled_lists(given: Dataset, prices: Iterable[float], max_size: int, seed: int) -> Iterator[RuleList]:
     """A price is the number of rows that a rule, and each of its conditions, must put right."""
-    chance = np.random.default_rng(seed)
+    rng = np.random.default_rng(seed)
     data = at_costs(given)
-    if len(data) > MOST_ROWS:
-        data = data.subset(np.sort(chance.choice(len(data), MOST_ROWS, replace=False)))
+    if len(data) > MAX_ROWS:
+        data = data.subset(np.sort(rng.choice(len(data), MAX_ROWS, replace=False)))
     binning = Binning(data)
-    lesson, pool = teach(data, binning, chance)
-    search, rules = Search(lesson, pool, max_size, chance), BoxList.empty(lesson)
+    lesson, pool = teach(data, binning, rng)
+    search, rules = Search(lesson, pool, max_size, rng), BoxList.empty(lesson)
     for price in prices:
         rules = search.improved(rules, price)
         *drafts, default = (

@@ -66,8 +66,8 @@ class BoxList:
 
 
 class Search:
-    def __init__(self, lesson: Lesson, pool: Pool, max_size: int, chance: np.random.Generator) -> None:
-        self._lesson, self._pool, self._max_size, self._chance = lesson, pool, max_size, chance
+    def __init__(self, lesson: Lesson, pool: Pool, max_size: int, rng: np.random.Generator) -> None:
+        self._lesson, self._pool, self._max_size, self._chance = lesson, pool, max_size, rng
         self._covered, self._lengths = covers(lesson, pool.boxes), lengths(lesson, pool.boxes)
 
     def improved(self, rules: BoxList, price: float) -> BoxList:

@@ -29,12 +29,12 @@ class Pool(NamedTuple):
     labels: Ints
 
 
-def teach(data: Dataset, binning: Binning, chance: np.random.Generator) -> tuple[Lesson, Pool]:
+def teach(data: Dataset, binning: Binning, rng: np.random.Generator) -> tuple[Lesson, Pool]:
     """The lesson's payoffs are in rows: answering every one of its rows perfectly earns about `len(data)`."""
     weights = data.weights / data.weights.mean()
-    invented = _crossed(binning.codes, min(_INVENTED_ROWS, _INVENTED_PER_ROW * len(data)), chance)
+    invented = _crossed(binning.codes, min(_INVENTED_ROWS, _INVENTED_PER_ROW * len(data)), rng)
     codes = np.hstack([binning.codes, invented])
-    trees, opinions = _consult_forest(data, binning, codes, chance)
+    trees, opinions = _consult_forest(data, binning, codes, rng)
     real, between = np.split(opinions, [len(data)])
     real *= _DOUBT
     real[np.arange(len(data)), data.labels] += 1 - real.sum(axis=1)
@@ -44,24 +44,24 @@ def teach(data: Dataset, binning: Binning, chance: np.random.Generator) -> tuple
     return lesson_of(codes, binning.widths, binning.numeric, opinions), _pool(trees, binning.widths)
 
 
-def _crossed(codes: Codes, count: int, chance: np.random.Generator) -> Codes:
+def _crossed(codes: Codes, count: int, rng: np.random.Generator) -> Codes:
     """Rows that take some of their values from another row."""
-    own, other = (codes.take(chance.integers(codes.shape[1], size=count), axis=1) for _ in range(2))
-    return np.where(chance.random(own.shape, dtype=np.float32) < _MIX, other, own)
+    own, other = (codes.take(rng.integers(codes.shape[1], size=count), axis=1) for _ in range(2))
+    return np.where(rng.random(own.shape, dtype=np.float32) < _MIX, other, own)
 
 
 def _consult_forest(
-    data: Dataset, binning: Binning, codes: Codes, chance: np.random.Generator
+    data: Dataset, binning: Binning, codes: Codes, rng: np.random.Generator
 ) -> tuple[list[forest.Sapling], Floats]:
     """Class shares for each row of `codes`, which starts with the data's, by the trees that never saw it."""
     trees, votes = [], np.zeros((codes.shape[1], data.class_count))
     for _ in range(_TREES):
         draws = np.bincount(
-            chance.integers(len(data), size=min(len(data), _ROWS_PER_TREE)), minlength=len(votes)
+            rng.integers(len(data), size=min(len(data), _ROWS_PER_TREE)), minlength=len(votes)
         )
         sample = forest.Sample(binning.codes, binning.numeric, data.labels, draws[: len(data)] * data.weights)
-        tries = round(len(codes) ** chance.uniform(0.5, 1))
-        trees.append(forest.grow(sample, data.class_count, tries, int(chance.integers(2**31))))
+        tries = round(len(codes) ** rng.uniform(0.5, 1))
+        trees.append(forest.grow(sample, data.class_count, tries, int(rng.integers(2**31))))
         forest.add_votes(trees[-1], codes, np.flatnonzero(draws == 0), votes)
     return trees, votes / np.maximum(votes.sum(axis=1, keepdims=True), 1)
 

@@ -8,7 +8,7 @@ from whyso.schema.types import Floats, Mask
 from whyso.training.rules.description_length import Description, exception_bits
 from whyso.training.rules.training_rows import Draft
 
-_MOST_STEPS_PER_RULE = 3
+_MAX_STEPS_PER_RULE = 3
 
 
 def shortest_subset(description: Description, drafts: Sequence[Draft]) -> list[Draft]:
@@ -35,7 +35,7 @@ class _Climb:
         # Per rule, the weights that would come under cover with it, and those that would lose it without it.
         gained, lost = self._within_each(holding == 0), self._within_each(holding == 1)
         covered = self._weights[holding > 0].sum(axis=0)
-        for _ in range(_MOST_STEPS_PER_RULE * len(chosen)):
+        for _ in range(_MAX_STEPS_PER_RULE * len(chosen)):
             signs = np.where(chosen, -1, 1)
             after = covered + np.where(chosen[:, np.newaxis], -lost, gained)
             bits = signs * self._rule_bits + [self._error_bits(*counts) for counts in after.tolist()]

@@ -46,7 +46,7 @@ class Table:
     def __init__(self, given: Dataset, seed: int = 0) -> None:
         self.given, self.data = given, at_costs(given)
         self.everything = np.ones(len(given), dtype=bool)
-        self.chance = np.random.default_rng(seed)
+        self.rng = np.random.default_rng(seed)
 
     def covered(self, body: Iterable[Condition]) -> Mask:
         return all_hold(body, self.data.rows)
@@ -73,7 +73,7 @@ class Table:
         held = np.zeros(len(rows), dtype=bool)
         own = self.data.labels == label
         for part in (np.flatnonzero(rows & own), np.flatnonzero(rows & ~own)):
-            held[part[self.chance.choice(len(part), len(part) // folds, replace=False, shuffle=False)]] = True
+            held[part[self.rng.choice(len(part), len(part) // folds, replace=False, shuffle=False)]] = True
         return rows & ~held, held
 
     def refinements(

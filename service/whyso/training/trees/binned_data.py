@@ -21,7 +21,7 @@ Places: TypeAlias = NDArray[np.uint32]
 Codes: TypeAlias = NDArray[np.int32]
 
 NO_BINS = -1
-_MOST_NUMBERS_IN_BINS = 256
+_MAX_NUMBERS_IN_BINS = 256
 
 
 class Table(NamedTuple):
@@ -49,7 +49,7 @@ def table_of(data: Dataset) -> Table:
             numbers.append(distinct)
         else:
             codes[position] = np.fmax(column, -1)
-    binned = ~numeric | (levels <= _MOST_NUMBERS_IN_BINS)
+    binned = ~numeric | (levels <= _MAX_NUMBERS_IN_BINS)
     first_bin = np.where(binned, np.cumsum((levels + 1) * binned) - levels, NO_BINS)
     bins = codes[binned]
     bins += first_bin[binned, None].astype(np.int32)

@@ -17,7 +17,7 @@ from whyso.training.trees.sketch import NODE, Sketch, divide
 from whyso.training.trees.thresholds import search_thresholds
 
 _NONE = -1
-_MOST_CELLS_AT_FIRST = 2**24
+_MAX_CELLS_AT_FIRST = 2**24
 # C4.5's allowance, by which a gain may fall short of the average and still compete.
 _NEARLY_AVERAGE = 1e-3
 
@@ -25,8 +25,8 @@ _NEARLY_AVERAGE = 1e-3
 def grow(table: Table, settings: Settings, rows: Places, weights: Floats) -> Sketch:
     scratch, width = scratch_for(table), table.slot_count + 1
     # Untouched memory costs nothing, so the first guess is roomy, and a second try is rare.
-    node_room = min(4 * len(rows), _MOST_CELLS_AT_FIRST // width)
-    route_room = min(len(rows) * table.levels[~table.numeric].max(initial=0), _MOST_CELLS_AT_FIRST)
+    node_room = min(4 * len(rows), _MAX_CELLS_AT_FIRST // width)
+    route_room = min(len(rows) * table.levels[~table.numeric].max(initial=0), _MAX_CELLS_AT_FIRST)
     while True:
         sketch = Sketch(
             np.zeros(node_room, NODE), np.zeros((node_room, width)), np.empty(route_room, np.int32)

@@ -9,8 +9,8 @@ def _ignore(_: str) -> None:
 
 
 @dataclass(frozen=True)
-class Reading:
-    """`tell` is given a sentence for each thing that the reader decides and the user should know."""
+class ReadOptions:
+    """`notify` is given a sentence for each thing that the reader decides and the user should know."""
 
     format: str | None = None
     sheet: str | None = None
@@ -19,4 +19,4 @@ class Reading:
     decimal: str | None = None
     header_line: int | None = None
     missing: tuple[str, ...] = ()
-    tell: Callable[[str], None] = _ignore
+    notify: Callable[[str], None] = _ignore

@@ -5,8 +5,9 @@ Two workers answer every kind of request, with a new version promoted after each
 
 import argparse
 import tempfile
-from dataclasses import replace
 from pathlib import Path
+
+from msgspec import structs
 
 from benchmarks import servers
 from benchmarks.load import Request, Server
@@ -34,7 +35,7 @@ _MIX = [
 def promote_new_version(directory: ModelDirectory) -> None:
     live = directory.aliases("tree")["live"]
     model, card = from_bytes(directory.read("tree", live))
-    version, _ = directory.add("tree", to_bytes(model, replace(card, seed=live)))
+    version, _ = directory.add("tree", to_bytes(model, structs.replace(card, seed=live)))
     directory.point("tree", "live", version, expected=live)
 
 

@@ -7,6 +7,7 @@ from click.testing import CliRunner
 from hypothesis import HealthCheck, settings
 
 from whyso.cli import main
+from whyso.models.registry import KINDS
 
 settings.register_profile(
     "quick",
@@ -40,3 +41,10 @@ def whyso(tmp_path, monkeypatch):
         return result
 
     return run
+
+
+@pytest.fixture
+def toy_kinds(monkeypatch):
+    """The one registration that each toy kind needs."""
+    monkeypatch.setitem(KINDS, "cutoff", "tests.support.toy_kind")
+    monkeypatch.setitem(KINDS, "ratio", "tests.support.toy_holder")

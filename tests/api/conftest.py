@@ -2,6 +2,7 @@ import json
 from contextlib import suppress
 
 import pytest
+from marshmallow.fields import List, Nested
 from werkzeug.exceptions import HTTPException
 
 from tests.support.served import stocked
@@ -10,7 +11,17 @@ from whyso.api import create_app
 from whyso.api.http.routing import operations_of
 from whyso.api.openapi import replies_of
 from whyso.api.settings import Settings
-from whyso.api.v1.replies import Error
+from whyso.api.v1.replies import Error, Explanation
+
+
+def assert_documented(schema, value):
+    # An explanation's keys depend on its kind.
+    if not isinstance(schema, Explanation):
+        assert value.keys() <= schema.fields.keys()
+    for key, field in schema.fields.items():
+        inner, items = (field.inner, value.get(key)) if isinstance(field, List) else (field, [value.get(key)])
+        for item in filter(None, items or []) if isinstance(inner, Nested) else ():
+            assert_documented(inner.schema, item)
 
 
 class Client:
@@ -30,6 +41,7 @@ class Client:
         if isinstance(shape, type) and "Inference-Header-Content-Length" not in reply.headers:
             assert reply.headers["Content-Type"] == "application/json"
             assert shape().validate(reply.json) == {}
+            assert_documented(shape(), reply.json)
         return reply
 
     def get(self, path, **options):

@@ -4,9 +4,8 @@ import pytest
 
 from tests.support.served import EVADER, ONE, tree_file
 from whyso.api.settings import Settings
-from whyso.errors import InvalidInput, Unavailable
-from whyso.serving.admission import Quota
-from whyso.serving.jobs import Job
+from whyso.errors import InvalidInput
+from whyso.serving.admission import Job
 
 PREDICT, EXPLAIN = "/v1/models/tax/predict", "/v1/models/tax/explain"
 
@@ -58,7 +57,7 @@ def test_work_past_the_budget_is_refused_with_a_batch_size_that_fits(api_with):
 
 def test_work_that_was_underestimated_is_stopped(api_with, monkeypatch):
     monkeypatch.setattr(Job, "seconds", lambda job: 0.02)
-    monkeypatch.setattr("whyso.serving.scorer._timed", lambda work: (work(), 60.0))
+    monkeypatch.setattr("whyso.serving.admission._timed", lambda work: (work(), 60.0))
     assert api_with().post(PREDICT, {"records": [EVADER] * 4}).status == 413
 
 
@@ -66,15 +65,6 @@ def test_a_reply_past_its_limit_is_refused(api_with):
     reply = api_with(max_reply_bytes=1_000_000).post(EXPLAIN, {"records": [EVADER] * 10_000})
     assert reply.status == 413
     assert "The reply would pass" in reply.json["error"]
-
-
-def test_an_allowance_refuses_until_it_is_given_back():
-    allowance = Quota(10, "long requests")
-    allowance.take(8)
-    with pytest.raises(Unavailable, match="busy with long requests"):
-        allowance.take(3)
-    allowance.give_back(8)
-    allowance.take(10)
 
 
 def test_a_flag_wins_over_its_variable(monkeypatch):

@@ -10,7 +10,7 @@ import pytest
 from whyso import load
 from whyso.cli.models import open_model
 from whyso.tables import table
-from whyso.tables.bulk.prediction import Request, predict_part
+from whyso.tables.bulk.prediction import BulkRequest, predict_part
 
 
 @pytest.fixture
@@ -115,7 +115,7 @@ def test_a_folder_of_parquet_files(whyso, predict, loans):
     assert scored.age.dtype == frame.age.dtype
     assert rows_of(whyso("predict", "loans", "parts/a.parquet"))[0]["tags"] == "[20]"
 
-    request = pickle.loads(pickle.dumps(Request(open_model("loans", "models").model)))
+    request = pickle.loads(pickle.dumps(BulkRequest(open_model("loans", "models").model)))
     assert predict_part(request, Path("parts"), Path("again"), Path("a.parquet")) == (50, [])
 
     frame.drop(columns="age").to_parquet("parts/c.parquet")

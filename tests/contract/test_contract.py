@@ -1,6 +1,5 @@
-"""What every learner and family promises. A new line in the table of learners is tested here at once."""
+"""What every learner and every kind of model promises. Whatever is registered is tested here."""
 
-import functools
 import json
 import pickle
 
@@ -9,47 +8,29 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tests.contract.cases import (
+    CASES,
+    CLASSIFIERS,
+    LEARNED,
+    fit,
+    fitted,
+    made,
+    suited,
+    thresholded,
+    two_classes,
+)
 from tests.support import checker
-from tests.support.tables import dataset, fit_model, fit_predictor, loans, records_of
+from tests.support.tables import dataset, fit_model, loans, records_of
 from whyso import WhysoError, load
 from whyso.inference.predictor import Predictor
+from whyso.models.registry import KINDS
 from whyso.models.rules.model import RuleList
 from whyso.store.card import Card
 from whyso.store.format.model_file import from_bytes, to_bytes
-from whyso.training.learners import LEARNERS
 from whyso.training.recipe import Recipe
 
-VARIANTS = {
-    "c45-unpruned": ("c45", {"prune": "none", "min_leaf": 1}),
-    "c45-mode": ("c45", {"missing": "mode"}),
-    "cn2-voting": ("cn2", {"ordered": False}),
-    "covering-specific": ("covering", {"grow": "specific"}),
-    "naive-bayes-unsmoothed": ("naive-bayes", {"smoothing": 0, "numeric": "gaussian"}),
-    "knn-uniform": ("knn", {"weights": "uniform", "nominal": "overlap", "k": 4}),
-    "svm-linear": ("svm", {"kernel": "linear"}),
-    "svm-poly": ("svm", {"kernel": "poly"}),
-}
-CASES = {name: (name, {}) for name in LEARNERS} | VARIANTS
-CLASSIFIERS = [case for case in CASES if not LEARNERS[CASES[case][0]].regression]
+pytestmark = pytest.mark.usefixtures("toy_kinds")
 every_case = pytest.mark.parametrize("case", CASES)
-
-
-def suited(case, table):
-    if case == "id3":
-        return table.assign(age=(table.age > 30).astype(str), income=(table.income > 30).astype(str))
-    if case == "cart-regression":
-        return table.assign(decision=table.decision.map({"accept": 1.5, "review": 4.0, "refuse": 9.25}))
-    return table
-
-
-def fit(case, table):
-    algorithm, options = CASES[case]
-    return fit_predictor(algorithm, suited(case, table), **options)
-
-
-@functools.cache
-def fitted(case):
-    return fit(case, loans())
 
 
 def batches(case):
@@ -68,9 +49,14 @@ def assert_same_answers(results, others):
         assert result.get("probabilities") == pytest.approx(other.get("probabilities"), abs=1e-9)
 
 
+def test_every_kind_of_model_has_a_case(monkeypatch):
+    monkeypatch.delitem(KINDS, "ratio")  # Its evidence names a derived feature; tests/inference covers it.
+    assert {fitted(case).fitted.name for case in CASES} == set(KINDS)
+
+
 @every_case
 @given(data=st.data())
-def test_explain_agrees_with_predict_and_a_stranger_can_recompute_it(case, data):
+def test_explain_agrees_with_predict_and_the_checker_can_recompute_it(case, data):
     records = data.draw(batches(case))
     explained = json.loads(json.dumps(fitted(case).explain(records), allow_nan=False))
     for result, record in zip(explained, records, strict=True):
@@ -105,7 +91,7 @@ def test_saving_and_pickling_change_nothing(case, tmp_path):
 
 @every_case
 def test_the_same_seed_gives_the_same_bytes(case):
-    first, second = fitted(case), fit(case, loans())
+    first, second = fitted(case), made(case)
     assert to_bytes(first.fitted, first.card) == to_bytes(second.fitted, second.card)
 
 
@@ -124,14 +110,14 @@ def test_an_extreme_number_gets_a_sound_answer_or_a_refusal(case, huge):
 @pytest.mark.parametrize("case", CLASSIFIERS)
 def test_the_label_is_the_likeliest_class(case):
     for result in fitted(case).predict(records_of(suited(case, loans(120, seed=3)))):
-        checker.check_winner(result["probabilities"], result)
+        checker.check_label(result["probabilities"], result)
 
 
 @pytest.mark.parametrize("case", CLASSIFIERS)
 def test_a_threshold_decides_the_label(case):
-    table = suited(case, loans()).replace({"decision": {"review": "accept"}})
-    model = Recipe.of(*CASES[case]).fit(dataset(table, positive="refuse", threshold=0.2))
-    for result in Predictor(model, Card(case)).predict(records_of(table)):
+    records = records_of(two_classes(case))
+    for result, record in zip(thresholded(case).explain(records), records, strict=True):
+        checker.check(result, record)
         assert result["threshold"] == 0.2
         assert (result["prediction"] == "refuse") == (result["probabilities"]["refuse"] >= 0.2 - 1e-12)
 
@@ -144,10 +130,10 @@ def test_with_nothing_to_learn_the_commonest_class_answers(case):
     assert result["prediction"] == "z"
 
 
-@every_case
+@pytest.mark.parametrize("case", LEARNED)
 @pytest.mark.parametrize("rows", [1, 2, 5])
 def test_a_tiny_fold_with_absent_classes_still_gives_a_model(case, rows):
-    recipe = Recipe.of(*CASES[case])
+    recipe = Recipe.of(*LEARNED[case])
     data = dataset(suited(case, loans(60, missing=0.3)), regression=recipe.learner.regression)
     model, _ = from_bytes(to_bytes(recipe.fit(data.subset(np.arange(rows))), Card(case)))
     assert len(model.predict(data.rows)) == len(data)
@@ -158,7 +144,7 @@ def test_a_printed_rule_list_compiles_back_to_the_same_answers(case):
     from whyso.rulelang.compiler import compile_rules
     from whyso.rulelang.printer import rules_text
 
-    algorithm, options = CASES[case]
+    algorithm, options = LEARNED[case]
     model = fit_model(algorithm, loans(), **options)
     if not isinstance(model, RuleList):
         pytest.skip("this learner chose a tree")
@@ -170,3 +156,32 @@ def test_a_printed_rule_list_compiles_back_to_the_same_answers(case):
     assert [(r["prediction"], r["reason"]) for r in compiled] == [
         (r["prediction"], r["reason"]) for r in original
     ]
+
+
+@every_case
+def test_every_model_is_described_and_drawn(case, whyso, tmp_path):
+    fitted(case).save("model.whyso")
+    assert str(fitted(case)) in whyso("show", "model.whyso").stdout
+    whyso("show", "model.whyso", "--html", "page.html")
+    assert 'id="model-title"' in (tmp_path / "page.html").read_text(encoding="utf-8")
+
+
+@every_case
+def test_every_model_is_exported_or_refused_by_name(case, whyso):
+    fitted(case).save("model.whyso")
+    exportable = fitted(case).fitted.name in ("tree", "rules")
+    result = whyso("export", "model.whyso", "--format", "sql", fails=not exportable)
+    assert ("SELECT" if exportable else f"is a {fitted(case).fitted.name} model") in result.output
+
+
+@pytest.mark.parametrize("case", [case for case in CASES if case != "cart-regression"])
+def test_a_counterfactual_gives_the_answer_that_it_states(case):
+    records = records_of(suited(case, loans(5, seed=5, missing=0)))
+    results = fitted(case).explain(records, counterfactual=True)
+    found = [
+        (r, result) for r, result in zip(records, results, strict=True) if result["counterfactual"]["changes"]
+    ]
+    assert found or case == "rote"
+    for record, result in found:
+        (changed,) = fitted(case).predict([record | result["counterfactual"]["changes"]])
+        assert changed["prediction"] == result["counterfactual"]["prediction"] != result["prediction"]

@@ -6,13 +6,14 @@ from pathlib import Path
 import pytest
 
 from whyso import load
-from whyso.models.registry import KINDS
+from whyso.models.registry import KINDS, kind_named
 from whyso.monitoring import replay
-from whyso.store.format.container import FORMAT_VERSION
 from whyso.store.repository.location import open_directory
 
 HERE = Path(__file__).parent
-every_format = pytest.mark.parametrize("folder", [HERE / f"format-{n + 1}" for n in range(FORMAT_VERSION)])
+every_format = pytest.mark.parametrize(
+    "folder", sorted(HERE.glob("format-*")), ids=lambda folder: folder.name
+)
 
 
 def decisions(folder):
@@ -21,15 +22,15 @@ def decisions(folder):
 
 @every_format
 def test_every_file_gives_its_old_answers(folder):
-    models = set()
+    kinds = set()
     for decision in decisions(folder):
         (file,) = (folder / "models" / decision["model"]).rglob(f"{decision['version']}.whyso")
         model = load(file)
         (result,) = model.explain([decision["record"]])
         assert result["prediction"] == pytest.approx(decision["prediction"])
         assert result.get("probabilities") == pytest.approx(decision.get("probabilities"), abs=1e-6)
-        models.add(model.fitted.name)
-    assert models == set(KINDS)
+        kinds.add(model.fitted.name)
+    assert kinds == {name for name in KINDS if kind_named(name).file_format <= int(folder.name[-1])}
 
 
 @every_format

@@ -32,7 +32,9 @@ def factors(result, label):
 
 def test_the_tax_table_of_likelihoods():
     model = fit_model("naive-bayes", textbook("tax"), **CLASSROOM)
-    refund, status, income = (dict(zip(c.labels, c.figures, strict=True)) for c in likelihoods(model))
+    refund, status, income = (
+        dict(zip(c.labels, c.figures, strict=True)) for c in likelihoods(model).features
+    )
     assert model.priors == approx([0.7, 0.3])
     assert status["Married"][0] == approx(4 / 7)
     assert refund["Yes"][1] == 0
@@ -77,7 +79,7 @@ def test_bayes_rule_for_a_stiff_neck():
 
 
 def test_laplace_smoothing_is_the_default():
-    refund, *_ = likelihoods(fit_model("naive-bayes", textbook("tax")))
+    refund, *_ = likelihoods(fit_model("naive-bayes", textbook("tax"))).features
     assert refund.figures == [approx([5 / 9, 4 / 5]), approx([4 / 9, 1 / 5])]
 
 

@@ -9,7 +9,7 @@ from pytest import approx  # noqa: PT013
 from tests.support import checker
 from tests.support.tables import fit_model, fit_predictor, loans, records_of, textbook
 from whyso.errors import InvalidModel
-from whyso.models.neighbors import search, stored_rows
+from whyso.models.neighbors import index, search
 
 
 def voters(model, record):
@@ -102,7 +102,7 @@ def test_neither_row_order_nor_block_size_changes_an_answer(algorithm, monkeypat
 
     records = records_of(loans(40, seed=1)) + records_of(loans())[:10]
     expected = shares(loans())
-    monkeypatch.setattr(stored_rows, "BLOCK_CELLS", 2_000)
+    monkeypatch.setattr(index, "BLOCK_CELLS", 2_000)
     assert shares(loans().sample(frac=1, random_state=0)) == approx(expected)
 
 

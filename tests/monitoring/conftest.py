@@ -1,8 +1,8 @@
 import pytest
 
 from tests.support.served import rules_file, stocked
-from whyso.inference.options import Inquiry
-from whyso.inference.results import results_of
+from whyso.inference.options import DecisionOptions
+from whyso.inference.pipeline import DecisionRequest, Pipeline
 from whyso.monitoring.decision_log import DecisionLog
 from whyso.store.repository.location import open_directory
 from whyso.store.repository.reference import Reference
@@ -23,16 +23,9 @@ def decide(directory, tmp_path):
     log = DecisionLog(tmp_path / "log")
 
     def answer(records, reference="tax", *, ids=(), unseen="error", **question):
-        model = StoredModel.from_directory(directory, Reference.parse(reference))
-        inquiry = Inquiry.from_json(question)
-        answers = model.model.evaluate(model.model.encoder.records(records, unseen))
-        results = results_of(answers)
-        inquiry.extend(model.model, answers, results)
-        for result, identifier in zip(results, ids, strict=False):
-            result["id"] = identifier
-        entry = log.entry(model, records, unseen=unseen, explain=bool(inquiry), inquiry=inquiry)
-        entry.add(results)
-        entry.write()
-        return results
+        stored = StoredModel.from_directory(directory, Reference.parse(reference))
+        options = DecisionOptions.from_json({"unseen": unseen, **question}, explain=bool(question))
+        request = DecisionRequest(stored, records, options, [*ids, *[None] * len(records)] if ids else None)
+        return Pipeline(stored.model, options, request.ids, [log.observer(request)]).run(records).results()
 
     return answer

@@ -1,6 +1,8 @@
 """Recomputes an answer from its evidence alone. It imports nothing from whyso."""
 
+import math
 import operator
+from collections import Counter
 
 from pytest import approx  # noqa: PT013
 
@@ -27,73 +29,101 @@ def holds(condition, record):
 def check(result, record):
     assert result["reason"]
     assert "\n" not in result["reason"]
-    if result.get("probabilities"):
-        assert sum(result["probabilities"].values()) == approx(1)
-        assert min(result["probabilities"].values()) >= 0
-    CHECKS[result["explanation"]["kind"]](result["explanation"], result, record)
+    explanation = result["explanation"]
+    recomputed = CHECKS[explanation["kind"]](explanation, record)
+    if "probabilities" not in result:
+        assert result["prediction"] == approx(recomputed)
+        return
+    if explanation["kind"] == "neighbors":  # Classes without a vote are not listed.
+        recomputed = dict.fromkeys(result["probabilities"], 0) | recomputed
+    # Rules that were written without data have no probabilities, but their votes still have shares.
+    if result["probabilities"] is not None or explanation["kind"] != "votes":
+        assert result["probabilities"] == (recomputed and approx(recomputed, abs=1e-9))
+    if recomputed:
+        assert sum(recomputed.values()) == approx(1)
+        assert min(recomputed.values()) >= 0
+    if explanation["kind"] == "rule":
+        # A person may give a rule a class that its training rows do not favour.
+        assert result["prediction"] == explanation["label"]
+    else:
+        check_label(recomputed, result)
 
 
-def check_winner(totals, result):
-    if "threshold" not in result:
-        assert totals[result["prediction"]] == approx(max(totals.values()), rel=1e-9, abs=1e-9)
+def check_label(probabilities, result):
+    if "threshold" in result:
+        margin = probabilities[result["positive"]] - result["threshold"]
+        assert result["prediction"] in probabilities
+        assert margin >= -1e-9 if result["prediction"] == result["positive"] else margin < 0
+        return
+    best = max(probabilities.values())
+    assert probabilities[result["prediction"]] >= best - 1e-9
+    if sum(share == best for share in probabilities.values()) > 1:
+        assert "tie" in [warning["code"] for warning in result.get("warnings", [])]
 
 
-def check_conditions(rule, record):
+def shares(totals):
+    return {label: total / sum(totals.values()) for label, total in totals.items()}
+
+
+def check_rule(rule, record):
     assert rule["default"] == (not rule["conditions"])
     for condition in rule["conditions"]:
         assert condition["observed"] == record[condition["feature"]]
         assert holds(condition, record)
+    return rule.get("probabilities")
 
 
-def check_rule(explanation, result, record):
-    check_conditions(explanation, record)
-    assert explanation["label"] == result["prediction"]
-
-
-def check_votes(explanation, result, record):
+def check_votes(explanation, record):
     for rule in explanation["rules"]:
-        check_conditions(rule, record)
+        check_rule(rule, record)
     votes = [rule["votes"] for rule in explanation["rules"]]
-    check_winner({label: sum(vote[label] for vote in votes) for label in votes[0]}, result)
+    return shares({label: sum(vote[label] for vote in votes) for label in votes[0]})
 
 
-def check_path(explanation, result, record):
+def check_path(explanation, record):
     paths = explanation["paths"]
     assert 1 <= len(paths) <= 16
     assert sum(path["weight"] for path in paths) == approx(1)
     for condition in (condition for path in paths for condition in path["conditions"]):
         assert condition["observed"] == record[condition["feature"]]
         assert condition["observed"] is None or holds(condition, record)
-    if "probabilities" not in result:
-        assert result["prediction"] == approx(sum(path["weight"] * path["value"] for path in paths))
-        return
-    for label, probability in result["probabilities"].items():
-        assert probability == approx(sum(path["weight"] * path["probabilities"][label] for path in paths))
-    check_winner(result["probabilities"], result)
+    if "value" in paths[0]:
+        return sum(path["weight"] * path["value"] for path in paths)
+    labels = paths[0]["probabilities"]
+    return {label: sum(path["weight"] * path["probabilities"][label] for path in paths) for label in labels}
 
 
-def check_sum(explanation, result, record):
+def check_sum(explanation, record):
     assert explanation["exact"] == ("remainder" not in explanation)
     assert all(term["observed"] == record[term["feature"]] for term in explanation["terms"])
-    for label, score in explanation["scores"].items():
+    scores = explanation["scores"]
+    for label, score in scores.items():
         parts = [explanation["base"][label], *(term["scores"][label] for term in explanation["terms"])]
         parts.append(explanation.get("remainder", {}).get(label, 0))
         if None in parts:
             assert score is None
         else:
             assert score == approx(sum(parts), abs=1e-9 * (1 + max(map(abs, parts))))
-    possible = {label: score for label, score in explanation["scores"].items() if score is not None}
-    check_winner(possible or explanation["base"], result)
+    if set(scores.values()) == {None}:
+        scores = explanation["base"]
+    top, temperature = (
+        max(score for score in scores.values() if score is not None),
+        explanation["temperature"],
+    )
+    return shares(
+        {label: 0 if s is None else math.exp((s - top) / temperature) for label, s in scores.items()}
+    )
 
 
-def check_neighbors(explanation, result, record):
-    totals = dict.fromkeys(result["probabilities"], 0)
+def check_neighbors(explanation, record):
+    totals = Counter()
     for neighbor in explanation["neighbors"]:
         assert neighbor["distance"] >= 0
         totals[neighbor["label"]] += neighbor["vote"]
-    check_winner(totals, result)
+    return shares(totals) if totals else explanation["priors"]
 
 
+# Each checks the evidence against the record, and returns the probabilities, or the number, that follow.
 CHECKS = {
     "rule": check_rule,
     "votes": check_votes,

@@ -37,11 +37,11 @@ ODD_VALUES = [
 ODD_NUMBERS = [-2, -1, 0, 1, 2, 3, 1e-300, 1e18, -1e18, 1e300, np.nan, np.inf]
 
 
-def altered(content, change):
-    text, arrays = unpack(content)
+def altered(content, change, file_format=None):
+    text, arrays, stated = unpack(content)
     manifest, arrays = json.loads(text), {name: array.copy() for name, array in arrays.items()}
     change(manifest, arrays)
-    return pack(json.dumps(manifest).encode(), arrays)
+    return pack(json.dumps(manifest).encode(), arrays, file_format or stated)
 
 
 def mutant(content, rng):
@@ -82,13 +82,13 @@ def _spoil(node, rng):
 def loads_and_answers(content, monkeypatch):
     """False if the file is refused by name. A file that loads must do all that a model does."""
     # A forger would store the altered model's own answers, so the replay must not be what saves us.
-    monkeypatch.setattr(model_file._Check, "agrees_with", lambda *_: True)
+    monkeypatch.setattr(model_file, "_agree", lambda *_: True)
     try:
         stored = StoredModel.from_bytes(content, "mutant")
     except InvalidInput:
         return False
     built = stored.model
-    records = varied_records(built.schema, built.encoder.needed, 30)
+    records = varied_records(built.encoder.features, 30)
     model = Predictor(built, stored.card)
     try:
         results = [model.explain(records), model.explain(records[:1], counterfactual=bool(model.classes))]

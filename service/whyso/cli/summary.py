@@ -8,6 +8,7 @@ from whyso.cli.output import print_json
 from whyso.cli.scores import card_scores_text
 from whyso.explain.descriptions import model_text
 from whyso.models.base import Model
+from whyso.models.registry import kind_named
 from whyso.models.rules.model import RuleList
 from whyso.models.rules.rule import Rule
 from whyso.rulelang.analysis import analyse, findings_text
@@ -20,7 +21,6 @@ from whyso.store.repository.stored_model import StoredModel
 from whyso.text import aligned, counted, quoted
 
 _MAX_VALUES = 12
-_SIZE_NOUNS = {"tree": ("leaf", "leaves"), "rules": ("rule", "rules")}
 
 
 def print_saved(saved: Saved, *, as_json: bool) -> None:
@@ -63,9 +63,7 @@ def _rule_json(rule: Rule, schema: Schema) -> Json:
 
 def _headline(stored: StoredModel) -> str:
     model, card = stored.model, stored.card
-    facts = [quoted(card.algorithm)]
-    if model.name in _SIZE_NOUNS:
-        facts.append(counted(model.size, *_SIZE_NOUNS[model.name]))
+    facts = [quoted(card.algorithm), kind_named(model.name).size_text(model.size)]
     if card.rows is not None:
         facts.append(f"{counted(card.rows, 'row')} of data")
     return f"{quoted(stored.label)}: {', '.join(facts)}"
@@ -83,7 +81,7 @@ def _features(model: Model) -> str:
     needed = set(model.encoder.needed)
     lines = [
         [quoted(feature.name), feature.kind, _use(feature, position in needed), _values(feature)]
-        for position, feature in enumerate(model.schema.features)
+        for position, feature in enumerate(model.schema.inputs)
     ]
     return aligned([["feature", "kind", "use", "values"], *lines], "<<<<") if lines else ""
 

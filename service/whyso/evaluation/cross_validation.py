@@ -2,10 +2,11 @@
 
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Protocol
 
 import numpy as np
+from msgspec import structs
 from numpy.typing import NDArray
 
 from whyso.errors import InvalidInput
@@ -54,11 +55,11 @@ def out_of_fold_scores(classes: Sequence[str], trials: Sequence[Trial]) -> Score
     truth = np.concatenate([trial.truth for trial in trials])
     predictions = np.concatenate([trial.predictions for trial in trials])
     if not classes:
-        return replace(number_scores(truth, predictions), folds=len(trials))
+        return structs.replace(number_scores(truth, predictions), folds=len(trials))
     probabilities = np.concatenate(
         [trial.probabilities for trial in trials if trial.probabilities is not None]
     )
-    return replace(class_scores(classes, truth, predictions, probabilities), folds=len(trials))
+    return structs.replace(class_scores(classes, truth, predictions, probabilities), folds=len(trials))
 
 
 def cross_validate(trainer: Trainer, data: Dataset, folds: int) -> Scores:

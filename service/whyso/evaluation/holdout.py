@@ -8,6 +8,8 @@ from numpy.typing import NDArray
 from whyso.errors import InvalidInput, listed, shown
 from whyso.evaluation.scores import class_scores, number_scores
 from whyso.execution.progress import tracked
+from whyso.inference.options import DecisionOptions
+from whyso.inference.pipeline import Pipeline
 from whyso.models.base import Model
 from whyso.schema.types import Floats, Unseen
 from whyso.schema.vocabulary import Vocabulary
@@ -26,14 +28,14 @@ def evaluate(model: Model, source: str, reading: ReadOptions, unseen: Unseen, ta
     numeric, labels = model.schema.target.numeric, _Labels(model.schema.target.classes, target, reading)
     parts: list[tuple[Floats, NDArray[Any], Floats | None]] = []
     unlabelled = 0
-    with open_for(model, source, reading, unseen) as binding:
+    with open_for(Pipeline(model, DecisionOptions(unseen)), source, reading) as binding:
         name = binding.table.names.require(target, "with the true labels")
         for chunk in tracked(binding.table.chunks, "Scoring chunks of rows"):
             truth = binding.amounts(chunk, name) if numeric else labels.places(chunk.columns[name])
             labelled = ~np.isnan(truth)
             unlabelled += int((~labelled).sum())
             if labelled.any():
-                answers = model.evaluate(binding.batch(chunk.only(labelled)))
+                answers = binding.pipeline.decide(binding.batch(chunk.only(labelled))).answers
                 parts.append((truth[labelled], answers.predictions, answers.probabilities))
     if not parts:
         raise InvalidInput(f"There are no rows with a label in {shown(name)} to score on.")
@@ -43,8 +45,8 @@ def evaluate(model: Model, source: str, reading: ReadOptions, unseen: Unseen, ta
     truth, predicted = np.concatenate(truths), np.concatenate(predictions)
     if numeric:
         return number_scores(truth, predicted)
-    likelihoods = None if probabilities[0] is None else np.concatenate(probabilities)
-    return class_scores(labels.all_classes(truth), truth.astype(np.int64), predicted, likelihoods)
+    shares = None if probabilities[0] is None else np.concatenate(probabilities)
+    return class_scores(labels.all_classes(truth), truth.astype(np.int64), predicted, shares)
 
 
 class _Labels:
@@ -53,7 +55,7 @@ class _Labels:
     def __init__(self, classes: tuple[str, ...], target: str, reading: ReadOptions) -> None:
         self._classes, self._target, self._reading = classes, target, reading
         self._vocabulary = Vocabulary(classes)
-        self._strangers: dict[str, int] = {}
+        self._unseen: dict[str, int] = {}
 
     def places(self, cells: Cells) -> Floats:
         column = bound(cells, self._vocabulary, self._reading.missing)
@@ -65,17 +67,17 @@ class _Labels:
     def _place(self, label: object) -> int:
         if (place := self._vocabulary.find(label)) is not None:
             return place
-        count = len(self._classes) + len(self._strangers)
+        count = len(self._classes) + len(self._unseen)
         check_classes(self._target, count)
-        return self._strangers.setdefault(str(label), count)
+        return self._unseen.setdefault(str(label), count)
 
     def all_classes(self, truth: Floats) -> list[str]:
-        strangers = list(self._strangers)
+        unseen = list(self._unseen)
         if truth.min() >= len(self._classes):
             raise InvalidInput(
-                f"The labels in {shown(self._target)} are {listed(strangers, most=5)}, "
+                f"The labels in {shown(self._target)} are {listed(unseen, most=5)}, "
                 f"but the model's classes are {listed(self._classes, most=5)}."
             )
-        if strangers:
-            self._reading.notify(f"Labels that the model never saw count as mistakes: {listed(strangers)}.")
-        return [*self._classes, *strangers]
+        if unseen:
+            self._reading.notify(f"Labels that the model never saw count as mistakes: {listed(unseen)}.")
+        return [*self._classes, *unseen]

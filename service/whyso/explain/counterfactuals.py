@@ -4,16 +4,30 @@ from collections.abc import Collection, Sequence
 from contextlib import suppress
 from functools import cached_property
 
+import numpy as np
+
 from whyso.explain.search.base import STEPS, Goal
 from whyso.explain.search.costs import ChangeCosts, Changes
 from whyso.explain.search.exact import search_of
-from whyso.explain.search.probing import Prober, changed_rows
-from whyso.models.base import Model
+from whyso.explain.search.probing import Prober, changed_rows, trial_budget
+from whyso.models.base import PYTHON_STEP, Model
+from whyso.models.rules.model import RuleList
+from whyso.models.tree.model import Tree
 from whyso.rulelang.regions import Budget, OutOfBudget, written
+from whyso.schema.batch import Batch
 from whyso.schema.types import Json
 
 
-class Counterfactuals:
+def search_work(model: Model, batch: Batch) -> float:
+    """The work units of one search for each record. An exact search is counted at its usual length."""
+    if not isinstance(model, Tree | RuleList):
+        return len(batch) * trial_budget(model)[1]
+    blended = int(np.isnan(batch.rows).any(axis=1).sum()) if isinstance(model, Tree) else 0
+    steps = 200 + model.size * (4 if isinstance(model, Tree) else 20 + model.size // 4)
+    return 3 * PYTHON_STEP * ((len(batch) - blended) * min(steps, STEPS) + blended * min(30 * steps, STEPS))
+
+
+class CounterfactualFinder:
     """`to` is the wanted class, or None for any other. Features that the model marks as fixed stay so too."""
 
     def __init__(self, model: Model, to: int | None, fixed: Collection[int]) -> None:
@@ -21,10 +35,10 @@ class Counterfactuals:
         self._to = to
         self._fixed = {
             *fixed,
-            *(position for position in model.used if model.schema.features[position].fixed),
+            *(position for position in model.used_inputs if model.schema.features[position].fixed),
         }
 
-    def of(self, values: Sequence[float], label: int) -> Json:
+    def find(self, values: Sequence[float], label: int) -> Json:
         """For an encoded record and its answer."""
         schema = self._model.schema
         changes, optimal = self._search(values, label)

@@ -25,7 +25,7 @@ _PAIRS: list[tuple[Operator, Operator]] = [
 _OPPOSITES = dict(_PAIRS) | {second: first for first, second in _PAIRS}
 
 
-def minimal_reason(model: Tree | RuleList, values: Sequence[float], label: int) -> list[Condition]:
+def sufficient_reason(model: Tree | RuleList, values: Sequence[float], label: int) -> list[Condition]:
     """For an encoded record and its answer. May raise OutOfBudget."""
     search, budget = prover_of(model), Budget(STEPS)
     goal = Goal.any_other(label, len(model.schema.target.classes))

@@ -9,9 +9,6 @@ from whyso.models.rules.model import RuleList
 from whyso.models.tree.model import Tree
 from whyso.text import quoted
 
-# The same allowance for rounding that `Target.choose` makes.
-TIE_TOLERANCE = 1e-12
-
 
 class Outputs(NamedTuple):
     prediction: str
@@ -45,7 +42,7 @@ class Outputs(NamedTuple):
 
 def input_notes(model: Tree | RuleList) -> list[str]:
     """Where an export is less careful with its inputs than whyso is."""
-    features = [model.schema.features[position] for position in model.encoder.needed]
+    features = model.encoder.features
     notes = []
     if any(not feature.numeric for feature in features):
         notes.append("Categories match by exact text; whyso also forgives case and outer spaces.")

@@ -11,12 +11,13 @@ from xml.etree.ElementTree import Element
 import numpy as np
 
 from whyso.errors import TooLarge
-from whyso.export.outputs import TIE_TOLERANCE, Outputs, input_notes, refuse_characters
+from whyso.export.outputs import Outputs, input_notes, refuse_characters
 from whyso.export.pmml_syntax import apply, constant, element, indicator, predicate, reference
 from whyso.models.conditions import Condition
 from whyso.models.rules.model import RuleList
 from whyso.models.tree.model import Tree
 from whyso.schema.features import Feature
+from whyso.schema.target import TIE_TOLERANCE
 from whyso.schema.types import Floats
 
 _NOT_XML = "[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]"

@@ -6,12 +6,12 @@ from typing import TypeAlias
 import numpy as np
 
 from whyso.errors import InvalidInput, TooLarge, shown
-from whyso.export.outputs import TIE_TOLERANCE, Outputs, input_notes
+from whyso.export.outputs import Outputs, input_notes
 from whyso.export.sql_syntax import case, chain, column, double, holds, identifier, predicate, text
 from whyso.models.conditions import Condition
 from whyso.models.rules.model import RuleList
 from whyso.models.tree.model import LEAF, Tree
-from whyso.schema.target import Target
+from whyso.schema.target import TIE_TOLERANCE, Target
 
 # New columns by name. Each stage can read the columns of those before it.
 _Stage: TypeAlias = dict[str, str]

@@ -2,30 +2,31 @@
 
 import os
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from whyso.errors import InvalidRecords
 from whyso.explain.descriptions import model_text
-from whyso.inference.options import Inquiry
-from whyso.inference.results import results_of
-from whyso.models.base import Answers, Model
+from whyso.inference.options import DecisionOptions
+from whyso.inference.pipeline import Pipeline
+from whyso.models.base import Model
 from whyso.schema.types import Json, Unseen
 from whyso.store.atomic import atomic_file
 from whyso.store.card import Card
 from whyso.store.format.model_file import from_bytes, to_bytes
 
 
+@dataclass(eq=False)
 class Predictor:
-    """A fitted model, from `whyso.load` or `Classifier.model_`. It gives the results that HTTP gives."""
+    """A fitted model, from `whyso.load` or `Classifier.model_`. It returns the results that HTTP returns."""
 
-    def __init__(self, model: Model, card: Card) -> None:
-        self.fitted = model
-        self.card = card
+    fitted: Model
+    card: Card
 
     @property
     def size(self) -> int:
-        """Leaves, or rules counting the default; for other families, stored rows or weights."""
+        """Leaves, or rules counting the default; for other kinds, stored rows or weights."""
         return self.fitted.size
 
     @property
@@ -33,7 +34,7 @@ class Predictor:
         return list(self.fitted.schema.target.classes)
 
     def predict(self, records: Iterable[Mapping[str, Any]], *, unseen: Unseen = "error") -> list[Json]:
-        return results_of(self._decide(records, unseen))
+        return Pipeline(self.fitted, DecisionOptions(unseen)).run(_as_list(records)).results()
 
     def explain(
         self,
@@ -44,8 +45,12 @@ class Predictor:
         counterfactual: Mapping[str, Any] | bool | None = None,
     ) -> list[Json]:
         """`counterfactual` is True, or as over HTTP: `{"to": "good", "fixed": ["age"]}`, both optional."""
-        inquiry = Inquiry.from_json({"minimal": minimal, "counterfactual": counterfactual})
-        return self._explained(self._decide(records, unseen), inquiry)
+        asked = {"unseen": unseen, "minimal": minimal, "counterfactual": counterfactual}
+        return (
+            Pipeline(self.fitted, DecisionOptions.from_json(asked, explain=True))
+            .run(_as_list(records))
+            .results()
+        )
 
     def save(self, path: str | os.PathLike[str]) -> None:
         with atomic_file(Path(path)) as file:
@@ -61,19 +66,11 @@ class Predictor:
         # A pickled model is its file, so it opens in later releases as the file does.
         return _unpickle, (to_bytes(self.fitted, self.card),)
 
-    def _explained(self, answers: Answers, inquiry: Inquiry) -> list[Json]:
-        results = results_of(answers, explain=True)
-        inquiry.extend(self.fitted, answers, results)
-        return results
 
-    def _decide(self, records: Iterable[Mapping[str, Any]], unseen: Unseen) -> Answers:
-        if (
-            isinstance(records, Mapping | str)
-            or hasattr(records, "columns")
-            or not isinstance(records, Iterable)
-        ):
-            raise InvalidRecords(f"Give a list of records, each a dict, not a {type(records).__name__}.")
-        return self.fitted.evaluate(self.fitted.encoder.records(list(records), unseen))
+def _as_list(records: Iterable[Mapping[str, Any]]) -> list[Any]:
+    if isinstance(records, Mapping | str) or hasattr(records, "columns") or not isinstance(records, Iterable):
+        raise InvalidRecords(f"Give a list of records, each a dict, not a {type(records).__name__}.")
+    return list(records)
 
 
 def _unpickle(content: bytes) -> Predictor:

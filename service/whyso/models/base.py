@@ -1,11 +1,11 @@
-"""What every family of models provides."""
+"""What every kind of model provides."""
 
 import sys
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,10 +18,14 @@ from whyso.schema.types import Floats, Ints, Json, Mask
 # Below this many rows, plain Python beats the fixed cost of NumPy calls.
 SMALL_BATCH = 24
 
+# A work unit is one number passing through one NumPy operation. Other operations count as this many units.
+PYTHON_STEP = 100
+MULTIPLY_ADD = 1 / 50  # within a matrix product
+
 
 @dataclass(eq=False)
 class Answers(ABC):
-    """One evaluation of a batch. It keeps what it computed, and words it only when asked.
+    """One evaluation of a batch. It keeps what it computed, and writes reasons and evidence only when asked.
 
     `predictions` holds class positions, or numbers where the target is numeric.
     """
@@ -40,11 +44,11 @@ class Answers(ABC):
         """The evidence for one row, in objects that the caller may keep or change."""
 
     def deciders(self) -> list[str] | None:
-        """The id of the rule or leaf that weighed most for each row, in families that have them."""
+        """The id of the rule or leaf that weighed most for each row, in kinds that have them."""
         return None
 
     def endpoints(self) -> Ints | None:
-        """Each row's leaf or rule, in families where that alone fixes a complete row's answer and reason."""
+        """Each row's leaf or rule, in kinds where that alone fixes a complete row's answer and reason."""
         return None
 
     def warnings(self) -> Iterator[tuple[int, Json]]:
@@ -57,23 +61,30 @@ class Answers(ABC):
         return [classes[position] for position in predictions] if classes else predictions
 
 
-@dataclass(frozen=True, eq=False)
-class Model(ABC):
-    """A fitted model. The model file stores its dataclass fields: arrays as tensors, the rest as JSON.
+class Derivation(NamedTuple):
+    """Computes a derived feature's column from the `sources`: inputs, or features derived before it."""
 
-    `__post_init__` must refuse any fields with which `evaluate` could fail, since files come from strangers.
+    feature: int
+    sources: tuple[int, ...]
+    compute: Callable[[Batch], Floats]
+
+
+class Model(ABC):
+    """A fitted model: a frozen dataclass whose first field is `schema`.
+
+    `__post_init__` must refuse any fields with which `evaluate` could fail, since model files are untrusted.
     """
 
     schema: Schema
 
-    name: ClassVar[str]
-    # Families that do arithmetic on inputs lower this, so that a huge number is refused before it overflows.
+    name: ClassVar[str]  # its key in the registry
+    # Kinds that do arithmetic on inputs lower this, so that a huge number is refused before it overflows.
     largest_number: ClassVar[float] = sys.float_info.max
 
     @property
     @abstractmethod
     def used(self) -> tuple[int, ...]:
-        """The sorted positions of the features that can change an answer."""
+        """The sorted positions of the features that `evaluate` reads."""
 
     @property
     @abstractmethod
@@ -84,13 +95,36 @@ class Model(ABC):
     def evaluate(self, batch: Batch) -> Answers: ...
 
     @abstractmethod
-    def cost(self, batch: Batch) -> float:
-        """Roughly how many seconds `evaluate` takes, for those who slice work or refuse too much of it."""
+    def work(self, batch: Batch) -> float:
+        """Roughly how many work units it takes to derive and evaluate the batch."""
+
+    @cached_property
+    def derivations(self) -> tuple[Derivation, ...]:
+        """One for each derived feature of the schema, in order."""
+        return ()
+
+    @cached_property
+    def used_inputs(self) -> tuple[int, ...]:
+        """The sorted positions of the inputs that can change an answer, directly or by a derived feature."""
+        read = {*self.used, *(source for derivation in self.derivations for source in derivation.sources)}
+        return tuple(sorted(position for position in read if position < len(self.schema.inputs)))
 
     @cached_property
     def encoder(self) -> Encoder:
-        return Encoder(self.schema, self.used, self.largest_number)
+        return Encoder(self.schema, self.used_inputs, self.largest_number)
+
+    def derive(self, inputs: Batch) -> Batch:
+        """The same records with their derived features filled in."""
+        if not self.derivations:
+            return inputs
+        batch = replace(inputs, rows=inputs.rows.copy(order="F"))
+        for derivation in self.derivations:
+            batch.rows[:, derivation.feature] = derivation.compute(batch)
+        return batch
+
+    def answer(self, rows: Floats) -> Answers:
+        """Derives and evaluates rows that are already encoded."""
+        return self.evaluate(self.derive(Batch(self.schema, np.asarray(rows, dtype=np.float64))))
 
     def predict(self, rows: Floats) -> NDArray[Any]:
-        """Predictions for rows that are already encoded."""
-        return self.evaluate(Batch(self.schema, np.asarray(rows, dtype=np.float64))).predictions
+        return self.answer(rows).predictions

@@ -1,21 +1,21 @@
-"""The families that a model file may name. A file picks from this table; it never names code."""
+"""The kinds that a model file may name. A file picks from this table; it never names code."""
 
 from importlib import import_module
 
-from whyso.models.base import Model
+from whyso.models.kind import Kind
 
-# Each is imported on first use, from the module of its name.
+# Each package defines `KIND`, and is imported on first use.
 KINDS = {
-    "tree": "Tree",
-    "rules": "RuleList",
-    "bayes": "Bayes",
-    "neighbors": "Neighbors",
-    "linear": "Linear",
-    "kernel": "Kernel",
-    "network": "Network",
+    "tree": "whyso.models.tree",
+    "rules": "whyso.models.rules",
+    "bayes": "whyso.models.bayes",
+    "neighbors": "whyso.models.neighbors",
+    "linear": "whyso.models.linear",
+    "kernel": "whyso.models.kernel",
+    "network": "whyso.models.network",
 }
 
 
-def kind_named(name: str) -> type[Model]:
-    model: type[Model] = getattr(import_module(f"whyso.models.{name}.model"), KINDS[name])
-    return model
+def kind_named(name: str) -> Kind:
+    kind: Kind = import_module(KINDS[name]).KIND
+    return kind

@@ -1,21 +1,41 @@
 """What happened in a batch, as counts for monitoring."""
 
 from collections import Counter
+from collections.abc import Callable
 from typing import Literal, TypeAlias
 
 import numpy as np
 
+from whyso.inference.decisions import Decisions
+from whyso.inference.pipeline import DecisionRequest
 from whyso.models.base import Answers
 from whyso.schema.batch import Batch
+from whyso.store.repository.stored_model import StoredModel
 
 Counted: TypeAlias = Literal["class", "rule", "missing", "unseen"]
-Key: TypeAlias = tuple[Counted, str]
-Counts: TypeAlias = dict[Key, int]
+Counts: TypeAlias = dict[tuple[Counted, str], int]
 
 
-def count_answers(answers: Answers) -> Counts:
+class Counting:
+    """Reports a request's counts once it is sure to be answered."""
+
+    __slots__ = ("_counts", "_report", "_stored")
+
+    def __init__(self, report: Callable[[StoredModel, Counts], None], request: DecisionRequest) -> None:
+        self._report, self._stored = report, request.stored
+        self._counts: list[Counts] = []
+
+    def observe(self, decisions: Decisions) -> None:
+        self._counts.append(_count(decisions.inputs, decisions.answers))
+
+    def commit(self) -> None:
+        for counts in self._counts:
+            self._report(self._stored, counts)
+
+
+def _count(batch: Batch, answers: Answers) -> Counts:
     """One record, the commonest request, is spared the fixed cost of counting."""
-    batch, classes = answers.batch, answers.batch.schema.target.classes
+    classes = batch.schema.target.classes
     counts: Counts = {}
     if not classes:
         counts["class", ""] = len(batch)  # A numeric target has the one nameless class.
@@ -35,8 +55,7 @@ def count_answers(answers: Answers) -> Counts:
 
 
 def _add_unknown(counts: Counts, batch: Batch, unknown: list[int]) -> None:
-    warnings = (warning for row in batch.warnings.values() for warning in row)
-    unseen = Counter(warning["feature"] for warning in warnings if warning["code"] == "unseen_category")
+    unseen = batch.warning_counts("unseen_category")
     for feature, count in zip(batch.schema.features, unknown, strict=True):
         if unseen[feature.name]:
             counts["unseen", feature.name] = unseen[feature.name]

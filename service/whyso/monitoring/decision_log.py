@@ -1,16 +1,10 @@
-"""Appends every decision to a folder of JSON lines. docs/decision-log.md specifies them.
-
-log = DecisionLog(folder)                                     # once, before or after forking
-entry = log.entry(model, records, unseen="error")             # per request
-entry.add(results, start)                                     # per part; gives each result its `decision_id`
-entry.write()                                                 # before answering
-"""
+"""Appends every decision to a folder of JSON lines. docs/decision-log.md specifies them."""
 
 import os
 import secrets
 import tempfile
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from datetime import UTC, datetime
 from functools import cache
 from importlib.metadata import version
@@ -20,9 +14,9 @@ from typing import Any
 import orjson
 
 from whyso.errors import InvalidInput, Unavailable
-from whyso.inference.options import Inquiry
-from whyso.schema.types import Json, Unseen
-from whyso.store.repository.stored_model import StoredModel
+from whyso.inference.decisions import Decisions
+from whyso.inference.pipeline import DecisionRequest
+from whyso.schema.types import Json
 
 FORMAT = 1
 LOG_SUFFIX = ".jsonl"
@@ -32,7 +26,6 @@ _JSON_STYLE = orjson.OPT_APPEND_NEWLINE | orjson.OPT_SERIALIZE_NUMPY
 _APPEND = os.O_WRONLY | os.O_APPEND | os.O_CREAT
 # Records are often about people.
 _FILE_MODE = 0o640
-_NOTHING_MORE = Inquiry()
 
 
 @cache
@@ -46,30 +39,20 @@ class DecisionLog:
     def __init__(self, folder: str | os.PathLike[str]) -> None:
         self._folder = Path(folder).absolute()
         self._writer = secrets.token_hex(4)
-        self._turn = threading.Lock()
+        self._lock = threading.Lock()
         try:
             self._folder.mkdir(parents=True, exist_ok=True)
             tempfile.TemporaryFile(dir=self._folder).close()
         except OSError as error:
             raise Unavailable(f"The decision log {folder} cannot be written: {error.strerror}.") from None
 
-    def entry(
-        self,
-        stored: StoredModel,
-        records: Sequence[Mapping[str, Any]],
-        *,
-        unseen: Unseen,
-        explain: bool = False,
-        inquiry: Inquiry = _NOTHING_MORE,
-    ) -> "Entry":
-        """`records` are as the caller sent them, with any columns that this model passes over."""
-        options = {"explain": explain, "unseen": unseen, **inquiry.as_json(stored.model.schema)}
-        return Entry(self, stored, records, options)
+    def observer(self, request: DecisionRequest) -> "LogEntry":
+        return LogEntry(self, request)
 
     def append(self, day: str, lines: memoryview) -> None:
         # Opened anew each time, so that nothing is written to a file that was moved or deleted.
         try:
-            with self._turn:
+            with self._lock:
                 file = os.open(
                     f"{self._folder}/{day}.{self._writer}-{os.getpid()}{LOG_SUFFIX}", _APPEND, _FILE_MODE
                 )
@@ -89,10 +72,10 @@ class DecisionLog:
                 written += os.write(file, lines[written:])
         except OSError:
             if written:
-                self._take_back(file, written)
+                self._undo(file, written)
             raise
 
-    def _take_back(self, file: int, written: int) -> None:
+    def _undo(self, file: int, written: int) -> None:
         try:
             os.ftruncate(file, os.fstat(file).st_size - written)
         except OSError:
@@ -100,14 +83,13 @@ class DecisionLog:
             self._writer = secrets.token_hex(4)
 
 
-class Entry:
-    """One request's decisions, which are written together."""
+class LogEntry:
+    """One request's decisions, which are written together. Records are kept as the caller sent them."""
 
-    __slots__ = ("_day", "_id", "_lines", "_log", "_opening", "_records")
+    __slots__ = ("_day", "_id", "_lines", "_log", "_prefix", "_records")
 
-    def __init__(
-        self, log: DecisionLog, stored: StoredModel, records: Sequence[Mapping[str, Any]], options: Json
-    ) -> None:
+    def __init__(self, log: DecisionLog, request: DecisionRequest) -> None:
+        stored, data = request.stored, request.data
         now = datetime.now(UTC)
         shared = {
             "format": FORMAT,
@@ -116,17 +98,18 @@ class Entry:
             "model": stored.name,
             "version": stored.version,
             "sha256": stored.sha256,
-            "options": options,
+            "options": request.options.as_json(stored.model.schema),
         }
-        self._opening = orjson.dumps(shared, option=orjson.OPT_UTC_Z).removesuffix(b"}") + b","
-        self._log, self._records = log, records
+        self._prefix = orjson.dumps(shared, option=orjson.OPT_UTC_Z).removesuffix(b"}") + b","
+        self._log = log
+        self._records = request.as_sent or (data if isinstance(data, list) else _records_of(data))
         self._id, self._day = os.urandom(12).hex(), now.date().isoformat()
         # One buffer, since each text from orjson holds on to far more memory than it fills.
         self._lines = bytearray()
 
-    def add(self, results: Sequence[Json], start: int = 0) -> None:
-        """Notes the results of the records from `start` on, and adds `decision_id` to each."""
-        for row, result in enumerate(results, start):
+    def observe(self, decisions: Decisions) -> None:
+        """Adds `decision_id` to each result."""
+        for row, result in enumerate(decisions.results(), decisions.start):
             result["decision_id"] = identifier = f"{self._id}-{row}"
             own = {"id": identifier, "caller_id": result.get("id"), "record": self._records[row]}
             for key in _ANSWER_KEYS:
@@ -136,16 +119,16 @@ class Entry:
                 text = orjson.dumps(own, option=_JSON_STYLE)
             except orjson.JSONEncodeError as error:
                 raise InvalidInput(f"Record {row} cannot be kept in the decision log: {error}.") from None
-            self._lines += self._opening
+            self._lines += self._prefix
             self._lines += text.removeprefix(b"{")
 
-    def write(self) -> None:
+    def commit(self) -> None:
         """Raises Unavailable unless the operating system has taken every line."""
         if self._lines:
             self._log.append(self._day, memoryview(self._lines))
 
 
-def records_of_columns(columns: Mapping[str, Any]) -> list[Json]:
+def _records_of(columns: Mapping[str, Any]) -> list[Json]:
     """For requests that come as a list or an array per feature. NaN is logged as null."""
     lists = (column if isinstance(column, list) else column.tolist() for column in columns.values())
     return [dict(zip(columns, values, strict=True)) for values in zip(*lists, strict=True)]

@@ -6,9 +6,9 @@ from functools import cache
 from typing import NamedTuple
 
 from whyso.errors import InvalidInput
+from whyso.inference.decisions import Decisions
 from whyso.models.base import Answers
 from whyso.monitoring.drift import Drift
-from whyso.schema.batch import Batch
 from whyso.schema.encoder import Column
 from whyso.schema.features import Feature
 from whyso.schema.types import Json
@@ -17,13 +17,13 @@ from whyso.store.repository.stored_model import StoredModel
 
 
 class Sample(NamedTuple):
-    """A part of the data. The records that both models take have `names`, and a batch for each model.
+    """A part of the data. The records that both models take have `names`, and each model's decisions.
 
     `column` gives all values of a feature, of refused records too; none if the data lacks it.
     """
 
     names: Sequence[str]
-    batches: Sequence[Batch]
+    decisions: Sequence[Decisions]
     column: Callable[[Feature], Column]
     refusals: Sequence[Json] = ()
 
@@ -50,8 +50,8 @@ class Diff:
 
     def add(self, sample: Sample) -> None:
         if sample.names:
-            old, new = sample.batches
-            self._count_changes(sample.names, self._old.model.evaluate(old), self._new.model.evaluate(new))
+            old, new = sample.decisions
+            self._count_changes(sample.names, old.answers, new.answers)
         for refusal in sample.refusals:
             key = refusal["model"], refusal["feature"]
             self._refused.setdefault(key, refusal | {"count": 0})["count"] += 1

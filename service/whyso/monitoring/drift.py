@@ -1,4 +1,4 @@
-"""How far features have moved from what a model saw in training."""
+"""How far the inputs have moved from what a model saw in training."""
 
 from bisect import bisect_left
 from collections.abc import Callable
@@ -13,14 +13,14 @@ from whyso.schema.types import Floats, Ints
 # The usual stand-in for an empty bin, whose logarithm would be infinite.
 _MIN_SHARE = 1e-4
 # After a feature's own bins come these two.
-_MISSING, _STRANGE = -2, -1
+_MISSING, _UNSEEN = -2, -1
 
 
 class Drift:
     """Counts values into the bins of each feature's training histogram."""
 
     def __init__(self, schema: Schema) -> None:
-        self._profiled = [(feature, feature.profile) for feature in schema.features if feature.profile]
+        self._profiled = [(feature, feature.profile) for feature in schema.inputs if feature.profile]
         self._counts = {f.name: np.zeros(len(profile.counts) + 2) for f, profile in self._profiled}
 
     def add(self, column_of: Callable[[Feature], Column]) -> None:
@@ -53,6 +53,6 @@ def _bin(feature: Feature, profile: Profile, value: Any) -> int:
     if value is None:
         return _MISSING
     if feature.numeric:
-        return bisect_left(profile.edges, value) if type(value) in (int, float) else _STRANGE
+        return bisect_left(profile.edges, value) if type(value) in (int, float) else _UNSEEN
     code = feature.vocabulary.find(value)
-    return _STRANGE if code is None else code
+    return _UNSEEN if code is None else code

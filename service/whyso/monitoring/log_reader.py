@@ -19,7 +19,7 @@ class _Versioned(msgspec.Struct):
     format: int
 
 
-class Decision(_Versioned, kw_only=True, omit_defaults=True):
+class LoggedDecision(_Versioned, kw_only=True, omit_defaults=True):
     id: str
     caller_id: str | int | None
     time: str
@@ -42,7 +42,7 @@ class Decision(_Versioned, kw_only=True, omit_defaults=True):
 
 
 _UNREADABLE = (msgspec.DecodeError, UnicodeError, RecursionError)
-_decode_decision = msgspec.json.Decoder(Decision).decode
+_decode_decision = msgspec.json.Decoder(LoggedDecision).decode
 _decode_version = msgspec.json.Decoder(_Versioned).decode
 
 
@@ -73,7 +73,7 @@ class LogReader:
         self.torn: list[Json] = []
         self.damaged: list[Json] = []
 
-    def __iter__(self) -> Iterator[Decision]:
+    def __iter__(self) -> Iterator[LoggedDecision]:
         self.torn, self.damaged = [], []
         for path in self._files:
             with path.open("rb") as file:
@@ -81,7 +81,7 @@ class LogReader:
                     if line.strip() and (decision := self._decision(line, path, number)):
                         yield decision
 
-    def _decision(self, line: bytes, path: Path, number: int) -> Decision | None:
+    def _decision(self, line: bytes, path: Path, number: int) -> LoggedDecision | None:
         text = line.removeprefix(BOM_UTF8)
         try:
             if (version := _decode_version(text).format) > FORMAT:
@@ -97,6 +97,6 @@ class LogReader:
             return None
 
 
-def in_chunks(decisions: Iterator[Decision]) -> Iterator[list[Decision]]:
+def in_chunks(decisions: Iterator[LoggedDecision]) -> Iterator[list[LoggedDecision]]:
     while chunk := list(islice(decisions, _CHUNK)):
         yield chunk

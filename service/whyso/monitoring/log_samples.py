@@ -4,10 +4,12 @@ import sys
 from collections.abc import Iterator, Sequence
 
 from whyso.errors import InvalidRecords, NotFound, listed
+from whyso.inference.options import DecisionOptions
+from whyso.inference.pipeline import Pipeline
 from whyso.monitoring.diff import Sample
-from whyso.monitoring.log_reader import Decision, LogReader, in_chunks
+from whyso.monitoring.log_reader import LoggedDecision, LogReader, in_chunks
 from whyso.schema.batch import Batch
-from whyso.schema.encoder import Column, Encoder
+from whyso.schema.encoder import Column
 from whyso.schema.features import Feature
 from whyso.schema.types import Json, Unseen
 from whyso.store.repository.stored_model import StoredModel
@@ -15,14 +17,14 @@ from whyso.store.repository.stored_model import StoredModel
 
 def log_samples(reader: LogReader, models: Sequence[StoredModel]) -> Iterator[Sample]:
     for chunk in in_chunks(_relevant(reader, models)):
-        by_setting: dict[Unseen, list[Decision]] = {}
+        by_setting: dict[Unseen, list[LoggedDecision]] = {}
         for decision in chunk:
             by_setting.setdefault(decision.unseen, []).append(decision)
         for unseen, decisions in by_setting.items():
             yield _sample(decisions, unseen, models)
 
 
-def _relevant(reader: LogReader, models: Sequence[StoredModel]) -> Iterator[Decision]:
+def _relevant(reader: LogReader, models: Sequence[StoredModel]) -> Iterator[LoggedDecision]:
     """The decisions of either model, in any version; or all, where the log is of one other model."""
     names, checksums = {stored.name for stored in models}, {stored.sha256 for stored in models}
     others, found = set(), False
@@ -39,11 +41,12 @@ def _relevant(reader: LogReader, models: Sequence[StoredModel]) -> Iterator[Deci
         yield from reader
 
 
-def _sample(decisions: Sequence[Decision], unseen: Unseen, models: Sequence[StoredModel]) -> Sample:
+def _sample(decisions: Sequence[LoggedDecision], unseen: Unseen, models: Sequence[StoredModel]) -> Sample:
     refusals: dict[int, Json] = {}
-    for stored in models:
+    pipelines = [Pipeline(stored.model, DecisionOptions(unseen)) for stored in models]
+    for stored, pipeline in zip(models, pipelines, strict=True):
         try:
-            _batch(decisions, stored.model.encoder, unseen)
+            _validated(decisions, pipeline)
         except InvalidRecords as error:
             for detail in error.details:
                 row = detail["record"]
@@ -53,12 +56,12 @@ def _sample(decisions: Sequence[Decision], unseen: Unseen, models: Sequence[Stor
     def column(feature: Feature) -> Column:
         return [decision.record[feature.name] for decision in decisions if feature.name in decision.record]
 
-    batches = [_batch(taken, stored.model.encoder, unseen) for stored in models]
-    return Sample([decision.id for decision in taken], batches, column, list(refusals.values()))
+    again = [pipeline.decide(_validated(taken, pipeline)) for pipeline in pipelines]
+    return Sample([decision.id for decision in taken], again, column, list(refusals.values()))
 
 
-def _batch(decisions: Sequence[Decision], encoder: Encoder, unseen: Unseen) -> Batch:
-    """Columns that a model does not know are passed over, so that the answers can still be compared."""
-    needed = [encoder.schema.features[position].name for position in encoder.needed]
+def _validated(decisions: Sequence[LoggedDecision], pipeline: Pipeline) -> Batch:
+    """Columns that a model does not know are ignored, so that the answers can still be compared."""
+    needed = [feature.name for feature in pipeline.model.encoder.features]
     records = [{name: d.record[name] for name in needed if name in d.record} for d in decisions]
-    return encoder.records(records, unseen, max_details=sys.maxsize)
+    return pipeline.validate(records, max_details=sys.maxsize)

@@ -1,4 +1,4 @@
-"""Derives logged decisions again, from the very versions that made them."""
+"""Makes logged decisions again, with the very versions that made them."""
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
@@ -8,17 +8,17 @@ from typing import NamedTuple
 import msgspec
 
 from whyso.errors import InvalidInput, WhysoError
-from whyso.inference.options import Inquiry
-from whyso.inference.results import results_of
+from whyso.inference.options import DecisionOptions
+from whyso.inference.pipeline import Pipeline
 from whyso.models.base import Model
 from whyso.monitoring.decision_log import release
-from whyso.monitoring.log_reader import Decision, in_chunks
+from whyso.monitoring.log_reader import LoggedDecision, in_chunks
 from whyso.schema.types import Json
 from whyso.store.repository.directory import ModelDirectory
 from whyso.store.repository.stored_model import StoredModel
 
 _MODELS_KEPT = 8
-# Another machine or other batch company may round the last digits otherwise.
+# Another machine or another batch may round the last digits otherwise.
 _TOLERANCE = 1e-6
 # A later release may word a reason otherwise, or choose another of several that are equally right.
 _BOUND_TO_RELEASE = ("reason", "minimal_reason", "counterfactual")
@@ -27,7 +27,7 @@ _BOUND_TO_RELEASE = ("reason", "minimal_reason", "counterfactual")
 class Replayed(NamedTuple):
     """A decision has a new `result`, or else an `obstacle` that says why not."""
 
-    decision: Decision
+    decision: LoggedDecision
     result: Json | None = None
     obstacle: str | None = None
 
@@ -40,11 +40,11 @@ class Replayed(NamedTuple):
 
 
 def replay(
-    decisions: Iterable[Decision], directory: ModelDirectory, *, explain: bool = False
+    decisions: Iterable[LoggedDecision], directory: ModelDirectory, *, explain: bool = False
 ) -> Iterator[Replayed]:
     model_of = lru_cache(_MODELS_KEPT)(partial(_logged_model, directory))
     for chunk in in_chunks(iter(decisions)):
-        groups: dict[tuple[str, int, str, bytes], list[Decision]] = {}
+        groups: dict[tuple[str, int, str, bytes], list[LoggedDecision]] = {}
         for decision in chunk:
             key = decision.model, decision.version, decision.sha256, msgspec.json.encode(decision.options)
             groups.setdefault(key, []).append(decision)
@@ -54,7 +54,7 @@ def replay(
             except WhysoError as error:
                 yield from (Replayed(decision, obstacle=str(error)) for decision in group)
             else:
-                yield from _derived(model, group, explain)
+                yield from _replayed(model, group, explain)
 
 
 def _logged_model(directory: ModelDirectory, name: str, version: int, sha256: str) -> StoredModel:
@@ -64,15 +64,13 @@ def _logged_model(directory: ModelDirectory, name: str, version: int, sha256: st
     return stored
 
 
-def _derived(model: Model, group: Sequence[Decision], explain: bool) -> list[Replayed]:
+def _replayed(model: Model, group: Sequence[LoggedDecision], explain: bool) -> list[Replayed]:
     try:
-        batch = model.encoder.records([decision.record for decision in group], group[0].unseen)
-        answers = model.evaluate(batch)
-        results = results_of(answers, explain=explain)
-        Inquiry.from_json(group[0].options).extend(model, answers, results)
+        options = DecisionOptions.from_json(group[0].options | {"unseen": group[0].unseen}, explain=explain)
+        results = Pipeline(model, options).run([decision.record for decision in group]).results()
     except InvalidInput as error:
         if len(group) > 1:
-            return [replayed for decision in group for replayed in _derived(model, [decision], explain)]
+            return [replayed for decision in group for replayed in _replayed(model, [decision], explain)]
         cause = error.details[0]["message"] if error.details else error
         return [Replayed(group[0], obstacle=f"The model refuses what was logged. {cause}")]
     return list(map(Replayed, group, results))

@@ -66,7 +66,7 @@ class _Search:
         self._space = Space.of_rules(model)
         self._everything = self._space.everything(nulls=True)
         self._boxes = [self._space.box(rule.conditions) for rule in rules]
-        self._example = example_record(model.schema, model.encoder.needed)
+        self._example = example_record(model.encoder.features)
 
     def overlap(self, budget: Budget) -> Overlap | None:
         for later, box in enumerate(self._boxes):

@@ -11,10 +11,7 @@ from whyso.text import counted, quoted
 
 def rules_text(rule_list: RuleList) -> str:
     target = rule_list.schema.target
-    if rule_list.voting:
-        lines = ["# Every rule that holds votes, and the largest total wins.", _header(target)]
-    else:
-        lines = ["# The first rule that holds decides."]
+    lines = [f"# {rule_list.summary}", *([_header(target)] if rule_list.voting else [])]
     lines += [rule.text(rule_list.schema) + _votes(rule, target) + _remark(rule) for rule in rule_list.rules]
     return "\n".join(lines)
 

@@ -86,7 +86,7 @@ class OutOfBudget(Exception):
 
 
 class Budget:
-    """Counts steps of about a microsecond, and not time, so that a search ends alike on every machine."""
+    """Counts steps, not time, so that a search ends alike on every machine."""
 
     def __init__(self, steps: int) -> None:
         self._left = steps

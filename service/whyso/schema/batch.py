@@ -1,5 +1,6 @@
 """Records after validation, ready for a model."""
 
+from collections import Counter
 from dataclasses import dataclass, field
 
 from whyso.schema.features import Schema
@@ -31,6 +32,10 @@ class Batch:
         if (row, feature) in self.unlisted:
             return self.unlisted[row, feature]
         return self.schema.features[feature].decode(self.rows.item(row, feature))
+
+    def warning_counts(self, code: str) -> Counter[str]:
+        """By feature."""
+        return Counter(own["feature"] for row in self.warnings.values() for own in row if own["code"] == code)
 
     def take(self, rows: list[int]) -> "Batch":
         places = {row: place for place, row in enumerate(rows)}

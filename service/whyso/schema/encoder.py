@@ -1,4 +1,4 @@
-"""Turns records or columns into a batch. Ordinary values take a short path; the rest are inspected."""
+"""Turns records or columns into a batch. Ordinary values take a short path; the rest go to the validator."""
 
 import math
 import struct
@@ -50,16 +50,17 @@ class _Input(NamedTuple):
 
 
 class Encoder:
-    """Checks the features that a model uses or requires, and passes over its table's other columns."""
+    """Checks the inputs that a model uses or requires, and ignores its table's other columns."""
 
     def __init__(self, schema: Schema, used: Iterable[int], largest: float = sys.float_info.max) -> None:
         required = [position for position, feature in enumerate(schema.features) if feature.required]
         self.schema = schema
         self.needed = tuple(sorted({*used, *required}))
+        self.features = [schema.features[position] for position in self.needed]
         self._largest = largest
         self._columns = np.array(self.needed, dtype=np.intp)
         self._inputs = [self._input(position) for position in self.needed]
-        # A row per slot. A category's code is never out of range.
+        # A row per input. A category's code is never out of range.
         ranges = [
             (needed.low, needed.high) if needed.codes is None else (0, math.inf) for needed in self._inputs
         ]
@@ -111,7 +112,7 @@ class Encoder:
         return self._from_columns([columns.get(needed.name) for needed in self._inputs], count, validator)
 
     def _transposed(self, records: Sequence[Any]) -> list[Column] | None:
-        """A column per slot, if every record is a dict with the needed keys and no unknown one."""
+        """A column per needed input, if every record is a dict with the needed keys and no unknown one."""
         if set(map(type, records)) == {dict} and set().union(*records) <= self.schema.known_columns:
             with suppress(KeyError):
                 return [list(map(itemgetter(needed.name), records)) for needed in self._inputs]

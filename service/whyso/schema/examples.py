@@ -3,7 +3,7 @@
 import random
 from collections.abc import Sequence
 
-from whyso.schema.features import Feature, Schema
+from whyso.schema.features import Feature
 from whyso.schema.numbers import plain_number
 from whyso.schema.types import Json
 
@@ -18,18 +18,15 @@ def typical_value(feature: Feature) -> str | int | float | None:
     return feature.values[counts.index(max(counts))]
 
 
-def example_record(schema: Schema, positions: Sequence[int]) -> Json:
-    return {
-        schema.features[position].name: typical_value(schema.features[position]) for position in positions
-    }
+def example_record(features: Sequence[Feature]) -> Json:
+    return {feature.name: typical_value(feature) for feature in features}
 
 
-def varied_records(schema: Schema, positions: Sequence[int], count: int) -> list[Json]:
+def varied_records(features: Sequence[Feature], count: int) -> list[Json]:
     """The example, then records spread over the training ranges, some with nulls. Always the same ones."""
     rng = random.Random(0)
-    features = [schema.features[position] for position in positions]
     varied = [{feature.name: _any_value(feature, rng) for feature in features} for _ in range(count - 1)]
-    return [example_record(schema, positions), *varied]
+    return [example_record(features), *varied]
 
 
 def _any_value(feature: Feature, rng: random.Random) -> str | int | float | None:

@@ -1,4 +1,4 @@
-"""The columns that a model reads."""
+"""The inputs that a record carries, and the features that a model reads."""
 
 import math
 from dataclasses import dataclass
@@ -41,6 +41,7 @@ class Feature:
     """One column. Encoded, a number is itself, a category is its place in `values`, and unknown is NaN.
 
     An `open` feature takes any category, and encodes those not in `values` as `len(values)`.
+    A `derived` feature is computed by the model; the others are its inputs, which records carry.
     """
 
     name: str
@@ -50,6 +51,7 @@ class Feature:
     required: bool = False
     fixed: bool = False
     profile: Profile | None = None
+    derived: bool = False
 
     def __post_init__(self) -> None:
         if len(set(self.values)) != len(self.values):
@@ -90,6 +92,13 @@ class Schema:
     def __post_init__(self) -> None:
         if len(self.positions) != len(self.features):
             raise InvalidInput("Two features have the same name.")
+        if any(feature.required or not feature.derived for feature in self.features[len(self.inputs) :]):
+            raise InvalidInput("Derived features must follow the inputs, and cannot be required.")
+
+    @cached_property
+    def inputs(self) -> tuple[Feature, ...]:
+        """The features that a record carries. They come first, so their positions are the same."""
+        return tuple(feature for feature in self.features if not feature.derived)
 
     @cached_property
     def positions(self) -> dict[str, int]:
@@ -98,4 +107,4 @@ class Schema:
     @cached_property
     def known_columns(self) -> frozenset[str]:
         target = [] if self.target.name is None else [self.target.name]
-        return frozenset([*self.positions, *self.other_columns, *target])
+        return frozenset([*(feature.name for feature in self.inputs), *self.other_columns, *target])

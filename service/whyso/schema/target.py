@@ -6,10 +6,12 @@ from functools import cached_property
 import numpy as np
 
 from whyso.errors import InvalidInput, listed, shown
+from whyso.schema.numbers import number_text
 from whyso.schema.types import Floats, Ints, Mask
+from whyso.text import quoted
 
 # Wide enough that the order of a sum cannot decide a label.
-_TIE_TOLERANCE = 1e-12
+TIE_TOLERANCE = 1e-12
 
 
 @dataclass(frozen=True)
@@ -55,6 +57,13 @@ class Target:
     def _commonest_first(self) -> Ints:
         return np.argsort(-self.priors, kind="stable")
 
+    @property
+    def decision_rule(self) -> str:
+        """What `choose` does, as a sentence."""
+        if self.positive is None or self.threshold is None:
+            return "The most probable class wins."
+        return f"The answer is {quoted(self.positive)} from probability {number_text(self.threshold)} up."
+
     def smooth(self, counts: Floats) -> Floats:
         """Class counts (on the last axis) as probabilities, with one more row shared out by the priors."""
         probabilities: Floats = (counts + self.priors) / (counts.sum(axis=-1, keepdims=True) + 1)
@@ -64,8 +73,8 @@ class Target:
         """Each row's class, and whether it won only by being the commoner, or the first."""
         if self.positive is not None and self.threshold is not None:
             positive = self.classes.index(self.positive)
-            reached = probabilities[:, positive] >= self.threshold - _TIE_TOLERANCE
+            reached = probabilities[:, positive] >= self.threshold - TIE_TOLERANCE
             return np.where(reached, positive, 1 - positive), np.zeros(len(reached), dtype=bool)
         ranked = probabilities[:, self._commonest_first]
-        likeliest = ranked >= ranked.max(axis=1, keepdims=True) - _TIE_TOLERANCE
+        likeliest = ranked >= ranked.max(axis=1, keepdims=True) - TIE_TOLERANCE
         return self._commonest_first[likeliest.argmax(axis=1)], likeliest.sum(axis=1) > 1

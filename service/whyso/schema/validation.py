@@ -1,4 +1,4 @@
-"""The careful look at any value that is not plainly in order: accept it, warn of it, or refuse it."""
+"""Validation of any value that is not plainly in order: it is accepted, warned of or refused."""
 
 import math
 from collections.abc import Iterable

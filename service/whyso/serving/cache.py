@@ -7,7 +7,9 @@ from dataclasses import dataclass, field
 from typing import TypeAlias
 
 from whyso.errors import InvalidModel, NotFound, Unavailable
-from whyso.inference.results import results_of
+from whyso.inference.options import DecisionOptions
+from whyso.inference.pipeline import Pipeline
+from whyso.models.base import Model
 from whyso.schema.examples import example_record
 from whyso.serving.threads import WorkQueue
 from whyso.store.repository.directory import ModelDirectory
@@ -67,7 +69,7 @@ class ModelCache:
         except InvalidModel as error:
             entry.damage = str(error)
         else:
-            _warm_up(stored)
+            _warm_up(stored.model)
             entry.stored, entry.file_bytes = stored, len(content)
 
     def _evict(self) -> None:
@@ -80,8 +82,8 @@ class ModelCache:
                 self._entries.pop(key, None)
 
 
-def _warm_up(stored: StoredModel) -> None:
-    """Families build their lookup tables on first use, which should not fall on a caller."""
-    model = stored.model
-    example = example_record(model.schema, model.encoder.needed)
-    results_of(model.evaluate(model.encoder.records([example], "missing")), explain=True)
+def _warm_up(model: Model) -> None:
+    """Models build their lookup tables on first use, which should not fall on a caller."""
+    Pipeline(model, DecisionOptions("missing", explain=True)).run(
+        [example_record(model.encoder.features)]
+    ).results()

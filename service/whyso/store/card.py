@@ -1,18 +1,17 @@
 """How a model was made, and how well it did."""
 
-from dataclasses import dataclass, field
 from typing import Annotated, TypeAlias
 
-from msgspec import Meta
+from msgspec import Meta, field
 
 from whyso.errors import InvalidInput
+from whyso.models.kind import Storage
 
 _Count: TypeAlias = Annotated[int, Meta(ge=0, le=2**63 - 1)]
 _Setting: TypeAlias = Annotated[int, Meta(ge=-(2**63), le=2**63 - 1)] | float | str | bool | None
 
 
-@dataclass(frozen=True)
-class ClassScores:
+class ClassScores(Storage, frozen=True):
     """A score is None where it is undefined, such as the precision of a class that was never predicted."""
 
     rows: _Count
@@ -20,8 +19,7 @@ class ClassScores:
     recall: float | None
 
 
-@dataclass(frozen=True)
-class Scores:
+class Scores(Storage, frozen=True):
     """Measured on rows that the model was not fitted to. `confusion` is [true class][predicted class]."""
 
     rows: _Count
@@ -41,8 +39,7 @@ class Scores:
             raise InvalidInput("The confusion matrix needs a row and a column per class.")
 
 
-@dataclass(frozen=True)
-class Card:
+class Card(Storage, frozen=True):
     """`scores` is keyed by how they were measured: `cross_validation`, `test` or `fidelity`."""
 
     algorithm: str

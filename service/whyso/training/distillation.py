@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
+from msgspec import structs
 
 from whyso.errors import InvalidInput
 from whyso.evaluation.cross_validation import cross_validate
@@ -24,7 +25,7 @@ FOLDS = 5
 def distill(recipe: Recipe, answered: Dataset) -> tuple[Model, Card]:
     """The rules from all rows. Fidelity is how often rules learned without a row give the model's answer."""
     fidelity = cross_validate(recipe, answered, FOLDS)
-    return recipe.fit(answered), replace(recipe.card(answered), scores={"fidelity": fidelity})
+    return recipe.fit(answered), structs.replace(recipe.card(answered), scores={"fidelity": fidelity})
 
 
 def answered_by(teacher: Model, batches: Iterable[Batch]) -> Dataset:
@@ -33,12 +34,12 @@ def answered_by(teacher: Model, batches: Iterable[Batch]) -> Dataset:
     if schema.target.numeric:
         raise InvalidInput("This model predicts numbers, and a rule list can only imitate classes.")
     codes = {position: dict(schema.features[position].vocabulary.exact) for position in needed}
-    parts = [(_rows(batch, codes), teacher.evaluate(batch).predictions) for batch in batches]
+    parts = [(_rows(batch, codes), teacher.predict(batch.rows)) for batch in batches]
     if sum(len(labels) for _, labels in parts) < FOLDS:
         raise InvalidInput(f"Distilling needs at least {FOLDS} rows, so that some can be held out.")
     rows, labels = map(np.concatenate, zip(*parts, strict=True))
     features = tuple(_closed(schema.features[position], codes[position]) for position in needed)
-    unread = (feature.name for position, feature in enumerate(schema.features) if position not in codes)
+    unread = (feature.name for position, feature in enumerate(schema.inputs) if position not in codes)
     # The answers already reflect the teacher's threshold.
     target = replace(schema.target, positive=None, threshold=None)
     return Dataset.of(

@@ -1,7 +1,6 @@
 """Any of whyso's classifiers as a scikit-learn estimator."""
 
 import warnings
-from collections import Counter
 from collections.abc import Mapping
 from numbers import Integral
 from typing import Any, Self
@@ -16,18 +15,19 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
 from whyso.errors import InvalidInput, shown
-from whyso.inference.options import Inquiry
+from whyso.inference.decisions import Decisions
+from whyso.inference.options import DecisionOptions
+from whyso.inference.pipeline import Pipeline
 from whyso.inference.predictor import Predictor
-from whyso.models.base import Answers
 from whyso.schema.batch import Batch
 from whyso.schema.types import Floats, Json, Unseen
 from whyso.schema.vocabulary import spellings
-from whyso.tables.datasets.frames import batch_of, column_names, dataset_of
+from whyso.tables.datasets.frames import column_names, columns_of, dataset_of
 from whyso.training.recipe import Recipe
 
 
 class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
-    """Learns from a DataFrame as it is: category, text and boolean columns are nominal, and NaN is unknown.
+    """Learns from a DataFrame as it is: text and boolean columns are categorical too, and NaN is unknown.
 
     `options` are the learner's own. With `positive` and `threshold`, a two-class model answers `positive`
     from that probability up. `unseen` says whether a new category counts as "missing" or is an "error".
@@ -73,12 +73,12 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return self
 
     def predict(self, X: Any) -> NDArray[Any]:
-        predictions = self._decide(X).predictions
+        predictions = self._decide(X).answers.predictions
         labels: NDArray[Any] = self.classes_[self._class_places[predictions]]
         return labels
 
     def predict_proba(self, X: Any) -> Floats:
-        answers = self._decide(X)
+        answers = self._decide(X).answers
         probabilities = np.zeros((len(answers.batch), len(self.classes_)))
         probabilities[:, self._class_places] = answers.probabilities
         return probabilities
@@ -86,10 +86,8 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def explain(
         self, X: Any, *, minimal: bool = False, counterfactual: Mapping[str, Any] | bool | None = None
     ) -> list[Json]:
-        """One result per row, as HTTP gives it. The keywords are those of `Predictor.explain`."""
-        inquiry = Inquiry.from_json({"minimal": minimal, "counterfactual": counterfactual})
-        answers = self._decide(X)
-        return self.model_._explained(answers, inquiry)
+        """One result per row, as HTTP returns it. The keywords are those of `model_.explain`."""
+        return self._decide(X, explain=True, minimal=minimal, counterfactual=counterfactual).results()
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -114,12 +112,13 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         names = getattr(self, "feature_names_in_", [f"x{position}" for position in range(array.shape[1])])
         return pd.DataFrame(array, columns=names)
 
-    def _decide(self, X: Any) -> Answers:
+    def _decide(self, X: Any, *, explain: bool = False, **asked: object) -> Decisions:
         check_is_fitted(self, "model_")
-        model = self.model_.fitted
-        batch = batch_of(self._frame(X, fitting=False), model.encoder, self.unseen)
-        _report_unseen(batch)
-        return model.evaluate(batch)
+        options = DecisionOptions.from_json({"unseen": self.unseen, **asked}, explain=explain)
+        model, frame = self.model_.fitted, self._frame(X, fitting=False)
+        decisions = Pipeline(model, options).run(columns_of(frame, model.encoder.features), len(frame))
+        _report_unseen(decisions.inputs)
+        return decisions
 
 
 def _labels(y: Any) -> NDArray[Any]:
@@ -139,8 +138,6 @@ def _text(label: object) -> str:
 
 
 def _report_unseen(batch: Batch) -> None:
-    found = (warning for row in batch.warnings.values() for warning in row)
-    counts = Counter(warning["feature"] for warning in found if warning["code"] == "unseen_category")
-    if counts:
+    if counts := batch.warning_counts("unseen_category"):
         places = ", ".join(f"{count:,} in {shown(name)}" for name, count in counts.items())
         warnings.warn(f"Categories not seen in training count as missing: {places}.", stacklevel=4)

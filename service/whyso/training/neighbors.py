@@ -7,9 +7,9 @@ import numpy as np
 from whyso.errors import InvalidInput, TooLarge, shown
 from whyso.execution.progress import tracked
 from whyso.models.neighbors.distances import Discretizer
+from whyso.models.neighbors.index import LARGEST_NUMBER, MIN_WEIGHT
 from whyso.models.neighbors.model import Neighbors
 from whyso.models.neighbors.search import Candidates
-from whyso.models.neighbors.stored_rows import LARGEST_NUMBER, MIN_WEIGHT
 from whyso.schema.types import Floats, Ints
 from whyso.tables.datasets.dataset import Dataset
 from whyso.training import options

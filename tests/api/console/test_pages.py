@@ -11,7 +11,7 @@ from tests.support.pages import MARKUP, VARIANTS, ladder_file, model_file
 from tests.support.served import rules_file, tree_file
 from whyso.api.console.charts import charts
 from whyso.inference.predictor import Predictor
-from whyso.models.registry import KINDS
+from whyso.models.registry import KINDS, kind_named
 from whyso.schema.examples import example_record
 from whyso.store.format.model_file import from_bytes
 
@@ -80,10 +80,12 @@ def test_scores_come_with_the_confusion_matrix(written):
 def test_a_weight_chart_shows_the_scores_that_an_answer_adds_up():
     model, card = from_bytes(model_file("linear"))
     high = model.schema.features[model.schema.positions["__proto__"]].profile.high
-    record = example_record(model.schema, model.used) | {"__proto__": high}
+    record = example_record(model.encoder.features) | {"__proto__": high}
     terms = Predictor(model, card).explain([record])[0]["explanation"]["terms"]
     scores = next(term["scores"] for term in terms if term["feature"] == "__proto__").values()
-    chart = next(chart for chart in charts(model).columns if chart.feature == "__proto__")
+    chart = next(
+        chart for chart in charts(kind_named(model.name).figures(model)) if chart.feature == "__proto__"
+    )
     cells = dict(chart.lines)[f"at {high:g}"]
     shown = [float(cell.text.replace("\N{MINUS SIGN}", "-")) for cell in cells]
     assert shown == pytest.approx(list(scores), abs=1e-3)

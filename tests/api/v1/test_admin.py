@@ -4,9 +4,9 @@ import pickle
 
 import pytest
 
+from tests.support.mutation import altered
 from tests.support.served import ONE, rules_file, tree_file
 from tests.support.tables import fit_predictor, textbook
-from whyso.store.format.container import pack, unpack
 
 VERSIONS, LIVE = "/v1/models/tax/versions", "/v1/models/tax/aliases/live"
 
@@ -20,11 +20,7 @@ def files(folder):
 
 
 def with_array(name, place, value):
-    """The tax tree with one number changed, and its checksum made right again."""
-    manifest, arrays = unpack(tree_file())
-    changed = arrays[name].copy()
-    changed[place] = value
-    return pack(manifest, {**arrays, name: changed})
+    return altered(tree_file(), lambda _, arrays: arrays[name].put(place, value))
 
 
 def test_an_upload_waits_for_its_promotion_and_can_be_rolled_back(api):

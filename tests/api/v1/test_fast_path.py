@@ -1,4 +1,4 @@
-"""A large request is read and worded by short cuts. A caller must not be able to tell."""
+"""The fast path against the general one. A caller must not be able to tell them apart."""
 
 import json
 
@@ -6,7 +6,6 @@ import pytest
 
 from tests.support.served import EVADER, rules_file
 from whyso.api.v1 import fast_path
-from whyso.serving import jobs
 
 USUAL = [EVADER | {"income": income, "refund": refund} for income in (60, 95.5) for refund in ("No", "Yes")]
 VALUES = [None, 3, 5000, 2**70, 1e308, True, "95", " no", "Widowed", "\ud800", [], {}]
@@ -30,8 +29,8 @@ def test_the_short_cuts_change_no_reply(api, monkeypatch, model, options):
         return [api.raw_post(f"/v1/models/{model}/predict", json.dumps(body)) for body in bodies]
 
     quick = replies()
-    monkeypatch.setattr(fast_path, "_MIN_BYTES", 2**30)
-    monkeypatch.setattr(jobs, "shared_result_texts", lambda *_: None)
+    for short_cut in ("holds_only_records", "read_columns", "shared_results"):
+        monkeypatch.setattr(fast_path, short_cut, lambda *_, **__: None)
     assert quick == replies()
 
 

@@ -1,18 +1,11 @@
-"""The figures of Bayes models, linear models, SVMs and networks, with the bars and curves that show them."""
+"""A model's figures as tables with bars and curves."""
 
 import math
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from whyso.api.console.filters import figure, percent
-from whyso.models.additive.effects import effects
-from whyso.models.additive.figures import ColumnFigures
-from whyso.models.additive.nonlinear import NonlinearModel
-from whyso.models.bayes.description import likelihoods
-from whyso.models.bayes.model import Bayes
-from whyso.models.linear.description import weights
-from whyso.models.linear.model import Linear
-from whyso.schema.numbers import number_text
+from whyso.models.figures import FeatureFigures, Figures
 
 _MAX_CHARTS = 60
 _MAX_LINES = 24
@@ -36,37 +29,30 @@ class Chart(NamedTuple):
     axis: Sequence[str] = ()
 
 
-class Charts(NamedTuple):
-    base: Chart
-    columns: list[Chart]
-    signed: bool
+def charts(figures: Figures) -> list[Chart]:
+    """The base, then the features. Signed figures share a scale, and the strongest come first."""
+    if not figures.signed:
+        base = Chart("Before any evidence", [(figures.base_label, _shares(figures.base))])
+        return [base, *map(_likelihood_chart, figures.features[:_MAX_CHARTS])]
+    features = sorted(figures.features, key=_strongest, reverse=True)[:_MAX_CHARTS]
+    scale = max(map(_strongest, features), default=0)
+    base = Chart("Starting scores", [(figures.base_label, _scores(figures.base, 0))])
+    return [base, *(_score_chart(feature, scale) for feature in features)]
 
 
-def charts(model: Bayes | Linear | NonlinearModel) -> Charts:
-    if isinstance(model, Bayes):
-        priors = Chart("Before any evidence", [("prior", _shares(model.priors.tolist()))])
-        columns = list(likelihoods(model))[:_MAX_CHARTS]
-        return Charts(priors, list(map(_likelihood_chart, columns)), signed=False)
-    scores = list(_scorecard(model) if isinstance(model, Linear) else effects(model))
-    scores = sorted(scores, key=_strongest, reverse=True)[:_MAX_CHARTS]
-    scale = max(map(_strongest, scores), default=0)
-    base = Chart("Starting scores", [("base", _scores(model.base.tolist(), 0))])
-    return Charts(base, [_score_chart(column, scale) for column in scores], signed=True)
-
-
-def _likelihood_chart(column: ColumnFigures) -> Chart:
+def _likelihood_chart(column: FeatureFigures) -> Chart:
     if column.kind == "normal":
         return _bell_chart(column)
     return _chart(column, list(map(_shares, column.figures[:_MAX_LINES])))
 
 
-def _score_chart(column: ColumnFigures, scale: float) -> Chart:
+def _score_chart(column: FeatureFigures, scale: float) -> Chart:
     # A weight per unit is in its column's own unit, so no common scale could hold its bar.
     scales = [0 if column.kind == "slope" else scale] + [scale] * (_MAX_LINES - 1)
     return _chart(column, list(map(_scores, column.figures, scales)))
 
 
-def _chart(column: ColumnFigures, cells: list[list[Cell]]) -> Chart:
+def _chart(column: FeatureFigures, cells: list[list[Cell]]) -> Chart:
     lines = list(zip(column.labels, cells, strict=False))
     return Chart(column.feature, lines, len(column.labels) - len(lines))
 
@@ -86,22 +72,12 @@ def _scores(scores: list[float], scale: float) -> list[Cell]:
     ]
 
 
-def _strongest(column: ColumnFigures) -> float:
+def _strongest(column: FeatureFigures) -> float:
     lines = column.figures[1:] if column.kind == "slope" else column.figures
     return max((abs(score) for line in lines for score in line), default=0)
 
 
-def _scorecard(model: Linear) -> Iterator[ColumnFigures]:
-    """The weights, and after each slope what it amounts to at both ends of the training range."""
-    for column, feature, center in zip(weights(model), model.one_hot.features, model.center, strict=True):
-        if column.kind == "slope" and feature.profile:
-            ends = feature.profile.low, feature.profile.high
-            column.labels[1:1] = [f"at {number_text(end)}" for end in ends]
-            column.figures[1:1] = [[w * (end - float(center)) for w in column.figures[0]] for end in ends]
-        yield column
-
-
-def _bell_chart(column: ColumnFigures) -> Chart:
+def _bell_chart(column: FeatureFigures) -> Chart:
     bells = list(zip(*column.figures, strict=True))
     low = min(mean - 3 * deviation for mean, deviation in bells)
     high = max(mean + 3 * deviation for mean, deviation in bells)

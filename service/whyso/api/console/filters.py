@@ -2,25 +2,7 @@
 
 import json
 
-from whyso.text import counted, quoted
-
-_FAMILIES = {
-    "tree": ("Decision tree", "leaf", "leaves"),
-    "rules": ("Rule list", "rule", "rules"),
-    "bayes": ("Naive Bayes", "parameter", "parameters"),
-    "neighbors": ("Nearest rows", "stored row", "stored rows"),
-    "linear": ("Linear model", "weight", "weights"),
-    "kernel": ("Kernel SVM", "support vector", "support vectors"),
-    "network": ("Neural network", "weight", "weights"),
-}
-
-
-def family_title(model: str) -> str:
-    return _FAMILIES[model][0]
-
-
-def size_text(size: int, model: str) -> str:
-    return counted(size, *_FAMILIES[model][1:])
+from whyso.text import quoted
 
 
 def visible(text: str) -> str:

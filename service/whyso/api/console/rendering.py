@@ -11,7 +11,9 @@ from whyso.api.console import filters
 from whyso.api.console.charts import charts
 from whyso.api.console.tree import drawing
 from whyso.explain.descriptions import model_text
+from whyso.explain.search.exact import has_prover
 from whyso.models.conditions import clauses
+from whyso.models.registry import kind_named
 from whyso.schema.examples import typical_value
 from whyso.schema.numbers import number_text
 from whyso.store.repository.stored_model import StoredModel
@@ -45,16 +47,8 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    formats = (
-        filters.exact,
-        filters.family_title,
-        filters.figure,
-        filters.percent,
-        filters.size_text,
-        filters.visible,
-    )
-    for function in (*formats, counted, number_text):
+    for function in (filters.exact, filters.figure, filters.percent, filters.visible, counted, number_text):
         environment.filters[function.__name__] = function
-    for view in (charts, clauses, drawing, model_text, typical_value):
+    for view in (charts, clauses, drawing, has_prover, kind_named, model_text, typical_value):
         environment.globals[view.__name__] = view
     return environment

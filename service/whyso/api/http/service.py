@@ -1,13 +1,15 @@
 """The parts that a worker's requests share."""
 
+from functools import partial
+
 from whyso.api.http.auth import Guard
 from whyso.api.settings import Settings
+from whyso.monitoring.counts import Counting
 from whyso.monitoring.decision_log import DecisionLog
-from whyso.serving.admission import Quota
+from whyso.serving.admission import Limits, Quota, Scheduler
 from whyso.serving.cache import ModelCache
 from whyso.serving.metrics import Metrics
 from whyso.serving.readiness import Readiness
-from whyso.serving.scorer import Limits, Scorer
 from whyso.serving.threads import WorkQueue
 from whyso.store.repository.catalog import Catalog
 from whyso.store.repository.location import open_directory
@@ -28,10 +30,10 @@ class Service:
         self.directory = open_directory(settings.models)
         self.catalog = Catalog(self.directory)
         self.cache = ModelCache(self.directory, settings.cache_models, settings.cache_bytes, self.storage)
-        self.scorer = Scorer(
-            Limits(settings.max_records, settings.max_error_details, settings.max_work_seconds),
-            self.metrics.count_answers,
-            self.computing,
-            DecisionLog(settings.decision_log) if settings.decision_log else None,
+        # The log commits first, so that a decision which it cannot keep is not counted.
+        log = [DecisionLog(settings.decision_log).observer] if settings.decision_log else []
+        limits = Limits(settings.max_records, settings.max_error_details, settings.max_work_seconds)
+        self.scheduler = Scheduler(
+            limits, self.computing, [*log, partial(Counting, self.metrics.count_answers)]
         )
         self.readiness = Readiness(self.cache, settings.required_models())

@@ -1,6 +1,6 @@
-"""Reads a large, plainly valid request straight into columns, in a third of the time that dicts take.
+"""The fast path: short cuts around the pipeline for plainly valid requests.
 
-It refuses nothing. Whatever it cannot read goes the general way, which names the cause.
+It refuses nothing and changes no reply. Whatever it declines goes the general way, which names the cause.
 """
 
 from functools import reduce
@@ -15,12 +15,15 @@ from msgspec import UNSET, Meta, Raw, Struct, UnsetType, defstruct
 from msgspec.structs import astuple
 
 from whyso.api.settings import Settings
+from whyso.inference.decisions import Decisions
+from whyso.inference.options import DecisionOptions
+from whyso.inference.pipeline import DecisionRequest, Pipeline
 from whyso.schema.encoder import Encoder
 from whyso.schema.types import Unseen
-from whyso.serving.jobs import Question
 from whyso.store.repository.stored_model import StoredModel
 
 _MIN_BYTES = 2**14
+_MIN_ROWS = 100
 # msgspec looks for each key among all the fields in turn.
 _MAX_COLUMNS = 128
 _Id = str | Annotated[int, Meta(ge=-(2**63), le=2**63 - 1)]
@@ -38,9 +41,11 @@ class _Unread(Struct):
 class _Reader:
     def __init__(self, encoder: Encoder) -> None:
         schema = encoder.schema
-        needed = {schema.features[place].name: schema.features[place].numeric for place in encoder.needed}
+        needed = {feature.name: feature.numeric for feature in encoder.features}
         # In the table's order, which callers mostly keep and msgspec tries first.
-        names = [*schema.positions, *sorted(schema.known_columns - schema.positions.keys())]
+        names = list(
+            dict.fromkeys([*(feature.name for feature in schema.inputs), *sorted(schema.known_columns)])
+        )
         fields = {name: f"column{place}" for place, name in enumerate(names)}
         record = defstruct(
             "Record",
@@ -71,7 +76,15 @@ class _Reader:
 _readers: WeakKeyDictionary[Encoder, _Reader] = WeakKeyDictionary()
 
 
-def plain_question(stored: StoredModel, body: bytes, settings: Settings, *, explain: bool) -> Question | None:
+def holds_only_records(envelope: Any) -> bool:
+    """The commonest request, for which marshmallow would take longer than the model."""
+    return type(envelope) is dict and len(envelope) == 1 and type(envelope.get("records")) is list
+
+
+def read_columns(
+    stored: StoredModel, body: bytes, settings: Settings, *, explain: bool
+) -> DecisionRequest | None:
+    """Parses a large request straight into columns, in a third of the time that dicts take."""
     encoder = stored.model.encoder
     if len(body) < _MIN_BYTES or len(encoder.schema.known_columns) > _MAX_COLUMNS or not encoder.needed:
         return None
@@ -85,7 +98,32 @@ def plain_question(stored: StoredModel, body: bytes, settings: Settings, *, expl
         return None
     ids = None if request.ids is UNSET else request.ids
     as_sent = _texts_of_records(body) if settings.decision_log else None
-    return Question(stored, reader.columns(request.records), request.unseen, explain, ids, as_sent=as_sent)
+    options = DecisionOptions(request.unseen, explain)
+    return DecisionRequest(stored, reader.columns(request.records), options, ids, as_sent)
+
+
+def shared_results(decisions: Decisions) -> bytes | None:
+    """The items of the list of results, with each written once for all the rows of a leaf or rule."""
+    inputs, options = decisions.inputs, decisions.options
+    if (
+        len(inputs) < _MIN_ROWS
+        or decisions.built_results
+        or decisions.ids
+        or options.explain
+        or options.searches
+    ):
+        return None
+    if (endpoints := decisions.answers.endpoints()) is None:
+        return None
+    alone = np.asarray(np.isnan(decisions.answers.batch.rows).any(axis=1))
+    alone[list(inputs.warnings)] = True
+    groups = np.where(alone, -1 - np.arange(len(inputs)), endpoints)
+    _, firsts, places = np.unique(groups, return_index=True, return_inverse=True)
+    if 2 * len(firsts) > len(inputs):
+        return None
+    results = Pipeline(decisions.model, options).decide(inputs.take(firsts.tolist())).results()
+    texts = list(map(orjson.dumps, results))
+    return b",".join(map(texts.__getitem__, places.tolist()))
 
 
 def _texts_of_records(body: bytes) -> list[orjson.Fragment]:

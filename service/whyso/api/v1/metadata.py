@@ -1,63 +1,103 @@
-"""What a model tells its callers about itself."""
+"""What a model tells its callers about itself. One schema both writes and documents it."""
 
 import msgspec
+from marshmallow import fields, pre_dump
 
+from whyso.api.v1.replies import Shape, about
+from whyso.schema import features
+from whyso.schema.encoder import Encoder
 from whyso.schema.examples import example_record
-from whyso.schema.features import Feature, Schema
 from whyso.schema.numbers import plain_number
 from whyso.schema.types import Json
 from whyso.store.repository.stored_model import StoredModel
 
 
+class Feature(Shape):
+    name = fields.String(required=True, attribute="feature.name")
+    kind = fields.String(
+        attribute="feature.kind", **about("Numbers or categories.", enum=["numeric", "nominal"])
+    )
+    needed = fields.Boolean(**about("Whether a record must have this key."))
+    required = fields.Boolean(attribute="feature.required", **about("Whether null is refused."))
+    fixed = fields.Boolean(attribute="feature.fixed", **about("Whether counterfactuals must leave it alone."))
+    values = fields.List(
+        fields.String(), attribute="categorical.values", **about("The known categories.", required=False)
+    )
+    open = fields.Boolean(
+        attribute="categorical.open", **about("Whether any other category is taken too.", required=False)
+    )
+    range = fields.List(
+        fields.Raw(metadata={"type": "number"}),
+        **about("The least and greatest in training.", required=False),
+    )
+
+    @pre_dump
+    def _view(self, entry: tuple[features.Feature, bool], **_: object) -> Json:
+        feature, needed = entry
+        view: Json = {"feature": feature, "needed": needed}
+        if not feature.numeric:
+            view["categorical"] = feature
+        elif feature.profile:
+            view["range"] = [plain_number(feature.profile.low), plain_number(feature.profile.high)]
+        return view
+
+
+class Model(Shape):
+    name = fields.String(required=True, attribute="stored.name")
+    version = fields.Integer(required=True, attribute="stored.version")
+    sha256 = fields.String(required=True, attribute="stored.sha256")
+    family = fields.String(attribute="stored.model.name", **about("The kind of model, such as tree."))
+    size = fields.Integer(attribute="stored.model.size", **about("Leaves, rules, stored rows or weights."))
+    target = fields.String(allow_none=True, required=True, attribute="stored.model.schema.target.name")
+    classes = fields.List(
+        fields.String(),
+        attribute="stored.model.schema.target.classes",
+        **about("Sorted. Empty for a numeric target."),
+    )
+    positive = fields.String(allow_none=True, required=True, attribute="stored.model.schema.target.positive")
+    threshold = fields.Float(allow_none=True, required=True, attribute="stored.model.schema.target.threshold")
+    features = fields.List(fields.Nested(Feature), required=True)
+    algorithm = fields.String(required=True)
+    options = fields.Dict(required=True)
+    seed = fields.Integer(allow_none=True, required=True)
+    rows = fields.Integer(allow_none=True, **about("In the training data."))
+    data_sha256 = fields.String(allow_none=True, **about("Of the training data."))
+    scores = fields.Dict(**about("By how they were measured: cross_validation, test or fidelity."))
+    example = fields.Dict(**about("A made-up record that the model takes."))
+    record_schema = fields.Dict(**about("The JSON Schema of its records."))
+
+    @pre_dump
+    def _view(self, stored: StoredModel, **_: object) -> Json:
+        schema, encoder = stored.model.schema, stored.model.encoder
+        needed = set(encoder.needed)
+        return {
+            **msgspec.to_builtins(stored.card),
+            "stored": stored,
+            "features": [(feature, place in needed) for place, feature in enumerate(schema.inputs)],
+            "example": example_record(encoder.features),
+            "record_schema": _record_schema(encoder),
+        }
+
+
 def metadata(stored: StoredModel) -> Json:
-    model, card = stored.model, stored.card
-    schema, target, needed = model.schema, model.schema.target, set(model.encoder.needed)
-    return {
-        "name": stored.name,
-        "version": stored.version,
-        "sha256": stored.sha256,
-        "family": model.name,
-        "size": model.size,
-        "target": target.name,
-        "classes": list(target.classes),
-        "positive": target.positive,
-        "threshold": target.threshold,
-        "features": [_feature(feature, place in needed) for place, feature in enumerate(schema.features)],
-        **msgspec.to_builtins(card),
-        "example": example_record(schema, model.encoder.needed),
-        "record_schema": _record_schema(schema, model.encoder.needed),
-    }
-
-
-def _feature(feature: Feature, needed: bool) -> Json:
-    described: Json = {
-        "name": feature.name,
-        "kind": feature.kind,
-        "needed": needed,
-        "required": feature.required,
-        "fixed": feature.fixed,
-    }
-    if not feature.numeric:
-        described |= {"values": list(feature.values), "open": feature.open}
-    elif feature.profile:
-        described["range"] = [plain_number(feature.profile.low), plain_number(feature.profile.high)]
+    described: Json = Model().dump(stored)
     return described
 
 
-def _record_schema(schema: Schema, needed: tuple[int, ...]) -> Json:
+def _record_schema(encoder: Encoder) -> Json:
     """Whatever this JSON Schema allows, the model takes. It also takes other spellings of a category."""
-    checked = {schema.features[place].name: _value_schema(schema.features[place]) for place in needed}
-    passed_over: Json = {name: {} for name in sorted(schema.known_columns - checked.keys())}
+    checked = {feature.name: _value_schema(feature) for feature in encoder.features}
+    ignored: Json = {name: {} for name in sorted(encoder.schema.known_columns - checked.keys())}
     return {
         "$schema": "https://json-schema.org/draft/2020-12/schema",
         "type": "object",
-        "properties": checked | passed_over,
+        "properties": checked | ignored,
         "required": list(checked),
         "additionalProperties": False,
     }
 
 
-def _value_schema(feature: Feature) -> Json:
+def _value_schema(feature: features.Feature) -> Json:
     if feature.numeric or feature.open:
         kind = "number" if feature.numeric else "string"
         return {"type": kind if feature.required else [kind, "null"]}

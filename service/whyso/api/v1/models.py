@@ -2,8 +2,8 @@
 
 from whyso.api.http.calls import Call, Reply, json_reply
 from whyso.api.http.routing import Routes
-from whyso.api.v1.metadata import metadata
-from whyso.api.v1.replies import Listing, Model
+from whyso.api.v1.metadata import Model, metadata
+from whyso.api.v1.replies import Listing
 
 routes = Routes("models")
 

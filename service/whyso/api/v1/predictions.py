@@ -7,12 +7,13 @@ import orjson
 from whyso.api.http.bodies import parse_json, with_body
 from whyso.api.http.calls import Call, Reply, ReplyBudget
 from whyso.api.http.routing import Routes
-from whyso.api.v1.fast_path import plain_question
+from whyso.api.v1 import fast_path
 from whyso.api.v1.replies import Results
 from whyso.api.v1.requests import ExplainRequest, ScoringRequest, loaded
 from whyso.errors import InvalidInput, shown
-from whyso.inference.options import Inquiry
-from whyso.serving.jobs import Part, Question
+from whyso.inference.decisions import Decisions
+from whyso.inference.options import DecisionOptions
+from whyso.inference.pipeline import DecisionRequest
 from whyso.store.repository.stored_model import StoredModel
 
 routes = Routes("scoring")
@@ -44,31 +45,28 @@ def explain(call: Call, reference: str) -> Reply:
 
 def _score(call: Call, reference: str, *, explain: bool) -> Reply:
     service, stored = call.service, call.model(reference)
-    job = with_body(call, lambda body: service.scorer.accept(_question(call, stored, explain, body)))
-    call.noted["records"] = len(job.batch)
-    parts = service.scorer.score(job, partial(_list_items, ReplyBudget(service.settings.max_reply_bytes)))
+    job = with_body(call, lambda body: service.scheduler.admit(_request(call, stored, explain, body)))
+    call.noted["records"] = len(job.inputs)
+    parts = service.scheduler.run(job, partial(_list_items, ReplyBudget(service.settings.max_reply_bytes)))
     head = orjson.dumps({"model": stored.name, "version": stored.version, "sha256": stored.sha256})
     return Reply(b"".join([head[:-1], b',"results":[', *parts, b"]}"]))
 
 
-def _question(call: Call, stored: StoredModel, explain: bool, body: bytes) -> Question:
-    plain = plain_question(stored, body, call.service.settings, explain=explain)
-    if plain is not None:
-        return plain
+def _request(call: Call, stored: StoredModel, explain: bool, body: bytes) -> DecisionRequest:
+    if request := fast_path.read_columns(stored, body, call.service.settings, explain=explain):
+        return request
     envelope = parse_json(body)
-    # The commonest envelope is plainly valid, and marshmallow would take longer than the model.
-    if type(envelope) is dict and len(envelope) == 1 and type(envelope.get("records")) is list:
-        return Question(stored, envelope["records"], explain=explain)
+    if fast_path.holds_only_records(envelope):
+        return DecisionRequest(stored, envelope["records"], DecisionOptions("error", explain))
     if not explain and type(envelope) is dict and (misplaced := envelope.keys() & _EXPLAIN_ONLY):
         raise InvalidInput(f"{shown(min(misplaced))} is for the route /explain, not for /predict.")
     asked = loaded(_EXPLAIN if explain else _PREDICT, envelope)
     data = asked["records"] if "records" in asked else asked["columns"]
-    inquiry = Inquiry.from_json(asked) or None
-    return Question(stored, data, asked.get("unseen", "error"), explain, asked.get("ids"), inquiry)
+    return DecisionRequest(stored, data, DecisionOptions.from_json(asked, explain=explain), asked.get("ids"))
 
 
-def _list_items(budget: ReplyBudget, part: Part) -> bytes:
-    """Each part is worded alone, so that only one part's objects exist at a time."""
-    items = part.results_text()
-    budget.spend(len(items), part.start)
-    return b"," + items if part.start else items
+def _list_items(budget: ReplyBudget, decisions: Decisions) -> bytes:
+    """Each slice is written alone, so that only one slice's objects exist at a time."""
+    items = fast_path.shared_results(decisions) or orjson.dumps(decisions.results())[1:-1]
+    budget.spend(len(items), decisions.start)
+    return b"," + items if decisions.start else items

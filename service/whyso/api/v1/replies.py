@@ -1,4 +1,4 @@
-"""What replies hold. These schemas only document: tests hold the real replies to them."""
+"""What replies hold. Tests hold the real replies to these schemas, key by key."""
 
 from typing import Any
 
@@ -57,9 +57,10 @@ class Result(Shape):
     )
     reason = fields.String(**about("One line for people. Its wording may change."))
     threshold = fields.Float(**about("The probability from which the positive class wins.", required=False))
+    positive = fields.String(**about("The class that the threshold is for.", required=False))
     explanation = fields.Nested(Explanation, **about("From explain only.", required=False))
     minimal_reason = fields.List(
-        fields.Dict(), allow_none=True, **about("Conditions that force the answer.", required=False)
+        fields.Dict(), allow_none=True, **about("A sufficient reason.", required=False)
     )
     counterfactual = fields.Nested(Counterfactual)
     decision_id = fields.String(**about("Its line in the decision log, if one is kept.", required=False))
@@ -71,38 +72,6 @@ class Results(Shape):
     version = fields.Integer(required=True)
     sha256 = fields.String(**about("Of the model file that answered."))
     results = fields.List(fields.Nested(Result), **about("One per record, in order."))
-
-
-class Feature(Shape):
-    name = fields.String(required=True)
-    kind = fields.String(**about("Numbers or categories.", enum=["numeric", "nominal"]))
-    needed = fields.Boolean(**about("Whether a record must have this key."))
-    required = fields.Boolean(**about("Whether null is refused."))
-    fixed = fields.Boolean(**about("Whether counterfactuals must leave it alone."))
-    values = fields.List(fields.String(), **about("The known categories.", required=False))
-    open = fields.Boolean(**about("Whether any other category is taken too.", required=False))
-    range = fields.List(fields.Float(), **about("The least and greatest in training.", required=False))
-
-
-class Model(Shape):
-    name = fields.String(required=True)
-    version = fields.Integer(required=True)
-    sha256 = fields.String(required=True)
-    family = fields.String(required=True)
-    size = fields.Integer(**about("Leaves, rules, stored rows or weights."))
-    target = fields.String(allow_none=True, required=True)
-    classes = fields.List(fields.String(), **about("Sorted. Empty for a numeric target."))
-    positive = fields.String(allow_none=True, required=True)
-    threshold = fields.Float(allow_none=True, required=True)
-    features = fields.List(fields.Nested(Feature), required=True)
-    algorithm = fields.String(required=True)
-    options = fields.Dict(required=True)
-    seed = fields.Integer(allow_none=True, required=True)
-    rows = fields.Integer(allow_none=True, **about("In the training data."))
-    data_sha256 = fields.String(allow_none=True, **about("Of the training data."))
-    scores = fields.Dict(**about("By how they were measured: cross_validation, test or fidelity."))
-    example = fields.Dict(**about("A made-up record that the model takes."))
-    record_schema = fields.Dict(**about("The JSON Schema of its records."))
 
 
 class ListedVersion(Shape):

@@ -57,13 +57,13 @@ class ScoringRequest(Schema):
 
 
 class ExplainRequest(ScoringRequest):
-    """`Inquiry` checks the two keys that this adds."""
+    """`DecisionOptions` checks the two keys that this adds."""
 
     minimal = fields.Raw(
         allow_none=True,
         metadata={
             "type": "boolean",
-            "description": "Add conditions that force each answer. For trees and ordered rules.",
+            "description": "Add a sufficient reason for each answer. For trees and ordered rules.",
         },
     )
     counterfactual = fields.Raw(

@@ -26,10 +26,10 @@ _LENGTH_BYTES = 4
 
 
 def described_inputs(schema: Schema) -> list[Json]:
-    """Also the features that this version passes over, so that a matrix keeps its order across versions."""
+    """Also the inputs that this version ignores, so that a matrix keeps its order across versions."""
     return [
         {"name": feature.name, "datatype": "FP64" if feature.numeric else "BYTES", "shape": [-1]}
-        for feature in schema.features
+        for feature in schema.inputs
     ]
 
 
@@ -61,17 +61,17 @@ def _is_matrix(tensors: list[InputTensor], schema: Schema) -> bool:
 def _matrix_columns(
     tensor: InputTensor, values: Values, schema: Schema, only: Sequence[int]
 ) -> dict[str, Values]:
-    if nominal := next((feature for feature in schema.features if not feature.numeric), None):
+    if nominal := next((feature for feature in schema.inputs if not feature.numeric), None):
         raise InvalidInput(
             f"One tensor for all features needs an all-numeric model, and {shown(nominal.name)} is nominal: "
             "send a tensor per feature, by name."
         )
-    if tensor.shape[1] != (width := len(schema.features)):
+    if tensor.shape[1] != (width := len(schema.inputs)):
         raise InvalidInput(
             f"{_named(tensor)} has the shape {tensor.shape}, but this model takes [n, {width}], "
             "in the order of its metadata's inputs."
         )
-    return {schema.features[place].name: values[place::width] for place in only or range(width)}
+    return {schema.inputs[place].name: values[place::width] for place in only or range(width)}
 
 
 def _all_values(tensors: list[InputTensor], binary: memoryview) -> list[Values]:

@@ -1,4 +1,4 @@
-"""Answers as tensors. Only the outputs that a request names are worded."""
+"""Answers as tensors. Only the outputs that a request names are written."""
 
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -12,22 +12,24 @@ import orjson
 from whyso.api.http.calls import Reply, ReplyBudget
 from whyso.api.v2.requests import JSON_LENGTH, InferenceRequest
 from whyso.errors import InvalidInput, listed, shown
+from whyso.inference.decisions import Decisions
 from whyso.schema.types import Json
-from whyso.serving.jobs import Part
 from whyso.store.repository.stored_model import StoredModel
 
 
 class Output(NamedTuple):
     datatype: str
-    values: Callable[[Part], list[Any]]
+    values: Callable[[Decisions], list[Any]]
     binary: bool = False
 
 
 def outputs_of(stored: StoredModel, *, logged: bool) -> dict[str, Output]:
     target = stored.model.schema.target
     outputs = {
-        "prediction": Output("FP64" if target.numeric else "BYTES", lambda part: part.answers.labels()),
-        "reason": Output("BYTES", lambda part: part.answers.reasons()),
+        "prediction": Output(
+            "FP64" if target.numeric else "BYTES", lambda decisions: decisions.answers.labels()
+        ),
+        "reason": Output("BYTES", lambda decisions: decisions.answers.reasons()),
     }
     for place, label in enumerate(target.classes):
         outputs[f"p_{label}"] = Output("FP64", partial(_probabilities, place))
@@ -36,30 +38,32 @@ def outputs_of(stored: StoredModel, *, logged: bool) -> dict[str, Output]:
     return outputs
 
 
-def _probabilities(place: int, part: Part) -> list[Any]:
-    known = part.answers.probabilities
-    return [None] * len(part.answers.batch) if known is None else known[:, place].tolist()
+def _probabilities(place: int, decisions: Decisions) -> list[Any]:
+    known = decisions.answers.probabilities
+    return [None] * len(decisions) if known is None else known[:, place].tolist()
 
 
-def _decision_ids(part: Part) -> list[str]:
-    return [result["decision_id"] for result in part.results()]
+def _decision_ids(decisions: Decisions) -> list[str]:
+    return [result["decision_id"] for result in decisions.results()]
 
 
-def wanted_outputs(request: InferenceRequest, offered: dict[str, Output]) -> dict[str, Output]:
+def wanted_outputs(request: InferenceRequest, available: dict[str, Output]) -> dict[str, Output]:
     usual = bool(request.parameters and request.parameters.binary_data_output)
     if not request.outputs:
-        return {name: output._replace(binary=usual) for name, output in offered.items()}
+        return {name: output._replace(binary=usual) for name, output in available.items()}
     wanted = {}
     for asked in request.outputs:
-        if asked.name not in offered:
-            raise InvalidInput(f"There is no output {shown(asked.name)}; there are {listed(list(offered))}.")
+        if asked.name not in available:
+            raise InvalidInput(
+                f"There is no output {shown(asked.name)}; there are {listed(list(available))}."
+            )
         binary = asked.parameters.binary_data if asked.parameters else None
-        wanted[asked.name] = offered[asked.name]._replace(binary=usual if binary is None else binary)
+        wanted[asked.name] = available[asked.name]._replace(binary=usual if binary is None else binary)
     return wanted
 
 
 class TensorWriter:
-    """Takes a job's parts in order, and then gives the reply."""
+    """Takes a job's slices in order, and then gives the reply."""
 
     def __init__(self, outputs: dict[str, Output], budget: ReplyBudget, max_warnings: int) -> None:
         self._outputs = outputs
@@ -69,13 +73,13 @@ class TensorWriter:
         self._warnings: list[Json] = []
         self._count = 0
 
-    def __call__(self, part: Part) -> None:
+    def __call__(self, decisions: Decisions) -> None:
         for name, output in self._outputs.items():
-            piece = _encoded(output, output.values(part))
-            self._budget.spend(len(piece), part.start)
+            piece = _encoded(output, output.values(decisions))
+            self._budget.spend(len(piece), decisions.start)
             self._pieces[name].append(piece)
-        self._warnings += islice(_warnings(part), self._max_warnings - len(self._warnings))
-        self._count += len(part.answers.batch)
+        self._warnings += islice(_warnings(decisions), self._max_warnings - len(self._warnings))
+        self._count += len(decisions)
 
     def reply(self, head: Json) -> Reply:
         tensors, binary = [], []
@@ -106,8 +110,6 @@ def _encoded(output: Output, values: list[Any]) -> bytes:
     return b"".join(map(framed.__getitem__, values))
 
 
-def _warnings(part: Part) -> Iterator[Json]:
-    answers = part.answers
-    of_values = [(row, warning) for row, warnings in answers.batch.warnings.items() for warning in warnings]
-    for row, warning in sorted([*of_values, *answers.warnings()], key=itemgetter(0)):
-        yield {"record": part.start + row, **warning}
+def _warnings(decisions: Decisions) -> Iterator[Json]:
+    for row, warning in sorted(decisions.warnings(), key=itemgetter(0)):
+        yield {"record": decisions.start + row, **warning}

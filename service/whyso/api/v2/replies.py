@@ -16,6 +16,7 @@ class Live(Shape):
 
 
 class Ready(Shape):
+    name = fields.String(**about("The model's, if one was asked about.", required=False))
     ready = fields.Boolean(required=True)
 
 

@@ -11,8 +11,10 @@ from whyso.api.v2.inputs import columns_of, described_inputs
 from whyso.api.v2.outputs import Output, TensorWriter, outputs_of, wanted_outputs
 from whyso.api.v2.requests import InferenceRequest, read_request
 from whyso.errors import InvalidInput
+from whyso.inference.options import DecisionOptions
+from whyso.inference.pipeline import DecisionRequest
 from whyso.monitoring.decision_log import release
-from whyso.serving.jobs import Job, Question
+from whyso.serving.admission import Job, count_of
 from whyso.store.repository.stored_model import StoredModel
 
 routes = Routes("inference")
@@ -54,7 +56,7 @@ def server_ready(call: Call) -> Reply:
 def model_metadata(call: Call, reference: str) -> Reply:
     """List a model's input and output tensors."""
     stored = call.model(reference)
-    outputs = _offered(call, stored).items()
+    outputs = _available(call, stored).items()
     described = {
         "name": stored.name,
         "versions": list(map(str, call.service.directory.versions(stored.name))),
@@ -91,9 +93,9 @@ def infer(call: Call, reference: str) -> Reply:
     """
     stored, settings = call.model(reference), call.service.settings
     job, outputs, given_id = with_body(call, partial(_accepted, call, stored))
-    call.noted["records"] = len(job.batch)
+    call.noted["records"] = len(job.inputs)
     writer = TensorWriter(outputs, ReplyBudget(settings.max_reply_bytes), settings.max_error_details)
-    call.service.scorer.score(job, writer)
+    call.service.scheduler.run(job, writer)
     answer_id = call.request_id if given_id is None else given_id
     return writer.reply({"model_name": stored.name, "model_version": str(stored.version), "id": answer_id})
 
@@ -106,19 +108,17 @@ def version_infer(call: Call, name: str, selector: str) -> Reply:
 
 def _accepted(call: Call, stored: StoredModel, body: bytes) -> tuple[Job, dict[str, Output], str | None]:
     request, binary = read_request(body, call.environ.get("HTTP_INFERENCE_HEADER_CONTENT_LENGTH"))
-    outputs = wanted_outputs(request, _offered(call, stored))
-    call.service.scorer.check_count(max(tensor.shape[0] for tensor in request.inputs))
+    outputs = wanted_outputs(request, _available(call, stored))
+    call.service.scheduler.check_count(max(tensor.shape[0] for tensor in request.inputs))
     # The decision log keeps whole records.
     only = () if call.service.settings.decision_log else stored.model.encoder.needed
-    question = Question(stored, columns_of(request.inputs, binary, stored.model.schema, only))
-    if request.parameters:
-        question.unseen = request.parameters.unseen
-    if request.id is not None:
-        question.ids = [request.id] * len(question)
-    return call.service.scorer.accept(question), outputs, request.id
+    columns = columns_of(request.inputs, binary, stored.model.schema, only)
+    options = DecisionOptions(request.parameters.unseen if request.parameters else "error")
+    ids = None if request.id is None else [request.id] * count_of(columns)
+    return call.service.scheduler.admit(DecisionRequest(stored, columns, options, ids)), outputs, request.id
 
 
-def _offered(call: Call, stored: StoredModel) -> dict[str, Output]:
+def _available(call: Call, stored: StoredModel) -> dict[str, Output]:
     return outputs_of(stored, logged=bool(call.service.settings.decision_log))
 
 

@@ -13,9 +13,9 @@ from whyso.cli.progress import showing_progress
 from whyso.cli.table_options import table_options, unseen_option
 from whyso.cli.training_options import scheduler_option
 from whyso.errors import InvalidInput
-from whyso.inference.options import CounterfactualOptions, Inquiry
+from whyso.inference.options import CounterfactualOptions, DecisionOptions
 from whyso.schema.types import Unseen
-from whyso.tables.bulk.prediction import LAYOUTS, Request, predict_file, predict_folder
+from whyso.tables.bulk.prediction import LAYOUTS, BulkRequest, predict_file, predict_folder
 from whyso.tables.read_options import ReadOptions
 from whyso.tables.readers.formats import format_of
 from whyso.text import counted
@@ -31,7 +31,7 @@ from whyso.text import counted
     help="A .csv, .jsonl or .parquet file; for a folder, a folder.  [default: standard output]",
 )
 @click.option("--explain", is_flag=True, help="Add the evidence for each answer.")
-@click.option("--minimal", is_flag=True, help="Add the fewest conditions that force each answer.")
+@click.option("--minimal", is_flag=True, help="Add a sufficient reason: conditions that force the answer.")
 @click.option("--counterfactual", is_flag=True, help="Add the smallest change that gives another answer.")
 @click.option("--to", metavar="CLASS", help="The answer that the counterfactual should give.")
 @click.option(
@@ -64,10 +64,11 @@ def command(
     DATA is a table, - for standard input, or a folder of Parquet files. The output has the table's own
     columns, then prediction, p_CLASS for each class, and reason.
     """
-    wish = CounterfactualOptions(to, unchanged) if counterfactual or to is not None or unchanged else None
-    request = Request(
-        open_model(reference, models).model, reading, unseen, explain, Inquiry(minimal, wish), prefix
+    wanted = counterfactual or to is not None or unchanged
+    options = DecisionOptions(
+        unseen, explain, minimal, CounterfactualOptions(to, unchanged) if wanted else None
     )
+    request = BulkRequest(open_model(reference, models).model, reading, options, prefix)
     if output and output.resolve() == Path(data).resolve():
         raise InvalidInput("--output is the input itself; give it another name.")
     # Bars would tangle with rows that go to the same terminal.
@@ -84,7 +85,7 @@ def command(
         notice(f"Wrote {counted(rows, 'row')} to {output}.")
 
 
-def _laid_out(request: Request, output: Path | None, as_json: bool) -> Request:
+def _laid_out(request: BulkRequest, output: Path | None, as_json: bool) -> BulkRequest:
     kind = "jsonl" if as_json else format_of(output or "")
     if kind in LAYOUTS:
         return replace(request, layout=kind)

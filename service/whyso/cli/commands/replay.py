@@ -9,7 +9,7 @@ import msgspec
 from whyso.cli.models import models_option
 from whyso.cli.output import json_option, notice, print_json
 from whyso.errors import NotFound, shown
-from whyso.monitoring.log_reader import Decision, LogReader
+from whyso.monitoring.log_reader import LoggedDecision, LogReader
 from whyso.monitoring.replay import Replayed, replay
 from whyso.schema.types import Json
 from whyso.store.repository.location import open_directory
@@ -50,7 +50,7 @@ def unread_lines(reader: LogReader, most: int = 20) -> Iterator[str]:
         yield f"{len(reader.damaged) - most:,} more lines are not decisions."
 
 
-def _names(decision: Decision) -> list[str]:
+def _names(decision: LoggedDecision) -> list[str]:
     return [decision.id] if decision.caller_id is None else [decision.id, str(decision.caller_id)]
 
 

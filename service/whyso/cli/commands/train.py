@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import click
+from msgspec import structs
 
 from whyso.cli.models import default_name, models_option, name_option, promote_option, save_model
 from whyso.cli.output import json_option
@@ -81,7 +82,7 @@ def command(
         tested = {"test": evaluate(model, test, reading, "missing", None)} if test else {}
         if folds:
             scores["cross_validation"] = cross_validate(recipe, examples, folds)
-    card = replace(recipe.card(examples), scores=scores | tested)
+    card = structs.replace(recipe.card(examples), scores=scores | tested)
     saved = save_model(model, card, name or default_name(data), models, make_live=make_live)
     print_saved(saved, as_json=as_json)
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from whyso.explain.search.base import Goal
 from whyso.explain.search.costs import Changes, Cost, Domain, domains_in
-from whyso.models.base import Model
+from whyso.models.base import PYTHON_STEP, Model
 from whyso.models.conditions import Condition
 from whyso.models.rules.model import RuleList
 from whyso.rulelang.axes import Numbers, members, rounded_inward
@@ -16,7 +16,7 @@ from whyso.rulelang.regions import Space
 from whyso.schema.batch import Batch
 from whyso.schema.types import Floats, Mask
 
-_SECONDS_PER_RECORD = 0.25
+_WORK_PER_RECORD = 80_000_000
 _MIN_TRIALS, _MAX_TRIALS = 256, 4096
 _VALUES_PER_FEATURE = 32
 _BEAM_WIDTH = 3
@@ -44,10 +44,10 @@ class Prober:
 
 
 def trial_budget(model: Model) -> tuple[int, float]:
-    """How many changed records are tried for one counterfactual, and roughly how many seconds that takes."""
+    """How many changed records are tried for one counterfactual, and the work units that they take."""
     width, sample = len(model.schema.features), 64
-    each = model.cost(Batch(model.schema, np.zeros((sample, width)))) / sample + 3e-6 + width * 2e-8
-    trials = min(max(int(_SECONDS_PER_RECORD / each), _MIN_TRIALS), _MAX_TRIALS)
+    each = model.work(Batch(model.schema, np.zeros((sample, width)))) / sample + 10 * PYTHON_STEP + 7 * width
+    trials = min(max(int(_WORK_PER_RECORD / each), _MIN_TRIALS), _MAX_TRIALS)
     return trials, trials * each
 
 
@@ -55,7 +55,7 @@ def _space(model: Model) -> Space:
     """Voting rules are probed at their thresholds, and other models at the deciles of training."""
     if isinstance(model, RuleList):
         return Space.of_rules(model)
-    profiles = ((position, model.schema.features[position].profile) for position in model.used)
+    profiles = ((position, model.schema.features[position].profile) for position in model.used_inputs)
     landmarks = (
         Condition(position, "in", (p.low, *p.edges, p.high) if p else ()) for position, p in profiles
     )
@@ -149,7 +149,7 @@ class _Probe:
         if not trials:
             return [], np.zeros(0)
         self._left -= len(trials)
-        answers = self._model.evaluate(Batch(self._model.schema, changed_rows(self._values, trials)))
+        answers = self._model.answer(changed_rows(self._values, trials))
         met = np.flatnonzero(self._wanted[answers.predictions])
         leads = (
             np.zeros(len(trials))

@@ -4,18 +4,22 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from whyso.models.additive.figures import ColumnFigures, category_labels, figures_text
 from whyso.models.additive.model import LARGEST_NUMBER
 from whyso.models.additive.nonlinear import NonlinearModel
+from whyso.models.figures import FeatureFigures, Figures, category_labels
 from whyso.schema.features import Feature
 from whyso.schema.numbers import number_text
 from whyso.schema.types import Floats
 
 _MAX_COLUMNS = 200
 _MAX_VALUES = 200
+_NOTE = (
+    "Below are the scores of a typical record, and what they gain when one value alone changes.\n"
+    "Values act together, so these gains do not add up to another record's scores."
+)
 
 
-def effects(model: NonlinearModel) -> Iterator[ColumnFigures]:
+def _by_feature(model: NonlinearModel) -> Iterator[FeatureFigures]:
     """What each class's score gains when one column of the typical record takes each value in turn.
 
     Numbers are tried at the least, the median and the greatest of training.
@@ -26,11 +30,9 @@ def effects(model: NonlinearModel) -> Iterator[ColumnFigures]:
         values[place] = tried
         points = model.embedding.points(values) * (model.embedding.owners == place)[:, None]
         gains = model.at(points).scores.T - model.base
-        kind, omitted = (
-            "numbers" if feature.numeric else "categories",
-            max(feature.code_count - _MAX_VALUES, 0),
-        )
-        yield ColumnFigures(feature.name, kind, labels, gains.tolist(), omitted)
+        omitted = max(feature.code_count - _MAX_VALUES, 0)
+        kind = "numbers" if feature.numeric else "categories"
+        yield FeatureFigures(feature.name, kind, labels, gains.tolist(), omitted)
 
 
 def _values_to_try(feature: Feature, center: float) -> tuple[list[str], Floats]:
@@ -42,12 +44,14 @@ def _values_to_try(feature: Feature, center: float) -> tuple[list[str], Floats]:
     return list(map(number_text, numbers)), np.clip(numbers, -LARGEST_NUMBER, LARGEST_NUMBER)
 
 
+def effects(model: NonlinearModel) -> Figures:
+    features = sorted(_by_feature(model), key=FeatureFigures.reach, reverse=True)
+    return Figures("Effects", _NOTE, "typical", model.base.tolist(), features)
+
+
 def effects_text(model: NonlinearModel) -> str:
-    columns = sorted(effects(model), key=ColumnFigures.reach, reverse=True)
-    left_out = len(model.features) - len(columns)
-    return (
-        "Below are the scores of a typical record, and what they gain when one value alone changes.\n"
-        "Values act together, so these gains do not add up to another record's scores.\n\n"
-        + figures_text(model.schema.target, "typical", model.base.tolist(), columns, "+.3f")
-        + (f"\nand {left_out:,} more columns" if left_out else "")
+    text, left_out = (
+        effects(model).text(model.schema.target.classes, "+.3f"),
+        len(model.features) - _MAX_COLUMNS,
     )
+    return f"{text}\nand {left_out:,} more columns" if left_out > 0 else text

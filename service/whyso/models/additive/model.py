@@ -14,6 +14,7 @@ from whyso.models.additive.reasons import ReasonWriter
 from whyso.models.audit import require, require_array, require_within
 from whyso.models.base import Answers, Model
 from whyso.schema.batch import Batch, warning
+from whyso.schema.features import Schema
 from whyso.schema.types import Floats, Ints, Json, Mask
 
 LARGEST_NUMBER = 1e100
@@ -57,6 +58,7 @@ class ExactContributions(Contributions):
 
 @dataclass(frozen=True, eq=False)
 class AdditiveModel(Model):
+    schema: Schema
     features: tuple[int, ...]  # the sorted positions of the features that have terms
 
     exact: ClassVar[bool]
@@ -96,9 +98,13 @@ class AdditiveModel(Model):
     def contributions(self, values: Floats) -> Contributions:
         """Scores one block, given as [feature, row]."""
 
-    @abstractmethod
+    @property
+    def softmax_temperature(self) -> float:
+        return 1.0
+
     def probabilities(self, scores: Floats) -> Floats:
         """[class, row], in the same order as the scores."""
+        return softmax(scores, self.softmax_temperature)
 
     def blocks(self, count: int) -> list[slice]:
         step = self.block_rows
@@ -178,6 +184,7 @@ class AdditiveAnswers(Answers):
                 )
             ],
             "scores": self._by_class(scores.tolist()),
+            "temperature": model.softmax_temperature,
         }
         if not model.exact:
             explanation["remainder"] = self._by_class((scores - model.base - terms.sum(axis=1)).tolist())

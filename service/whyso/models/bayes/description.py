@@ -3,30 +3,37 @@
 from collections.abc import Iterator
 from itertools import pairwise
 
-from whyso.models.additive.figures import ColumnFigures, category_labels, figures_text
 from whyso.models.bayes.model import Bayes
+from whyso.models.figures import FeatureFigures, Figures, category_labels
 from whyso.schema.numbers import number_text
 
 
-def likelihoods(model: Bayes) -> Iterator[ColumnFigures]:
+def _by_feature(model: Bayes) -> Iterator[FeatureFigures]:
     """P(value | class) for each category or bin; for a normal density, its mean and deviation."""
     bells = zip(model.means.tolist(), model.deviations.tolist(), strict=True)
     for place, feature in enumerate(model.one_hot.features):
         if model.normal[place]:
-            yield ColumnFigures(feature.name, "normal", ["mean", "standard deviation"], list(next(bells)))
+            yield FeatureFigures(feature.name, "normal", ["mean", "standard deviation"], list(next(bells)))
             continue
         start, width = model.starts[place], model.widths[place]
         edges = model.edges[place, : width - 1].tolist()
         labels = _bin_labels(edges) if feature.numeric else category_labels(feature)
         kind = "bins" if feature.numeric else "categories"
-        yield ColumnFigures(feature.name, kind, labels, model.likelihoods[start : start + width].tolist())
+        yield FeatureFigures(feature.name, kind, labels, model.likelihoods[start : start + width].tolist())
+
+
+def likelihoods(model: Bayes) -> Figures:
+    note = (
+        "Multiply each class's prior by each known value's likelihood.\n"
+        "The probabilities are these products, scaled to add up to 1.\n" + model.schema.target.decision_rule
+    )
+    return Figures(
+        "Likelihoods", note, "prior", model.priors.tolist(), list(_by_feature(model)), signed=False
+    )
 
 
 def describe(model: Bayes) -> str:
-    return (
-        "Naive Bayes. Multiply each class's prior by each known value's likelihood; the largest wins.\n\n"
-        + figures_text(model.schema.target, "prior", model.priors.tolist(), likelihoods(model), ".4g")
-    )
+    return "Naive Bayes. " + likelihoods(model).text(model.schema.target.classes, ".4g")
 
 
 def _bin_labels(edges: list[float]) -> list[str]:

@@ -106,9 +106,9 @@ class Bayes(AdditiveModel):
     def probabilities(self, scores: Floats) -> Floats:
         return softmax(np.where(scores.max(axis=0) == -np.inf, self.base[:, None], scores))
 
-    def cost(self, batch: Batch) -> float:
+    def work(self, batch: Batch) -> float:
         steps = len(self.features) * (len(self.priors) + 4) + self.edges.size / 4 + 3 * self.means.size
-        return 3e-9 * len(batch) * (steps + 20)
+        return len(batch) * (steps + 20)
 
 
 def _log(probabilities: Floats) -> Floats:

@@ -6,9 +6,10 @@ from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
-from whyso.models.additive.model import CACHED_CELLS, LARGEST_NUMBER, require_temperature, softmax
+from whyso.models.additive.model import CACHED_CELLS, LARGEST_NUMBER, require_temperature
 from whyso.models.additive.nonlinear import IntegratedGradients, NonlinearModel
 from whyso.models.audit import require, require_array, require_stored_rows, require_within
+from whyso.models.base import MULTIPLY_ADD
 from whyso.schema.batch import Batch
 from whyso.schema.types import Floats, Ints, Json, Mask
 
@@ -137,12 +138,13 @@ class Kernel(NonlinearModel):
     def at(self, points: Floats) -> "_Comparison":
         return _Comparison(self, points)
 
-    def probabilities(self, scores: Floats) -> Floats:
-        return softmax(scores, self.temperature)
+    @property
+    def softmax_temperature(self) -> float:
+        return self.temperature
 
-    def cost(self, batch: Batch) -> float:
+    def work(self, batch: Batch) -> float:
         axes = len(self.embedding.axes)
-        return len(batch) * (1e-8 * axes + self.size * (2e-8 + 2e-10 * (axes + len(self.bias))))
+        return len(batch) * (3 * axes + self.size * (7 + 3 * MULTIPLY_ADD * (axes + len(self.bias))))
 
 
 class _Comparison(IntegratedGradients):

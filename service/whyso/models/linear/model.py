@@ -10,7 +10,6 @@ from whyso.models.additive.model import (
     AdditiveModel,
     ExactContributions,
     require_temperature,
-    softmax,
 )
 from whyso.models.audit import require
 from whyso.schema.batch import Batch
@@ -64,8 +63,9 @@ class Linear(AdditiveModel):
         terms *= self.one_hot.amounts(values, self.center)
         return ExactContributions(self.bias, terms)
 
-    def probabilities(self, scores: Floats) -> Floats:
-        return softmax(scores, self.temperature)
+    @property
+    def softmax_temperature(self) -> float:
+        return self.temperature
 
-    def cost(self, batch: Batch) -> float:
-        return 3e-9 * len(batch) * (len(self.features) + 4) * (len(self.bias) + 3)
+    def work(self, batch: Batch) -> float:
+        return len(batch) * (len(self.features) + 4) * (len(self.bias) + 3)

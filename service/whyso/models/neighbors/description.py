@@ -4,8 +4,8 @@ import math
 from collections.abc import Iterator
 
 from whyso.models.conditions import value_text
+from whyso.models.neighbors.index import LARGEST_NUMBER
 from whyso.models.neighbors.model import Neighbors
-from whyso.models.neighbors.stored_rows import LARGEST_NUMBER
 from whyso.schema.numbers import number_text
 from whyso.text import aligned, counted, quoted
 
@@ -26,7 +26,9 @@ def describe(model: Neighbors) -> str:
 def _summary(model: Neighbors) -> str:
     rows = counted(model.size, "training row")
     if model.method == "rote":
-        return f"Of {rows}, those that equal the record vote. If none does, the commonest class answers."
+        return (
+            f"Of {rows}, those that equal the record vote. If none does, the class shares in training decide."
+        )
     if model.method == "pebls":
         unreliable = int((model.penalties > 1).sum())
         return (

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from whyso.models.base import Answers
 from whyso.models.conditions import value_text
-from whyso.models.neighbors.stored_rows import StoredRows
+from whyso.models.neighbors.index import NeighborIndex
 from whyso.models.neighbors.voting import Votes
 from whyso.schema.batch import Batch
 from whyso.schema.features import Feature
@@ -21,7 +21,7 @@ _MAX_LISTED = 100
 
 
 @dataclass(frozen=True, eq=False)
-class Neighbors(StoredRows):
+class Neighbors(NeighborIndex):
     name = "neighbors"
 
     def evaluate(self, batch: Batch) -> Answers:
@@ -151,7 +151,11 @@ class NeighborAnswers(Answers):
         most = max(_MAX_LISTED, self.model.k)
         listed = map(self._entry, *(array[:most].tolist() for array in (rows, distances, labels, votes)))
         merged = self._merged(distances[most:], labels[most:], votes[most:])
-        return {"kind": "neighbors", "neighbors": [*listed, *merged]}
+        explanation: Json = {"kind": "neighbors", "neighbors": [*listed, *merged]}
+        if not len(rows):
+            target = self.model.schema.target
+            explanation["priors"] = dict(zip(target.classes, target.priors.tolist(), strict=True))
+        return explanation
 
     def _entry(self, row: int | None, distance: float, label: int, vote: float) -> Json:
         model = self.model

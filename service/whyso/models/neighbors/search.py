@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from whyso.models.base import MULTIPLY_ADD, PYTHON_STEP
 from whyso.models.neighbors.distances import Metric, Points
 from whyso.schema.types import Floats, Ints
 
@@ -60,8 +61,8 @@ class ExactSearch:
         max_matches = (self._keys.searchsorted(self._keys, side="right") - np.arange(len(keys))).max()
         self.cells_per_query: int = rows.shape[1] + int(max_matches)
 
-    def seconds(self, rows: Floats, depth: int) -> float:
-        return len(rows) * (1e-6 + 2e-8 * self.cells_per_query)
+    def work(self, rows: Floats, depth: int) -> float:
+        return len(rows) * (3 * PYTHON_STEP + 7 * self.cells_per_query)
 
     def candidates(self, rows: Floats, depth: int) -> Candidates:
         keys = row_keys(rows)
@@ -98,17 +99,18 @@ class NearestSearch:
         self._largest_penalty = float(penalties.max())
         self.cells_per_query: int = self._count + int(sizes.sum()) + places.coordinates.shape[1]
 
-    def seconds(self, rows: Floats, depth: int) -> float:
-        """Roughly how long the queries take. Some must be measured against nearly every example: those far
+    def work(self, rows: Floats, depth: int) -> float:
+        """Some queries must be measured against nearly every example: those far
         outside the training range, and those with so many nulls that most examples may tie."""
         places = self._metric.places(rows)
         crowded = (np.abs(places.coordinates) > 100 * self._radius).any(axis=1)
         if self._metric.overlap:
             crowded |= 2 * np.isnan(rows).sum(axis=1) > rows.shape[1]
-        estimate = self._count * (3e-10 + 2e-11 * len(self._matrix) + 3e-9 * len(self._wide))
-        lookups = 3e-9 * sum(self._metric.table_cells(coded) for coded in self._wide)
+        # Products in float32 take a third of the work.
+        estimate = self._count * (MULTIPLY_ADD / 3 * (len(self._matrix) + 15) + len(self._wide))
+        lookups = sum(self._metric.table_cells(coded) for coded in self._wide)
         pairs = len(rows) * 2 * depth + int(crowded.sum()) * self._count
-        return float(len(rows) * (1e-6 + estimate + lookups) + pairs * (8e-8 + 2e-9 * rows.shape[1]))
+        return float(len(rows) * (3 * PYTHON_STEP + estimate + lookups) + pairs * (25 + rows.shape[1]))
 
     def _example_matrix(self, narrow: Ints) -> NDArray[np.float32]:
         """[axis, example], such that |q|² - 2 q·e + |e|² + the tables' entries is a single product."""

@@ -9,9 +9,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from whyso.models.additive.model import CACHED_CELLS, softmax
+from whyso.models.additive.model import CACHED_CELLS
 from whyso.models.additive.nonlinear import IntegratedGradients, NonlinearModel
 from whyso.models.audit import require
+from whyso.models.base import MULTIPLY_ADD
 from whyso.schema.batch import Batch
 from whyso.schema.types import Floats
 
@@ -89,12 +90,9 @@ class Network(NonlinearModel):
     def at(self, points: Floats) -> "_Pass":
         return _Pass(self, points)
 
-    def probabilities(self, scores: Floats) -> Floats:
-        return softmax(scores)
-
-    def cost(self, batch: Batch) -> float:
+    def work(self, batch: Batch) -> float:
         passes = 3 if len(self.hidden) == 1 else 2 * _STRETCHES
-        return len(batch) * passes * (3e-9 * sum(self.widths) + 6e-11 * self.size)
+        return len(batch) * passes * (sum(self.widths) + MULTIPLY_ADD * self.size)
 
 
 class _Pass(IntegratedGradients):

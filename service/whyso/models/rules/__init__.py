@@ -1,1 +1,30 @@
-"""Rule lists."""
+"""Rule lists. `rulelang` prints them."""
+
+from whyso.models.conditions import Operator
+from whyso.models.kind import Kind, Storage
+from whyso.models.rules.model import RuleList
+
+
+class StoredCondition(Storage, frozen=True):
+    feature: int
+    op: Operator
+    values: tuple[float, ...] = ()
+
+
+class StoredRule(Storage, frozen=True):
+    id: str
+    conditions: tuple[StoredCondition, ...]
+    label: int
+    coverage: float | None = None
+    accuracy: float | None = None
+    decided: int | None = None
+    probabilities: tuple[float, ...] | None = None
+    votes: tuple[float, ...] | None = None
+
+
+class StoredRuleList(Storage, frozen=True):
+    rules: tuple[StoredRule, ...]
+    voting: bool = False
+
+
+KIND = Kind(RuleList, StoredRuleList, "Rule list", ("rule", "rules"), file_format=1)

@@ -11,15 +11,19 @@ from whyso.models.base import SMALL_BATCH, Answers, Model
 from whyso.models.conditions import all_hold
 from whyso.models.rules.rule import DEFAULT_ID, Rule
 from whyso.schema.batch import Batch, warning
+from whyso.schema.features import Schema
 from whyso.schema.numbers import plain_number
 from whyso.schema.types import Floats, Ints, Json, Mask
 from whyso.text import quoted
+
+_PASSES_PER_CONDITION = 10
 
 
 @dataclass(frozen=True, eq=False)
 class RuleList(Model):
     """The last rule is the default: it has no conditions, and answers when no other rule holds."""
 
+    schema: Schema
     rules: tuple[Rule, ...]
     voting: bool = False
 
@@ -61,6 +65,13 @@ class RuleList(Model):
     def has_probabilities(self) -> bool:
         return self.rules[-1].probabilities is not None
 
+    @property
+    def summary(self) -> str:
+        if not self.voting:
+            return "The first rule that holds decides."
+        shares = "Every rule that holds votes, and a class's share of the votes is its probability."
+        return f"{shares} {self.schema.target.decision_rule}"
+
     @cached_property
     def reasons(self) -> list[str]:
         *texts, default = (rule.text(self.schema) for rule in self.rules)
@@ -83,8 +94,8 @@ class RuleList(Model):
     def _condition_count(self) -> int:
         return sum(len(rule.conditions) for rule in self.rules)
 
-    def cost(self, batch: Batch) -> float:
-        return len(batch) * self._condition_count * 3e-8
+    def work(self, batch: Batch) -> float:
+        return len(batch) * self._condition_count * _PASSES_PER_CONDITION
 
     def evaluate(self, batch: Batch) -> Answers:
         if self.voting:
@@ -155,7 +166,13 @@ class RuleAnswers(Answers):
     def explanation(self, row: int) -> Json:
         rules, fired, values = self.model.rules, self.fired.item(row), self.batch.rows[row].tolist()
         later = [rule.id for rule in rules[fired + 1 : -1] if rule.holds(values)]
-        return {"kind": "rule", **rules[fired].evidence(self.batch, row), "also_matched": later}
+        classes, shares = self.model.schema.target.classes, rules[fired].probabilities
+        return {
+            "kind": "rule",
+            **rules[fired].evidence(self.batch, row),
+            "probabilities": shares and dict(zip(classes, shares, strict=True)),
+            "also_matched": later,
+        }
 
     def warnings(self) -> Iterator[tuple[int, Json]]:
         yield from super().warnings()

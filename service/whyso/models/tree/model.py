@@ -9,9 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from whyso.models.audit import require, require_array, require_probabilities, require_within
-from whyso.models.base import SMALL_BATCH, Answers, Model
+from whyso.models.base import PYTHON_STEP, SMALL_BATCH, Answers, Model
 from whyso.models.conditions import Condition, among, merged, rule_text
 from whyso.schema.batch import Batch
+from whyso.schema.features import Schema
 from whyso.schema.numbers import number_text, plain_number
 from whyso.schema.types import Floats, Ints, Json, Mask
 from whyso.text import quoted
@@ -37,6 +38,7 @@ class Tree(Model):
     split looks its child up in `routes`, which holds one run per nominal split, in the order of the nodes.
     """
 
+    schema: Schema
     feature: Ints  # LEAF, or the feature that the node tests
     threshold: Floats
     first_child: Ints
@@ -185,12 +187,10 @@ class Tree(Model):
             self._leaves[node] = Leaf(identifier, conditions, reason)
         return self._leaves[node]
 
-    def cost(self, batch: Batch) -> float:
+    def work(self, batch: Batch) -> float:
         # Each missing value opens about one feature's part of the tree.
-        opened = min(np.count_nonzero(np.isnan(batch.rows)) / max(len(self.used), 1), len(batch)) * len(
-            self.feature
-        )
-        return len(batch) * 1e-6 + float(opened) * 3e-7
+        whole_trees = min(np.count_nonzero(np.isnan(batch.rows)) / max(len(self.used), 1), len(batch))
+        return PYTHON_STEP * (3 * len(batch) + float(whole_trees) * len(self.feature))
 
     def evaluate(self, batch: Batch) -> Answers:
         nodes, blends = self._reach(batch.rows)

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from whyso.errors import InvalidModel, shown
 
-FORMAT_VERSION = 1
+LATEST_FORMAT = 2
 
 Arrays: TypeAlias = Mapping[str, NDArray[Any]]
 
@@ -34,19 +34,20 @@ class _Versioned(msgspec.Struct):
     format: int
 
 
-class _Envelope(_Versioned):
+class _Envelope(_Versioned, forbid_unknown_fields=True):
     checksum: str
     # Kept as the bytes that were written, so that the checksum does not depend on any JSON writer.
     manifest: msgspec.Raw
 
 
-def pack(manifest: bytes, arrays: Arrays) -> bytes:
+def pack(manifest: bytes, arrays: Arrays, file_format: int) -> bytes:
     arrays = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
-    envelope = _Envelope(FORMAT_VERSION, _checksum(manifest, arrays), msgspec.Raw(manifest))
+    envelope = _Envelope(file_format, _checksum(manifest, arrays), msgspec.Raw(manifest))
     return safetensors.numpy.save(arrays, {_METADATA_KEY: msgspec.json.encode(envelope).decode()})
 
 
-def unpack(content: bytes) -> tuple[bytes, Arrays]:
+def unpack(content: bytes) -> tuple[bytes, Arrays, int]:
+    """The manifest, the arrays and the format that the file states."""
     header, data = _split(content)
     try:
         entries = msgspec.json.decode(header, type=dict[str, msgspec.Raw])
@@ -60,7 +61,7 @@ def unpack(content: bytes) -> tuple[bytes, Arrays]:
     manifest = bytes(envelope.manifest)
     if envelope.checksum != _checksum(manifest, arrays):
         raise InvalidModel("The model file was altered or damaged: its checksum does not match.")
-    return manifest, arrays
+    return manifest, arrays, envelope.format
 
 
 def _split(content: bytes) -> tuple[memoryview, memoryview]:
@@ -83,10 +84,10 @@ def _envelope(metadata: Mapping[str, str]) -> _Envelope:
     if text is None:
         raise InvalidModel("This safetensors file is not a whyso model: it has no manifest.")
     version = msgspec.json.decode(text, type=_Versioned).format
-    if version != FORMAT_VERSION:
-        advice = "; upgrade whyso" if version > FORMAT_VERSION else ""
+    if not 1 <= version <= LATEST_FORMAT:
+        advice = "; upgrade whyso" if version > LATEST_FORMAT else ""
         raise InvalidModel(
-            f"The model file has format {version}, and this whyso reads format {FORMAT_VERSION}{advice}."
+            f"The model file has format {version}, and this whyso reads up to {LATEST_FORMAT}{advice}."
         )
     return msgspec.json.decode(text, type=_Envelope)
 

@@ -53,10 +53,8 @@ def breaks(current: Model, successor: Model) -> Iterator[tuple[str | None, str]]
     if old.target.classes != new.target.classes:
         before, after = (listed(schema.target.classes) or "numbers" for schema in (old, new))
         yield None, f"the classes change from {before} to {after}"
-    needed_today = {
-        old.features[position].name: old.features[position] for position in current.encoder.needed
-    }
-    for feature in (new.features[position] for position in successor.encoder.needed):
+    needed_today = {feature.name: feature for feature in current.encoder.features}
+    for feature in successor.encoder.features:
         today, name = needed_today.get(feature.name), shown(feature.name)
         if today is None:
             yield feature.name, f"{name} is newly needed"

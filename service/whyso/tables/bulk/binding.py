@@ -1,4 +1,4 @@
-"""A table's columns as a model's features. The model's schema types them; nothing is guessed anew."""
+"""A table's columns as a model's inputs. The model's schema types them; nothing is guessed anew."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -7,6 +7,8 @@ from contextlib import contextmanager
 import numpy as np
 
 from whyso.errors import InvalidInput, InvalidRecords, shown
+from whyso.inference.options import DecisionOptions
+from whyso.inference.pipeline import Pipeline
 from whyso.models.base import Model
 from whyso.schema.batch import Batch
 from whyso.schema.encoder import Coded
@@ -26,18 +28,18 @@ _WARNINGS = {
 
 
 class Binding:
-    """Encodes one table's chunks for one model, and counts the warnings."""
+    """Validates one table's chunks for one model, and counts the warnings."""
 
-    def __init__(self, table: Table, model: Model, reading: ReadOptions, unseen: Unseen) -> None:
-        self.table = table
-        self._encoder, self._reading, self._unseen = model.encoder, reading, unseen
-        features = model.schema.features
-        needed = (features[position] for position in model.encoder.needed)
+    def __init__(self, table: Table, pipeline: Pipeline, reading: ReadOptions) -> None:
+        self.table, self.pipeline, self._reading = table, pipeline, reading
+        needed = pipeline.model.encoder.features
         self._columns = [(f, table.names.require(f.name, "for the model to read")) for f in needed]
         for name, count in Counter(name for _, name in self._columns).items():
             if count > 1:
                 raise InvalidInput(f"The column {shown(name)} fits {count} features; spell each as they do.")
-        amounts = (table.names.find(feature.name) for feature in features if feature.numeric)
+        amounts = (
+            table.names.find(feature.name) for feature in pipeline.model.schema.inputs if feature.numeric
+        )
         self._numbers = Numbers(filter(None, amounts), table.separator, reading)
         self._warnings = {code: Counter[str]() for code in _WARNINGS}
 
@@ -47,13 +49,12 @@ class Binding:
             if gaps := np.count_nonzero(column.codes < 0 if isinstance(column, Coded) else np.isnan(column)):
                 self._warnings["missing"][name] += int(gaps)
         try:
-            batch = self._encoder.columns(columns, len(chunk), self._unseen)
+            batch = self.pipeline.validate(columns, len(chunk))
         except InvalidRecords as refusal:
             first = min(refusal.details, key=lambda problem: problem["record"])
             raise InvalidInput(f"On {chunk.place(first['record'])}, {first['message']}") from None
-        for warnings in batch.warnings.values():
-            for warning in warnings:
-                self._warnings[warning["code"]][warning["feature"]] += 1
+        for code, counts in self._warnings.items():
+            counts += batch.warning_counts(code)
         return batch
 
     def amounts(self, chunk: Chunk, name: str) -> Floats:
@@ -75,14 +76,14 @@ class Binding:
 
 
 @contextmanager
-def open_for(model: Model, source: str, reading: ReadOptions, unseen: Unseen) -> Iterator[Binding]:
+def open_for(pipeline: Pipeline, source: str, reading: ReadOptions) -> Iterator[Binding]:
     """Opens a table for a model to read, and reports the warnings at the end."""
-    with open_table(source, model.schema.known_columns, reading) as table:
-        binding = Binding(table, model, reading, unseen)
+    with open_table(source, pipeline.model.schema.known_columns, reading) as table:
+        binding = Binding(table, pipeline, reading)
         yield binding
     binding.report()
 
 
 def read_batches(model: Model, source: str, reading: ReadOptions, unseen: Unseen) -> Iterator[Batch]:
-    with open_for(model, source, reading, unseen) as binding:
+    with open_for(Pipeline(model, DecisionOptions(unseen)), source, reading) as binding:
         yield from map(binding.batch, binding.table.chunks)

@@ -4,6 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
+from whyso.inference.options import DecisionOptions
+from whyso.inference.pipeline import Pipeline
 from whyso.monitoring.diff import Sample
 from whyso.schema.encoder import Column
 from whyso.schema.features import Feature
@@ -21,16 +23,19 @@ def table_samples(
 ) -> Iterator[Sample]:
     wanted = {name for stored in models for name in stored.model.schema.known_columns}
     with open_table(source, wanted, reading) as table:
-        bindings = [Binding(table, stored.model, _telling_of(stored, reading), unseen) for stored in models]
+        bindings = [
+            Binding(table, Pipeline(stored.model, DecisionOptions(unseen)), _labelled(stored, reading))
+            for stored in models
+        ]
         for chunk in table.chunks:
             places = list(map(chunk.place, range(len(chunk))))
-            batches = [binding.batch(chunk) for binding in bindings]
-            yield Sample(places, batches, partial(_column, bindings[0], reading, chunk))
+            decisions = [binding.pipeline.decide(binding.batch(chunk)) for binding in bindings]
+            yield Sample(places, decisions, partial(_column, bindings[0], reading, chunk))
     for binding in bindings:
         binding.report()
 
 
-def _telling_of(stored: StoredModel, reading: ReadOptions) -> ReadOptions:
+def _labelled(stored: StoredModel, reading: ReadOptions) -> ReadOptions:
     return replace(reading, notify=lambda message: reading.notify(f"{stored.label}: {message}"))
 
 

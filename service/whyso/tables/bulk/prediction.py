@@ -14,10 +14,10 @@ import pyarrow.parquet as pq
 from whyso.errors import InvalidInput, shown
 from whyso.execution.parallel import run_all
 from whyso.execution.progress import tracked
-from whyso.inference.options import Inquiry
-from whyso.inference.results import results_of
-from whyso.models.base import Answers, Model
-from whyso.schema.types import Json, Unseen
+from whyso.inference.decisions import Decisions
+from whyso.inference.options import DecisionOptions
+from whyso.inference.pipeline import Pipeline
+from whyso.models.base import Model
 from whyso.store.atomic import atomic_file
 from whyso.tables.bulk.binding import Binding, open_for
 from whyso.tables.bulk.csv_output import write_header, write_rows
@@ -28,35 +28,32 @@ from whyso.tables.table import Chunk
 # Result objects are large, so fewer of them are held at once than of plain answers.
 _RESULTS_AT_ONCE = 1_000
 _PROBABILITIES_AT_ONCE = 200_000
+_DEFAULTS = DecisionOptions("missing")
 
 
 @dataclass(frozen=True)
-class Request:
+class BulkRequest:
     """All that scoring a file takes but its name. It can be pickled, and so sent to another machine."""
 
     model: Model
     reading: ReadOptions = field(default_factory=ReadOptions)
-    unseen: Unseen = "missing"
-    explain: bool = False
-    inquiry: Inquiry = field(default_factory=Inquiry)
+    options: DecisionOptions = _DEFAULTS
     prefix: str = ""
     layout: str = "csv"
 
     @property
     def details(self) -> list[str]:
         """The keys of a result that become columns of JSON."""
-        asked = self.explain, self.inquiry.minimal, self.inquiry.counterfactual
+        asked = self.options.explain, self.options.minimal, self.options.counterfactual
         keys = "explanation", "minimal_reason", "counterfactual"
         return [key for key, wanted in zip(keys, asked, strict=True) if wanted]
 
 
-def predict_file(request: Request, source: str, output: Path | None) -> int:
+def predict_file(request: BulkRequest, source: str, output: Path | None) -> int:
     """Writes the answers, to standard output if there is no `output`, and returns the number of rows."""
-    request.inquiry.check(request.model)
-    with (
-        open_for(request.model, source, request.reading, request.unseen) as binding,
-        _opened(output) as file,
-    ):
+    # As over HTTP, a search comes with the explanation.
+    pipeline = Pipeline(request.model, request.options._replace(explain=bool(request.details)))
+    with open_for(pipeline, source, request.reading) as binding, _opened(output) as file:
         return sum(LAYOUTS[request.layout](request, binding, file))
 
 
@@ -67,14 +64,14 @@ def _opened(output: Path | None) -> AbstractContextManager[BinaryIO]:
     return output.open("wb") if output.exists() and not output.is_file() else atomic_file(output.resolve())
 
 
-def _write_json_lines(request: Request, binding: Binding, file: BinaryIO) -> Iterator[int]:
-    for _, _, answers in _answered(request, binding):
-        results = _results(request, answers)
+def _write_json_lines(request: BulkRequest, binding: Binding, file: BinaryIO) -> Iterator[int]:
+    for _, decisions in _decided(request, binding):
+        results = decisions.results()
         file.write(b"".join(orjson.dumps(result, option=orjson.OPT_APPEND_NEWLINE) for result in results))
         yield len(results)
 
 
-def _write_csv(request: Request, binding: Binding, file: BinaryIO) -> Iterator[int]:
+def _write_csv(request: BulkRequest, binding: Binding, file: BinaryIO) -> Iterator[int]:
     names, rows = _schema(request, binding).names, _rows(request, binding)
     # The header waits for the first rows, so that an early refusal prints nothing.
     columns = next(rows, None)
@@ -85,7 +82,7 @@ def _write_csv(request: Request, binding: Binding, file: BinaryIO) -> Iterator[i
         columns = next(rows, None)
 
 
-def _write_parquet(request: Request, binding: Binding, file: BinaryIO) -> Iterator[int]:
+def _write_parquet(request: BulkRequest, binding: Binding, file: BinaryIO) -> Iterator[int]:
     schema = _schema(request, binding)
     with pq.ParquetWriter(file, schema) as writer:
         for columns in _rows(request, binding):
@@ -97,7 +94,7 @@ def _write_parquet(request: Request, binding: Binding, file: BinaryIO) -> Iterat
 LAYOUTS = {"csv": _write_csv, "jsonl": _write_json_lines, "parquet": _write_parquet}
 
 
-def _schema(request: Request, binding: Binding) -> Any:
+def _schema(request: BulkRequest, binding: Binding) -> Any:
     table, target = binding.table, request.model.schema.target
     added = [
         ("prediction", pa.float64() if target.numeric else pa.string()),
@@ -113,21 +110,20 @@ def _schema(request: Request, binding: Binding) -> Any:
     return pa.schema([*((name, table.types.get(name, pa.string())) for name in table.names), *added])
 
 
-def _rows(request: Request, binding: Binding) -> Iterator[list[Any]]:
+def _rows(request: BulkRequest, binding: Binding) -> Iterator[list[Any]]:
     classes = request.model.schema.target.classes
-    for chunk, start, answers in _answered(request, binding):
-        count, probabilities = len(answers.batch), answers.probabilities
-        given = [cells.array.slice(start, count) for cells in chunk.columns.values()]
+    for chunk, decisions in _decided(request, binding):
+        answers, count = decisions.answers, len(decisions)
+        given = [cells.array.slice(decisions.start, count) for cells in chunk.columns.values()]
         labels = pa.array(classes).take(answers.predictions) if classes else pa.array(answers.predictions)
         unknown = [pa.nulls(count, pa.float64())] * len(classes)
-        likelihoods = unknown if probabilities is None else map(pa.array, probabilities.T)
-        results = _results(request, answers) if request.details else []
+        probabilities = unknown if answers.probabilities is None else map(pa.array, answers.probabilities.T)
+        results = decisions.results() if request.details else []
         details = (pa.array(orjson.dumps(r[key]).decode() for r in results) for key in request.details)
-        yield [*given, labels, *likelihoods, pa.array(answers.reasons(), pa.string()), *details]
+        yield [*given, labels, *probabilities, pa.array(answers.reasons(), pa.string()), *details]
 
 
-def _answered(request: Request, binding: Binding) -> Iterator[tuple[Chunk, int, Answers]]:
-    """Answers for each chunk's rows, from some start on."""
+def _decided(request: BulkRequest, binding: Binding) -> Iterator[tuple[Chunk, Decisions]]:
     step = _PROBABILITIES_AT_ONCE // (len(request.model.schema.target.classes) + 1)
     if request.details or request.layout == "jsonl":
         step = min(step, _RESULTS_AT_ONCE)
@@ -135,16 +131,10 @@ def _answered(request: Request, binding: Binding) -> Iterator[tuple[Chunk, int, 
         batch = binding.batch(chunk)
         for start in range(0, len(chunk), step):
             part = batch if len(chunk) <= step else batch.slice(start, start + step)
-            yield chunk, start, request.model.evaluate(part)
+            yield chunk, binding.pipeline.decide(part, start)
 
 
-def _results(request: Request, answers: Answers) -> list[Json]:
-    results = results_of(answers, explain=bool(request.details))
-    request.inquiry.extend(request.model, answers, results)
-    return results
-
-
-def predict_folder(request: Request, folder: Path, output: Path) -> int:
+def predict_folder(request: BulkRequest, folder: Path, output: Path) -> int:
     """Returns the number of rows. Each output file appears whole or not at all."""
     if output.resolve().is_relative_to(folder.resolve()):
         raise InvalidInput("--output lies inside the input folder, where a later run would read it.")
@@ -160,7 +150,7 @@ def predict_folder(request: Request, folder: Path, output: Path) -> int:
     return rows
 
 
-def predict_part(request: Request, folder: Path, output: Path, name: Path) -> tuple[int, list[str]]:
+def predict_part(request: BulkRequest, folder: Path, output: Path, name: Path) -> tuple[int, list[str]]:
     """One file's number of rows and its notices, which are returned since it may run on another machine."""
     notes: list[str] = []
     reading = replace(request.reading, notify=notes.append)

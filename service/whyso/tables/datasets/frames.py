@@ -1,4 +1,4 @@
-"""pandas columns, taken at their own types, as training data or as a batch to score."""
+"""pandas columns, taken at their own types, as training data or as columns to score."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -8,11 +8,10 @@ import pandas as pd
 from pandas.api.types import infer_dtype, is_bool_dtype, is_complex_dtype, is_numeric_dtype, is_object_dtype
 
 from whyso.errors import InvalidInput, shown
-from whyso.schema.batch import Batch
-from whyso.schema.encoder import Coded, Column, Encoder
+from whyso.schema.encoder import Coded, Column
 from whyso.schema.features import Feature, Schema
 from whyso.schema.target import Target
-from whyso.schema.types import Floats, Ints, Mask, Unseen
+from whyso.schema.types import Floats, Ints, Mask
 from whyso.schema.vocabulary import spellings
 from whyso.tables.datasets.dataset import Dataset
 from whyso.tables.datasets.profiles import profiled
@@ -30,7 +29,7 @@ def dataset_of(
     positive: str | None = None,
     threshold: float | None = None,
 ) -> Dataset:
-    """Number columns become numeric features; category, text and boolean columns become nominal ones."""
+    """Number columns become numeric features; category, text and boolean columns become categorical ones."""
     names = column_names(frame)
     check_columns(len(names))
     if len(frame) != len(answers):
@@ -50,12 +49,10 @@ def dataset_of(
     return Dataset.of(profiled(Schema(tuple(features), target), rows), rows, labels, weights)
 
 
-def batch_of(frame: pd.DataFrame, encoder: Encoder, unseen: Unseen) -> Batch:
-    """Binds the needed columns by name, and passes over all others."""
+def columns_of(frame: pd.DataFrame, needed: Sequence[Feature]) -> dict[str, Column]:
+    """Binds the needed columns by name, and ignores all others."""
     labels = dict(zip(column_names(frame), frame.columns, strict=True))
-    needed = (encoder.schema.features[position] for position in encoder.needed)
-    columns = {f.name: _column(f, frame[labels[f.name]]) for f in needed if f.name in labels}
-    return encoder.columns(columns, len(frame), unseen)
+    return {f.name: _column(f, frame[labels[f.name]]) for f in needed if f.name in labels}
 
 
 def column_names(frame: pd.DataFrame) -> list[str]:

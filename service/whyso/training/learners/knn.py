@@ -6,9 +6,9 @@ from typing import Annotated, Literal
 import msgspec
 import numpy as np
 
+from whyso.models.neighbors.index import MAX_NEIGHBORS, MIN_DIVISOR, Scale, discretizer_of
 from whyso.models.neighbors.model import Neighbors
 from whyso.models.neighbors.search import TIE, Candidates
-from whyso.models.neighbors.stored_rows import MAX_NEIGHBORS, MIN_DIVISOR, Scale, discretizer_of
 from whyso.models.neighbors.voting import Weighting
 from whyso.schema.types import Floats, Mask
 from whyso.tables.datasets.dataset import Dataset

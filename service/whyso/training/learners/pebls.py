@@ -6,9 +6,9 @@ from typing import Annotated
 import msgspec
 import numpy as np
 
+from whyso.models.neighbors.index import LARGEST_NUMBER, MAX_BINS, MAX_PENALTY, discretizer_of
 from whyso.models.neighbors.model import Neighbors
 from whyso.models.neighbors.search import TIE
-from whyso.models.neighbors.stored_rows import LARGEST_NUMBER, MAX_BINS, MAX_PENALTY, discretizer_of
 from whyso.schema.numbers import short_threshold
 from whyso.schema.types import Floats
 from whyso.tables.datasets.dataset import Dataset

@@ -13,7 +13,7 @@ from whyso.models.neighbors.distances import Discretizer, Metric, NumberScaler, 
 from whyso.models.neighbors.search import BLOCK_CELLS, ExactSearch, NearestSearch
 from whyso.models.neighbors.voting import DistinctExamples, Votes, Weighting
 from whyso.schema.batch import Batch
-from whyso.schema.features import Feature
+from whyso.schema.features import Feature, Schema
 from whyso.schema.types import Floats, Ints, Mask
 
 Method: TypeAlias = Literal["rote", "knn", "pebls"]
@@ -37,13 +37,14 @@ def discretizer_of(features: Sequence[Feature], edges: Floats) -> Discretizer:
 
 
 @dataclass(frozen=True, eq=False)
-class StoredRows(Model):
+class NeighborIndex(Model):
     """`values` and `missing` hold the training rows, with a column for each of the features in `columns`.
 
     kNN scales numbers by `fills`, `divisors` and `gaps` (see `NumberScaler`); PEBLS cuts them at `edges`.
     `shares` has the class shares of each category or bin (see `Metric`). What a method does not use is empty.
     """
 
+    schema: Schema
     method: Method
     columns: tuple[int, ...]
     values: Floats
@@ -163,5 +164,5 @@ class StoredRows(Model):
         candidates = self.search.candidates(self.queries(batch, block), self._depth)
         return self.examples.vote(candidates, self.k, self.weighting)
 
-    def cost(self, batch: Batch) -> float:
-        return self.search.seconds(self.queries(batch, slice(None)), self._depth)
+    def work(self, batch: Batch) -> float:
+        return self.search.work(self.queries(batch, slice(None)), self._depth)

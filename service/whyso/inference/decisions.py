@@ -1,0 +1,92 @@
+"""An evaluated batch, and the result objects that HTTP, the command line and Python all return."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from whyso.explain.counterfactuals import CounterfactualFinder
+from whyso.explain.search.exact import has_prover
+from whyso.explain.sufficient_reasons import sufficient_reason
+from whyso.inference.options import CounterfactualOptions, DecisionOptions
+from whyso.models.base import Answers, Model
+from whyso.rulelang.regions import OutOfBudget
+from whyso.schema.batch import Batch, warning
+from whyso.schema.types import Json
+
+
+@dataclass(slots=True)
+class Decisions:
+    """The rows of a request from `start` on. `answers.batch` has the derived features too.
+
+    Result objects are built only when asked for, since callers that write columns need none.
+    """
+
+    model: Model
+    options: DecisionOptions
+    inputs: Batch
+    answers: Answers
+    start: int
+    ids: Sequence[str | int] | None
+    built_results: list[Json] | None = None
+
+    def __len__(self) -> int:
+        return len(self.inputs)
+
+    def warnings(self) -> Iterator[tuple[int, Json]]:
+        """By row: first those about the inputs, then the model's."""
+        for row, warnings in self.inputs.warnings.items():
+            yield from ((row, own) for own in warnings)
+        yield from self.answers.warnings()
+
+    def results(self) -> list[Json]:
+        if self.built_results is None:
+            self.built_results = self._explain()
+        return self.built_results
+
+    def _explain(self) -> list[Json]:
+        results, target = _answer_objects(self.answers), self.model.schema.target
+        if target.threshold is not None:
+            for result in results:
+                result["threshold"], result["positive"] = target.threshold, target.positive
+        if self.options.explain:
+            for row, result in enumerate(results):
+                result["explanation"] = self.answers.explanation(row)
+        for row, own in self.warnings():
+            results[row].setdefault("warnings", []).append(own)
+        if self.options.minimal:
+            self._add_sufficient_reasons(results)
+        if self.options.counterfactual:
+            self._add_counterfactuals(results, self.options.counterfactual)
+        if self.ids is None:
+            return results
+        return [{"id": self.ids[row], **result} for row, result in enumerate(results, self.start)]
+
+    def _add_sufficient_reasons(self, results: list[Json]) -> None:
+        assert has_prover(self.model)
+        batch, predictions = self.answers.batch, self.answers.predictions
+        for row, result in enumerate(results):
+            try:
+                reason = sufficient_reason(self.model, batch.rows[row].tolist(), predictions.item(row))
+                result["minimal_reason"] = [condition.evidence(batch, row) for condition in reason]
+            except OutOfBudget:
+                result["minimal_reason"] = None
+                message = "No minimal reason could be proved within the work budget."
+                result.setdefault("warnings", []).append(warning("out_of_budget", None, message))
+
+    def _add_counterfactuals(self, results: list[Json], asked: CounterfactualOptions) -> None:
+        schema, predictions = self.model.schema, self.answers.predictions
+        finder = CounterfactualFinder(self.model, asked.wanted_class(schema), asked.fixed_positions(schema))
+        for row, result in enumerate(results):
+            result["counterfactual"] = finder.find(self.inputs.rows[row].tolist(), predictions.item(row))
+
+
+def _answer_objects(answers: Answers) -> list[Json]:
+    classes, shares = answers.batch.schema.target.classes, answers.probabilities
+    pairs = zip(answers.labels(), answers.reasons(), strict=True)
+    if not classes:
+        return [{"prediction": value, "reason": reason} for value, reason in pairs]
+    if shares is None:
+        return [{"prediction": label, "probabilities": None, "reason": reason} for label, reason in pairs]
+    return [
+        {"prediction": label, "probabilities": dict(zip(classes, row)), "reason": reason}  # noqa: B905 - slower
+        for (label, reason), row in zip(pairs, shares.tolist(), strict=True)
+    ]

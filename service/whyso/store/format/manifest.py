@@ -1,0 +1,64 @@
+"""The manifest's keys, but for each kind's own, which its folder declares. Any other key is refused."""
+
+from typing import Literal
+
+from whyso.models.kind import SinceFormat2, Storage
+from whyso.schema.types import Json
+from whyso.store.card import Card
+
+
+class StoredProfile(Storage, frozen=True):
+    counts: tuple[int, ...]
+    missing: int
+    edges: tuple[float, ...] = ()
+    low: float = 0.0
+    median: float = 0.0
+    high: float = 0.0
+    decimals: int = 0
+
+
+class StoredFeature(Storage, frozen=True):
+    name: str
+    kind: Literal["numeric", "nominal"]
+    values: tuple[str, ...] = ()
+    open: bool = False
+    required: bool = False
+    fixed: bool = False
+    profile: StoredProfile | None = None
+    derived: SinceFormat2[bool] = False
+
+
+class StoredTarget(Storage, frozen=True):
+    name: str | None
+    classes: tuple[str, ...] = ()
+    counts: tuple[float, ...] = ()
+    positive: str | None = None
+    threshold: float | None = None
+
+
+class StoredSchema(Storage, frozen=True):
+    features: tuple[StoredFeature, ...]
+    target: StoredTarget
+    other_columns: tuple[str, ...] = ()
+
+
+class Check(Storage, frozen=True):
+    """A made-up record with the answer that the model gave when it was saved."""
+
+    record: dict[str, str | float | None]
+    prediction: str | float
+    probabilities: list[float] | None
+
+
+class ModelEntry(Storage, frozen=True):
+    """`model` has the fields of the kind's storage that are not arrays."""
+
+    family: str
+    schema: StoredSchema
+    model: Json
+
+
+class Manifest(ModelEntry, frozen=True):
+    card: Card
+    checks: list[Check]
+    submodels: SinceFormat2[tuple[ModelEntry, ...]] = ()

@@ -1,0 +1,92 @@
+"""The models that the contract is tested on: one from every learner, and those that no learner makes."""
+
+import functools
+
+import numpy as np
+from sklearn.compose import make_column_transformer
+from sklearn.impute import SimpleImputer
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
+from sklearn.tree import DecisionTreeClassifier
+
+from tests.support.tables import dataset, fit_predictor, loans
+from tests.support.toy_kind import Cutoff
+from whyso.importers.conversion import convert
+from whyso.inference.predictor import Predictor
+from whyso.rulelang.compiler import compile_rules
+from whyso.store.card import Card
+from whyso.training.learners import LEARNERS
+from whyso.training.recipe import Recipe
+
+VARIANTS = {
+    "c45-unpruned": ("c45", {"prune": "none", "min_leaf": 1}),
+    "c45-mode": ("c45", {"missing": "mode"}),
+    "cn2-voting": ("cn2", {"ordered": False}),
+    "covering-specific": ("covering", {"grow": "specific"}),
+    "naive-bayes-unsmoothed": ("naive-bayes", {"smoothing": 0, "numeric": "gaussian"}),
+    "knn-uniform": ("knn", {"weights": "uniform", "nominal": "overlap", "k": 4}),
+    "svm-linear": ("svm", {"kernel": "linear"}),
+    "svm-poly": ("svm", {"kernel": "poly"}),
+}
+LEARNED = {name: (name, {}) for name in LEARNERS} | VARIANTS
+CLASSIFIERS = [case for case in LEARNED if not LEARNERS[LEARNED[case][0]].regression]
+
+RULES = """
+IF income < 30 AND home != own THEN refuse
+IF age < 30 AND purpose in {car, study} THEN review
+IF guarantor = yes THEN accept
+ELSE accept
+"""
+
+
+def imported(estimator):
+    numbers = make_pipeline(SimpleImputer(), StandardScaler()), ["age", "income"]
+    categories = (
+        make_pipeline(SimpleImputer(strategy="most_frequent"), OneHotEncoder()),
+        ["home", "purpose", "guarantor"],
+    )
+    table = loans()
+    pipeline = make_pipeline(make_column_transformer(numbers, categories), estimator)
+    return convert(pipeline.fit(table.iloc[:, :-1], table.decision))[0]
+
+
+# A kind that no learner makes needs a line here, or `test_every_kind_of_model_has_a_case` fails.
+OTHERWISE_MADE = {
+    "compiled": lambda: compile_rules(RULES),
+    "compiled-voting": lambda: compile_rules(f"VOTE{RULES}"),
+    "imported-tree": lambda: imported(DecisionTreeClassifier(max_depth=4, random_state=0)),
+    "imported-logistic": lambda: imported(LogisticRegression()),
+    "toy": lambda: Cutoff(dataset(loans()).schema, 1, 30.0, np.array([[0.2, 0.7, 0.1], [0.6, 0.1, 0.3]])),
+}
+CASES = [*LEARNED, *OTHERWISE_MADE]
+
+
+def suited(case, table):
+    if case == "id3":
+        return table.assign(age=(table.age > 30).astype(str), income=(table.income > 30).astype(str))
+    if case == "cart-regression":
+        return table.assign(decision=table.decision.map({"accept": 1.5, "review": 4.0, "refuse": 9.25}))
+    return table
+
+
+def fit(case, table):
+    algorithm, options = LEARNED[case]
+    return fit_predictor(algorithm, suited(case, table), **options)
+
+
+def made(case):
+    return fit(case, loans()) if case in LEARNED else Predictor(OTHERWISE_MADE[case](), Card(case))
+
+
+fitted = functools.cache(made)
+
+
+def two_classes(case):
+    return suited(case, loans()).replace({"decision": {"review": "accept"}})
+
+
+@functools.cache
+def thresholded(case):
+    data = dataset(two_classes(case), positive="refuse", threshold=0.2)
+    return Predictor(Recipe.of(*LEARNED[case]).fit(data), Card(case))

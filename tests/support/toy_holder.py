@@ -1,0 +1,59 @@
+"""A toy kind that holds another model, and derives a feature for it: the ratio of two inputs."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from tests.support.tables import fit_model, loans
+from whyso.models.base import Derivation, Model
+from whyso.models.kind import Kind, Storage
+from whyso.schema.features import Schema
+
+
+@dataclass(frozen=True, eq=False)
+class Ratio(Model):
+    """The last feature is the second input over the first."""
+
+    schema: Schema
+    inner: Model
+
+    name = "ratio"
+
+    @cached_property
+    def derivations(self):
+        def ratio(batch):
+            return batch.rows[:, 1] / np.maximum(batch.rows[:, 0], 1)
+
+        return (Derivation(2, (0, 1), ratio),)
+
+    @property
+    def used(self):
+        return self.inner.used
+
+    @property
+    def size(self):
+        return self.inner.size
+
+    def work(self, batch):
+        return len(batch) + self.inner.work(batch)
+
+    def evaluate(self, batch):
+        return self.inner.evaluate(batch)
+
+
+class StoredRatio(Storage, frozen=True):
+    inner: Model
+
+
+KIND = Kind(Ratio, StoredRatio, "Ratio", ("leaf", "leaves"))
+
+
+def income_per_year():
+    """Accepts from an income of 1 for each year of age up. Its tree reads only that ratio."""
+    table = loans(missing=0)[["age", "income"]].assign(ratio=lambda table: table.income / table.age)
+    tree = fit_model(
+        "cart", table.assign(decision=np.where(table.ratio > 1, "accept", "refuse")), max_depth=1
+    )
+    *inputs, ratio = tree.schema.features
+    return Ratio(replace(tree.schema, features=(*inputs, replace(ratio, derived=True))), tree)

@@ -1,0 +1,13 @@
+"""A kind of model that whyso knows nothing of, made by the recipe in docs/architecture.md."""
+
+from tests.support.toy_kind.model import Cutoff
+from whyso.models.kind import Array, Kind, Storage
+
+
+class StoredCutoff(Storage, frozen=True):
+    feature: int
+    cut: float
+    values: Array
+
+
+KIND = Kind(Cutoff, StoredCutoff, "Cut-off", ("side", "sides"))

@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 
 
 class WhysoError(Exception):
-    """A problem that the user can mend, as opposed to a bug."""
+    """A problem that the user can fix, as opposed to a bug."""
 
     code: ClassVar[str] = "error"
 
@@ -52,7 +52,7 @@ class MissingExtra(WhysoError, ImportError):
 
 
 def shown(value: object, width: int = 60) -> str:
-    """A user's value, fit to stand in a one-line message."""
+    """A user's value, shortened for a one-line message."""
     text = repr(value)
     return text if len(text) <= width else text[: width - 3] + "..."
 
@@ -63,7 +63,7 @@ def listed(values: Sequence[object], most: int = 20) -> str:
 
 
 def suggestion(name: str, known: Iterable[str]) -> str:
-    """A clause that offers the nearest known name, if any is near."""
+    """A clause that suggests the nearest known name, if any is near."""
     by_folded = {candidate.strip().casefold(): candidate for candidate in known}
     nearest = difflib.get_close_matches(name.strip().casefold()[:100], by_folded, n=1, cutoff=0.5)
     return f" (did you mean {shown(by_folded[nearest[0]])}?)" if nearest else ""

@@ -35,8 +35,8 @@ def test_columns_bind_by_name_and_the_others_pass_through(predict):
 def test_json_lines_are_the_results_that_python_gives(predict):
     printed = predict("age,home\n25,rent\n,own\n", "--json", "--minimal", "--to", "yes", "--fixed", "home")
     records = [{"age": 25, "home": "rent"}, {"age": None, "home": "own"}]
-    wish = {"to": "yes", "fixed": ["home"]}
-    expected = load("models/loans/1.whyso").explain(records, minimal=True, counterfactual=wish)
+    asked = {"to": "yes", "fixed": ["home"]}
+    expected = load("models/loans/1.whyso").explain(records, minimal=True, counterfactual=asked)
     assert list(map(json.loads, printed.stdout.splitlines())) == expected
 
 

@@ -86,7 +86,7 @@ def voting_rules(rng, schema):
 
 
 def cases(build, seed, fixed=()):
-    """A family, its model, and records that are complete, have nulls, or lie off the training grid."""
+    """A model, its predictor, and records that are complete, have nulls, or lie off the training grid."""
     rng = random.Random(seed)
     model = build(rng, schema_of(rng, fixed))
     records = [

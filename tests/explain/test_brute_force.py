@@ -22,17 +22,17 @@ def price(record, rows):
 
 @pytest.mark.parametrize("build", [small.tree, small.ordered_rules, small.voting_rules])
 @pytest.mark.parametrize(
-    ("wish", "stored"), [({}, []), ({"to": "b"}, []), ({"to": "a", "fixed": ["home"]}, ["children"])]
+    ("asked", "stored"), [({}, []), ({"to": "b"}, []), ({"to": "a", "fixed": ["home"]}, ["children"])]
 )
-def test_counterfactuals_are_the_cheapest_of_all(build, wish, stored):
+def test_counterfactuals_are_the_cheapest_of_all(build, asked, stored):
     sizes = set()
-    fixed = stored + wish.get("fixed", [])
+    fixed = stored + asked.get("fixed", [])
     for seed in SEEDS:
         built, model, records = small.cases(build, seed, stored)
-        for record, result in zip(records, model.explain(records, counterfactual=wish), strict=True):
+        for record, result in zip(records, model.explain(records, counterfactual=asked), strict=True):
             choices = {n: [record[n], *([] if n in fixed else small.VALUES[n])] for n in NAMES}
             rows, labels = small.every_record(built, choices)
-            wanted = labels == wish["to"] if wish else labels != result["prediction"]
+            wanted = labels == asked["to"] if asked else labels != result["prediction"]
             found = result["counterfactual"]
             changes = found["changes"]
             sizes.add(changes if changes is None else len(changes))

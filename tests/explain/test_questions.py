@@ -61,11 +61,11 @@ def test_past_the_budget_nothing_is_claimed(monkeypatch):
 
 
 @pytest.mark.parametrize("algorithm", ["naive-bayes", "knn"])
-def test_other_families_get_a_change_that_works_but_no_proof(algorithm):
+def test_other_kinds_get_a_change_that_works_but_no_proof(algorithm):
     table = loans(150)
     model, records = fit_predictor(algorithm, table), records_of(loans(12, seed=1))
-    wish = {"to": "accept", "fixed": ["age"]}
-    for record, result in zip(records, model.explain(records, counterfactual=wish), strict=True):
+    asked = {"to": "accept", "fixed": ["age"]}
+    for record, result in zip(records, model.explain(records, counterfactual=asked), strict=True):
         changes = result["counterfactual"]["changes"]
         assert not result["counterfactual"]["optimal"]
         assert model.predict([record | changes])[0]["prediction"] == "accept"

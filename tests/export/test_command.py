@@ -37,7 +37,7 @@ def test_a_character_that_xml_cannot_hold_is_refused():
         pmml_export(compile_rules(r'IF x = "a\u0001" THEN a ELSE b'))
 
 
-def test_another_family_is_refused(whyso):
+def test_another_kind_is_refused(whyso):
     joblib.dump(LogisticRegression().fit([[0], [1]], ["a", "b"]), "line.joblib")
     whyso("import", "line.joblib", "--trust")
     assert "whyso distill" in whyso("export", "line", fails=True).stderr

@@ -24,5 +24,5 @@ def test_a_quota_refuses_until_it_is_given_back():
     quota.take(8)
     with pytest.raises(Unavailable, match="busy with long requests"):
         quota.take(3)
-    quota.give_back(8)
+    quota.release(8)
     quota.take(10)

@@ -14,7 +14,7 @@ from whyso.training.recipe import Recipe
 
 MARKUP = "\"'><img src=x id=injected></style><script>document.title='run'</script>&amp;{{7*7}}"
 
-# Every family, and each form of one that is drawn differently.
+# Every kind, and each form of one that is drawn differently.
 VARIANTS = {
     "tree": ("c45", {}),
     "regression": ("cart-regression", {}),

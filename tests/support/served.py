@@ -44,8 +44,8 @@ def stocked(folder):
 
 
 def samples(exposition, name, **labels):
-    models = text_string_to_metric_families(exposition.decode())
-    everything = (sample for model in models for sample in model.samples)
+    families = text_string_to_metric_families(exposition.decode())
+    everything = (sample for family in families for sample in family.samples)
     return [
         sample for sample in everything if sample.name == name and labels.items() <= sample.labels.items()
     ]

@@ -141,7 +141,7 @@ def test_the_fired_rule_lights_up_and_the_counterfactual_can_be_applied(console,
 def test_the_counterfactual_leaves_fixed_features_alone(console, gallery):
     console.open(gallery, "tax-rules")
     console.fill(refund="No", marital_status="Single", income="95")
-    console.find("#wish summary").click()
+    console.find("#steering summary").click()
     refund, status, income = console.all("[data-fixed]")
     income.click()
     refund.click()

@@ -10,22 +10,22 @@ routes = Routes("monitoring")
 
 @routes.operation("GET", "/healthz", {200: Health}, access="open", direct=True)
 def healthz(call: Call) -> Reply:
-    """Tell that the process answers."""
+    """Report that the process answers."""
     return json_reply({"status": "ok"})
 
 
 @routes.operation("GET", "/readyz", {200: Health}, errors=[503], access="open", direct=True)
 def readyz(call: Call) -> Reply:
-    """Tell whether the models named in WHYSO_REQUIRE_MODELS are loaded."""
+    """Report whether the models named in WHYSO_REQUIRE_MODELS are loaded."""
     if problems := call.service.readiness.problems():
         # Anyone may probe, so only the log names the models.
-        call.noted["problems"] = problems
+        call.log_fields["problems"] = problems
         raise Unavailable("A model named in WHYSO_REQUIRE_MODELS is not loaded; the server's log says why.")
     return json_reply({"status": "ready"})
 
 
 @routes.operation("GET", "/metrics", {200: "text/plain"})
 def metrics(call: Call) -> Reply:
-    """Give the Prometheus metrics of all workers."""
+    """Return the Prometheus metrics of all workers."""
     text = call.service.storage(call.service.metrics.counters.exposition)
     return Reply(text, content_type="text/plain; version=0.0.4; charset=utf-8")

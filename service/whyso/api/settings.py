@@ -1,6 +1,7 @@
 """The service's settings. Each is read from the variable WHYSO_ + its name in capitals."""
 
 import os
+from pathlib import Path
 from typing import Annotated, Any, Self, TypeAlias
 
 import msgspec
@@ -48,9 +49,13 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
         return "Settings(...)"  # They hold tokens.
 
     def required_models(self) -> list[Reference]:
-        return [Reference.parse(text) for text in items(self.require_models)]
+        return [Reference.parse(text) for text in _items(self.require_models)]
 
 
-def items(text: str) -> list[str]:
+def read_tokens(listed: str, file: str) -> list[str]:
+    return _items(listed) + (_items(Path(file).read_text("utf-8-sig", "replace")) if file else [])
+
+
+def _items(text: str) -> list[str]:
     """A list that is separated by commas or white space."""
     return text.replace(",", " ").split()

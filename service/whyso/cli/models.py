@@ -2,7 +2,9 @@
 
 import os
 import shlex
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import click
@@ -76,22 +78,27 @@ def save_version(content: bytes, name: str, models: str, *, make_live: bool) -> 
     verified = StoredModel.from_bytes(content, name)
     version, new = directory.add(name, content)
     stored = StoredModel(name, version, verified.sha256, verified.model, verified.card)
-    notice(f"Saved {stored.label} in {models}." if new else f"{stored.label} in {models} is this very model.")
+    notice(
+        f"Saved {stored.label} in {models}." if new else f"{stored.label} in {models} is already this model."
+    )
     place = "" if models == _default_location() else f" --models {shlex.quote(models)}"
-    command = f"whyso promote {stored.label}{place}"
-    if make_live:
+    move_live = partial(promote, directory, name, LIVE, version) if make_live else None
+    return Saved(stored, go_live(stored.label, version, directory.aliases(name).get(LIVE), move_live, place))
+
+
+def go_live(
+    label: str, version: int, live: int | None, move: Callable[[], object] | None, flags: str
+) -> bool:
+    """Promotes a saved version if there is a `move`, and reports whether callers now get it."""
+    command = f"whyso promote {label}{flags}"
+    if move:
         try:
-            promote(directory, name, LIVE, version)
+            move()
         except Conflict as error:
             raise Conflict(f"{error} To force it: {command} --force") from None
-    live = directory.aliases(name).get(LIVE)
-    announce_liveness(stored.label, version, live, command)
-    return Saved(stored, live == version)
-
-
-def announce_liveness(label: str, version: int, live: int | None, promote_command: str) -> None:
-    if live == version:
-        notice(f"{label} is live.")
-    else:
+    elif live != version:
         today = "no version is" if live is None else f"callers still get version {live}"
-        notice(f"{label} is not live: {today}. To promote it: {promote_command}")
+        notice(f"{label} is not live: {today}. To promote it: {command}")
+        return False
+    notice(f"{label} is live.")
+    return True

@@ -2,16 +2,16 @@
 
 import os
 from http.client import HTTPConnection, HTTPException, HTTPSConnection
-from pathlib import Path
 from urllib.parse import urlsplit
 
 import click
 import orjson
 from click.core import ParameterSource
 
-from whyso.api.settings import Settings, items
+from whyso.api.settings import Settings, read_tokens
 from whyso.errors import Conflict, InvalidInput, Unavailable, WhysoError, shown
 from whyso.schema.types import Json
+from whyso.store.repository.reference import checked_alias
 
 _TIMEOUT_SECONDS = 300
 _CONNECTIONS = {"http": HTTPConnection, "https": HTTPSConnection}
@@ -65,10 +65,7 @@ def _connection(server: str) -> tuple[HTTPConnection, str]:
 
 def _admin_token() -> bytes:
     settings = Settings.from_environment()
-    filed = (
-        Path(settings.admin_token_file).read_text("utf-8-sig", "replace") if settings.admin_token_file else ""
-    )
-    if tokens := items(f"{settings.admin_token} {filed}"):
+    if tokens := read_tokens(settings.admin_token, settings.admin_token_file):
         return os.fsencode(tokens[0])
     raise InvalidInput("Set WHYSO_ADMIN_TOKEN, or WHYSO_ADMIN_TOKEN_FILE, to the server's admin token.")
 
@@ -84,3 +81,13 @@ def _reply(server: str, status: int, content: bytes) -> Json:
         message = "".join(filter(str.isprintable, str(reply["error"])))
         raise Conflict(message) if status == 409 else WhysoError(f"{server} answered {status}: {message}")
     return reply
+
+
+def promote_on(
+    server: str, name: str, alias: str, version: int, *, force: bool = False, if_version: int | None = None
+) -> int | None:
+    asked: Json = {"version": version, "force": force} | ({"if_version": if_version} if if_version else {})
+    path = f"/v1/models/{name}/aliases/{checked_alias(alias)}"
+    _, reply = call_server(server, "PUT", path, orjson.dumps(asked), "application/json")
+    previous: int | None = reply["previous"]
+    return previous

@@ -1,4 +1,4 @@
-"""A saved model summed up: what it is, the model in words, its features and its scores."""
+"""A saved model's summary: what it is, its description, its features and its scores."""
 
 import click
 

@@ -1,4 +1,4 @@
-"""How commands read tables: the flags that they share, and the account of what was understood."""
+"""How commands read tables: the flags that they share, and the report of what was understood."""
 
 from collections.abc import Callable
 from dataclasses import fields
@@ -52,7 +52,7 @@ def _columns(flag: str, help: str) -> _Command:
     return click.option(flag, metavar="COL", multiple=True, help=f"{help} May repeat.")
 
 
-# Gives the command `reading: ReadOptions`.
+# Passes the command `reading: ReadOptions`.
 table_options: Callable[[_Command], _Command] = _gathered(
     "reading",
     ReadOptions,
@@ -64,7 +64,7 @@ table_options: Callable[[_Command], _Command] = _gathered(
     click.option("--sheet", metavar="NAME", help="The sheet of a workbook."),
     click.option("--encoding", metavar="NAME", help="The text's encoding, such as cp1252."),
     click.option(
-        "--separator", metavar="CHAR", callback=_one_character, help="What parts the cells, or tab."
+        "--separator", metavar="CHAR", callback=_one_character, help="The character between cells, or tab."
     ),
     click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark."),
     click.option("--header-line", metavar="N", type=click.IntRange(1, 10**9), help="Where the header is."),
@@ -72,14 +72,14 @@ table_options: Callable[[_Command], _Command] = _gathered(
     notify=notice,
 )
 
-# Gives the command `roles: Roles`.
+# Passes the command `roles: Roles`.
 role_options: Callable[[_Command], _Command] = _gathered(
     "roles",
     Roles,
     click.option("--target", metavar="COL", help="The column to predict."),
     click.option("--weight", metavar="COL", help="A column that says how many rows each row counts as."),
-    _columns("--nominal", "Take a column as categories."),
-    _columns("--numeric", "Take a column as numbers."),
+    _columns("--nominal", "Treat a column as categorical."),
+    _columns("--numeric", "Treat a column as numeric."),
     _columns("--ignore", "Leave a column out."),
     _columns("--required", "Refuse records in which a column is null."),
     _columns("--fixed", "Never change a column in a counterfactual."),

@@ -48,7 +48,7 @@ def scheduler_option(command: Callable[..., None]) -> Callable[..., None]:
             return command(**given)
         from whyso.execution.cluster import on_cluster
 
-        # Dask logs tracebacks for failures that the command goes on to tell in one line.
+        # Dask logs tracebacks for failures that the command then reports in one line.
         logging.getLogger("distributed").setLevel(logging.CRITICAL)
         with on_cluster(scheduler):
             return command(**given)

@@ -1,4 +1,4 @@
-"""The least change to a record that gives another answer."""
+"""Counterfactuals: the smallest change to a record that gets another answer."""
 
 from collections.abc import Collection, Sequence
 from contextlib import suppress
@@ -46,7 +46,7 @@ class CounterfactualFinder:
             return {"changes": None, "prediction": None, "optimal": optimal}
         prediction = self._model.predict(changed_rows(values, [changes])).item()
         if label != self._to and prediction not in self._goal(label).wanted:
-            # Only rounding can do this, where a changed record lies on the very boundary.
+            # Only rounding can do this, where a changed record lies exactly on the boundary.
             return {"changes": None, "prediction": None, "optimal": False}
         features = ((schema.features[position], changes[position]) for position in sorted(changes))
         return {

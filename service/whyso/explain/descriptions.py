@@ -1,4 +1,4 @@
-"""Any model in words."""
+"""The description of any model, as text."""
 
 from whyso.models.base import Model
 from whyso.models.registry import kind_named

@@ -1,4 +1,4 @@
-"""Conditions that force a record's answer, none of which can be dropped.
+"""Sufficient reasons: conditions that force a record's answer, none of which can be dropped.
 
 The search starts from every test that the model made on the record, and drops those that prove needless.
 """
@@ -29,11 +29,11 @@ def sufficient_reason(model: Tree | RuleList, values: Sequence[float], label: in
     """For an encoded record and its answer. May raise OutOfBudget."""
     search, budget = prover_of(model), Budget(STEPS)
     goal = Goal.any_other(label, len(model.schema.target.classes))
-    grounds = Counter(
-        _tree_grounds(model, values) if isinstance(model, Tree) else _rule_grounds(model, values, label)
+    tests = Counter(
+        _tree_tests(model, values) if isinstance(model, Tree) else _rule_tests(model, values, label)
     )
     everything = _everything(model, search.space, values)
-    kept = {c: search.space.axes[c.feature].holding(c) for c in grounds}
+    kept = {c: search.space.axes[c.feature].holding(c) for c in tests}
 
     def drop(conditions: Sequence[Condition]) -> None:
         region = dict(everything)
@@ -46,8 +46,8 @@ def sufficient_reason(model: Tree | RuleList, values: Sequence[float], label: in
                 del kept[condition]
 
     # Whole features go first, from the least used; then the narrowest conditions, so that wide ones stay.
-    groups = _by_feature(list(grounds))
-    groups.sort(key=lambda group: sum(grounds[condition] for condition in group))
+    groups = _by_feature(list(tests))
+    groups.sort(key=lambda group: sum(tests[condition] for condition in group))
     for group in groups:
         drop(group)
     for group in groups:
@@ -55,7 +55,7 @@ def sufficient_reason(model: Tree | RuleList, values: Sequence[float], label: in
             for condition in sorted(group, key=lambda condition: kept[condition].bit_count()):
                 if sum(other in kept for other in group) > 1:
                     drop([condition])
-    return [condition for group in _by_feature(list(kept)) for condition in _plainest(group, search.space)]
+    return [condition for group in _by_feature(list(kept)) for condition in _simplest(group, search.space)]
 
 
 def _everything(model: Tree | RuleList, space: Space, values: Sequence[float]) -> Region:
@@ -69,7 +69,7 @@ def _everything(model: Tree | RuleList, space: Space, values: Sequence[float]) -
     return region
 
 
-def _tree_grounds(tree: Tree, values: Sequence[float]) -> Iterator[Condition]:
+def _tree_tests(tree: Tree, values: Sequence[float]) -> Iterator[Condition]:
     pending = [0]
     while pending:
         node = pending.pop()
@@ -81,16 +81,12 @@ def _tree_grounds(tree: Tree, values: Sequence[float]) -> Iterator[Condition]:
             yield Condition(position, "is missing")
         else:
             numeric = tree.schema.features[position].numeric
-            place = (
-                value > tree.threshold.item(node)
-                if numeric
-                else tree.routes.item(tree.route_start[node] + int(value))
-            )
+            place = value > tree.threshold.item(node) if numeric else tree.routes_of(node).item(int(value))
             pending.append(children[place])
             yield tree.branch(children[place])
 
 
-def _rule_grounds(model: RuleList, values: Sequence[float], label: int) -> Iterator[Condition]:
+def _rule_tests(model: RuleList, values: Sequence[float], label: int) -> Iterator[Condition]:
     """Why each earlier rule for another class failed, and then the conditions of the rule that fired."""
     for rule in model.rules:
         if rule.holds(values):
@@ -109,7 +105,7 @@ def _by_feature(conditions: Sequence[Condition]) -> list[list[Condition]]:
     return list(groups.values())
 
 
-def _plainest(group: list[Condition], space: Space) -> Sequence[Condition]:
+def _simplest(group: list[Condition], space: Space) -> Sequence[Condition]:
     """One feature's conditions: bounds in order, or the shortest test of categories (`= no` for `!= yes`)."""
     position = group[0].feature
     feature = space.schema.features[position]

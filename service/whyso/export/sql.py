@@ -10,7 +10,7 @@ from whyso.export.outputs import Outputs, input_notes
 from whyso.export.sql_syntax import case, chain, column, double, holds, identifier, predicate, text
 from whyso.models.conditions import Condition
 from whyso.models.rules.model import RuleList
-from whyso.models.tree.model import LEAF, Tree
+from whyso.models.tree.model import Tree
 from whyso.schema.target import TIE_TOLERANCE, Target
 
 # New columns by name. Each stage can read the columns of those before it.
@@ -129,9 +129,6 @@ class _Blend:
     def __init__(self, tree: Tree) -> None:
         self._tree = tree
         self._weights = {node: self._weight(node) for node in range(1, len(tree.feature))}
-        self._leaf_counts = (tree.feature == LEAF).astype(int).tolist()
-        for node in reversed(self._weights):
-            self._leaf_counts[tree.parent[node]] += self._leaf_counts[node]
 
     def _weight(self, node: int) -> str:
         branch, schema = self._tree.branch(node), self._tree.schema
@@ -144,7 +141,7 @@ class _Blend:
         terms: list[str] = []
         way: list[str] = []
         while children := self._tree.children(node):
-            *smaller, node = sorted(children, key=self._leaf_counts.__getitem__)
+            *smaller, node = sorted(children, key=self._tree.leaf_counts.__getitem__)
             terms += [
                 chain("*", [*way, self._weights[child], self.below(child, values)]) for child in smaller
             ]

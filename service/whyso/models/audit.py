@@ -1,4 +1,4 @@
-"""The checks with which a family refuses fields that it could not answer from."""
+"""The checks with which a model refuses fields that it could not answer from."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -11,9 +11,9 @@ from whyso.schema.features import Feature
 from whyso.schema.types import Floats, Mask
 
 
-def require(holds: object, complaint: str) -> None:
+def require(holds: object, problem: str) -> None:
     if not holds:
-        raise InvalidModel(f"The model is not sound: {complaint}.")
+        raise InvalidModel(f"The model is not sound: {problem}.")
 
 
 def require_array(name: str, array: NDArray[Any], dtype: type, *shape: int | None) -> None:

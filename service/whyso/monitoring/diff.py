@@ -19,7 +19,7 @@ from whyso.store.repository.stored_model import StoredModel
 class Sample(NamedTuple):
     """A part of the data. The records that both models take have `names`, and each model's decisions.
 
-    `column` gives all values of a feature, of refused records too; none if the data lacks it.
+    `column` returns all values of a feature, of refused records too; none if the data lacks it.
     """
 
     names: Sequence[str]

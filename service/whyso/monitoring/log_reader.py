@@ -59,9 +59,9 @@ def is_log(path: Path) -> bool:
 
 
 class LogReader:
-    """Passes over what it cannot read, and notes where.
+    """Skips what it cannot read, and notes where.
 
-    `torn` lists last lines that a crash cut short, which nobody was answered from. `damaged` lists the rest.
+    `torn` lists last lines that a crash cut short, whose callers got no answer. `damaged` lists the rest.
     """
 
     def __init__(self, path: Path) -> None:

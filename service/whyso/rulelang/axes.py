@@ -57,7 +57,7 @@ class Axis(ABC):
         return self.known & (~below if condition.op in LOWER_BOUNDS else below)
 
 
-class Categories(Axis):
+class CategoricalAxis(Axis):
     """One cell per category, and for an open feature one more for all that are not listed."""
 
     def __init__(self, feature: Feature) -> None:
@@ -73,7 +73,7 @@ class Categories(Axis):
         return float(max(codes, key=lambda code: counts[code] if counts else 0, default=math.nan))
 
 
-class Numbers(Axis):
+class NumericAxis(Axis):
     """Cut i is cell 2i + 2, and the odd cells are the open intervals around the cuts."""
 
     def __init__(self, feature: Feature, cuts: Iterable[float]) -> None:

@@ -8,7 +8,7 @@ from whyso.models.conditions import LOWER_BOUNDS, UPPER_BOUNDS, Condition
 from whyso.models.rules.model import RuleList
 from whyso.models.rules.rule import DEFAULT_ID, Rule
 from whyso.rulelang.lexer import Token
-from whyso.rulelang.parser import ClassNumbers, WrittenCondition, WrittenList, WrittenRule, parse
+from whyso.rulelang.parser import ClassNumbers, ConditionNode, RuleListNode, RuleNode, parse
 from whyso.schema.features import Feature, Schema
 from whyso.schema.target import Target
 from whyso.schema.vocabulary import Vocabulary
@@ -20,20 +20,20 @@ _MAX_VOTE_CELLS = 10_000_000
 def compile_rules(text: str, schema: Schema | None = None) -> RuleList:
     """Without a schema, features take any category, unless a rule compares them by order."""
     written = parse(text)
-    binder = _Binder(schema or _implied_schema(written), written.voting)
-    target = binder.schema.target
+    resolver = _Resolver(schema or _implied_schema(written), written.voting)
+    target = resolver.schema.target
     if written.voting and len(written.rules) * len(target.classes) > _MAX_VOTE_CELLS:
         raise TooLarge(f"Voting rules times classes may come to at most {_MAX_VOTE_CELLS:,}.")
     if written.counts and not schema:
-        target = replace(target, counts=binder.per_class(written.counts))
+        target = replace(target, counts=resolver.per_class(written.counts))
     if written.threshold:
-        target = binder.with_threshold(target, written.threshold)
-    rules = tuple(map(binder.rule, _identifiers(written.rules), written.rules))
-    return RuleList(replace(binder.schema, target=target), rules, written.voting)
+        target = resolver.with_threshold(target, written.threshold)
+    rules = tuple(map(resolver.rule, _identifiers(written.rules), written.rules))
+    return RuleList(replace(resolver.schema, target=target), rules, written.voting)
 
 
-def _implied_schema(written: WrittenList) -> Schema:
-    uses: dict[str, list[WrittenCondition]] = {}
+def _implied_schema(written: RuleListNode) -> Schema:
+    uses: dict[str, list[ConditionNode]] = {}
     classes = {label.text for label, _ in written.counts + written.threshold}
     for rule in written.rules:
         classes.update([rule.label.text], (label.text for label, _ in rule.votes))
@@ -43,14 +43,14 @@ def _implied_schema(written: WrittenList) -> Schema:
     return Schema(features, Target(None, tuple(sorted(classes)), (0.0,) * len(classes)))
 
 
-def _implied_feature(name: str, uses: list[WrittenCondition]) -> Feature:
+def _implied_feature(name: str, uses: list[ConditionNode]) -> Feature:
     if any(use.op in _ORDERINGS for use in uses):
         return Feature(name, "numeric")
     values = {value.text for use in uses for value in use.values}
     return Feature(name, "nominal", tuple(sorted(values)), open=True)
 
 
-def _identifiers(rules: list[WrittenRule]) -> Iterator[str]:
+def _identifiers(rules: list[RuleNode]) -> Iterator[str]:
     """A rule without an id is numbered by its place, or by the next number that is free."""
     lines: dict[str, int] = {}
     for given in filter(None, (rule.id for rule in rules)):
@@ -71,7 +71,7 @@ def _identifiers(rules: list[WrittenRule]) -> Iterator[str]:
     yield DEFAULT_ID
 
 
-class _Binder:
+class _Resolver:
     """Finds each written name and value in the schema, or says where and why it cannot."""
 
     def __init__(self, schema: Schema, voting: bool) -> None:
@@ -79,7 +79,7 @@ class _Binder:
         self._voting = voting
         self._classes = Vocabulary(schema.target.classes)
 
-    def rule(self, identifier: str, written: WrittenRule) -> Rule:
+    def rule(self, identifier: str, written: RuleNode) -> Rule:
         conditions = tuple(map(self._condition, written.conditions))
         label = self._class(written.label)
         votes = self.per_class(written.votes or [(written.label, 1.0)]) if self._voting else None
@@ -112,7 +112,7 @@ class _Binder:
             raise label.error(f"the data has no class {shown(label.text)}{near}; it has {listed(classes)}")
         return position
 
-    def _condition(self, written: WrittenCondition) -> Condition:
+    def _condition(self, written: ConditionNode) -> Condition:
         position = self._position(written.name)
         feature = self.schema.features[position]
         if written.op in _ORDERINGS and not feature.numeric:

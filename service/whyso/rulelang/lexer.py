@@ -1,4 +1,4 @@
-"""The words of the rule language, each with its place in the text."""
+"""The tokens of the rule language, each with its position in the text."""
 
 import json
 import math
@@ -22,7 +22,7 @@ _PIECE = re.compile(
     """,
     re.VERBOSE,
 )
-_STRAYS = {
+_STRAY_ADVICE = {
     '"': "this quote is never closed",
     "!": "'!' stands only in '!='",
     "(": "rules have no round brackets; write a set as {a, b}, and quote a value that opens with one",
@@ -38,8 +38,8 @@ class Token(NamedTuple):
     line: int
     column: int
 
-    def error(self, complaint: str) -> InvalidInput:
-        return InvalidInput(f"Line {self.line}, column {self.column}: {complaint}.")
+    def error(self, problem: str) -> InvalidInput:
+        return InvalidInput(f"Line {self.line}, column {self.column}: {problem}.")
 
     @property
     def number(self) -> float | None:
@@ -65,7 +65,7 @@ def _read(group: str | None, written: Token) -> Token:
     if group == "quoted":
         return written._replace(text=_unquoted(written))
     if group == "stray":
-        raise written.error(_STRAYS.get(text, f'use straight double quotes (") in place of {text}'))
+        raise written.error(_STRAY_ADVICE.get(text, f'use straight double quotes (") in place of {text}'))
     if not text.isprintable():
         raise written.error(f"{shown(text)} holds an invisible character")
     return written._replace(kind=text.lower()) if group == "symbol" or text.lower() in KEYWORDS else written

@@ -23,29 +23,29 @@ _COMPARISONS: dict[str, Operator] = {"=": "=", "!=": "!=", "<": "<", "<=": "<=",
 _MIRRORED: dict[str, Operator] = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
 
 
-class WrittenCondition(NamedTuple):
+class ConditionNode(NamedTuple):
     name: Token
     op: Operator
     values: list[Token]
 
 
-class WrittenRule(NamedTuple):
+class RuleNode(NamedTuple):
     id: Token | None
-    conditions: list[WrittenCondition]
+    conditions: list[ConditionNode]
     label: Token
     votes: ClassNumbers
 
 
-class WrittenList(NamedTuple):
+class RuleListNode(NamedTuple):
     """The last rule is the default."""
 
-    rules: list[WrittenRule]
+    rules: list[RuleNode]
     voting: bool
     counts: ClassNumbers
     threshold: ClassNumbers
 
 
-def parse(text: str) -> WrittenList:
+def parse(text: str) -> RuleListNode:
     return _Parser(text).rule_list()
 
 
@@ -55,14 +55,14 @@ class _Parser:
         self._position = 0
         self._voting = self._accept("vote")
 
-    def rule_list(self) -> WrittenList:
+    def rule_list(self) -> RuleListNode:
         counts, threshold = self._setting("counts"), self._setting("threshold")
         rules = []
         while not self._accept("else"):
             rules.append(self._rule())
         rules.append(self._outcome(None, []))
         self._expect(END, "nothing after the ELSE rule")
-        return WrittenList(rules, self._voting, counts, threshold)
+        return RuleListNode(rules, self._voting, counts, threshold)
 
     def _setting(self, name: str) -> ClassNumbers:
         if self._voting and self._peek().text.lower() == name and self._peek(1).kind == "{":
@@ -70,7 +70,7 @@ class _Parser:
             return self._braced(self._class_and_number)
         return []
 
-    def _rule(self) -> WrittenRule:
+    def _rule(self) -> RuleNode:
         identifier = None
         if self._peek().kind == END:
             raise self._peek().error("the rules must end with a default, such as ELSE other")
@@ -83,31 +83,31 @@ class _Parser:
         self._expect("then", "AND or THEN")
         return self._outcome(identifier, conditions)
 
-    def _outcome(self, identifier: Token | None, conditions: list[WrittenCondition]) -> WrittenRule:
+    def _outcome(self, identifier: Token | None, conditions: list[ConditionNode]) -> RuleNode:
         label = self._expect(TEXT, "a class")
         if self._peek().kind == "votes" and not self._voting:
             raise self._peek().error("VOTES needs the line VOTE before the first rule")
         votes = self._braced(self._class_and_number) if self._accept("votes") else []
-        return WrittenRule(identifier, conditions, label, votes)
+        return RuleNode(identifier, conditions, label, votes)
 
-    def _condition(self) -> list[WrittenCondition]:
+    def _condition(self) -> list[ConditionNode]:
         if self._peek(1).kind in _MIRRORED and self._peek(3).kind in _MIRRORED:
             return self._interval()
         name = self._expect(TEXT, "a column's name")
         op = self._operator()
         if op.endswith("missing"):
-            return [WrittenCondition(name, op, [])]
+            return [ConditionNode(name, op, [])]
         values = [self._value()] if op in _COMPARISONS else self._braced(self._value)
-        return [WrittenCondition(name, op, values)]
+        return [ConditionNode(name, op, values)]
 
-    def _interval(self) -> list[WrittenCondition]:
+    def _interval(self) -> list[ConditionNode]:
         start, first = self._value(), self._take()
         name, second = self._expect(TEXT, "a column's name"), self._take()
         if not any(first.kind in side and second.kind in side for side in (LOWER_BOUNDS, UPPER_BOUNDS)):
             raise second.error("the signs of an interval must point the same way, as in 30 < age <= 45")
         return [
-            WrittenCondition(name, _MIRRORED[first.kind], [start]),
-            WrittenCondition(name, _COMPARISONS[second.kind], [self._value()]),
+            ConditionNode(name, _MIRRORED[first.kind], [start]),
+            ConditionNode(name, _COMPARISONS[second.kind], [self._value()]),
         ]
 
     def _operator(self) -> Operator:

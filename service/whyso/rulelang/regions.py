@@ -13,7 +13,7 @@ from typing import TypeAlias
 
 from whyso.models.conditions import Condition
 from whyso.models.rules.model import RuleList
-from whyso.rulelang.axes import MISSING, Axis, Categories, Cells, Numbers
+from whyso.rulelang.axes import MISSING, Axis, CategoricalAxis, Cells, NumericAxis
 from whyso.schema.features import Feature, Schema
 from whyso.schema.types import Json
 
@@ -78,7 +78,7 @@ def written(feature: Feature, encoded: float) -> str | int | float | None:
 
 
 def _axis(feature: Feature, cuts: list[float]) -> Axis:
-    return Numbers(feature, cuts) if feature.numeric else Categories(feature)
+    return NumericAxis(feature, cuts) if feature.numeric else CategoricalAxis(feature)
 
 
 class OutOfBudget(Exception):

@@ -27,7 +27,7 @@ _TEXT_TYPES = frozenset({str, type(None)})
 
 
 class Coded:
-    """A column as its distinct values and each row's place among them, -1 for unknown."""
+    """A column as its distinct values and each row's index among them, -1 for unknown."""
 
     def __init__(self, codes: NDArray[np.integer[Any]], values: Sequence[object]) -> None:
         self.codes = codes

@@ -38,7 +38,7 @@ class Profile:
 
 @dataclass(frozen=True)
 class Feature:
-    """One column. Encoded, a number is itself, a category is its place in `values`, and unknown is NaN.
+    """One column. Encoded, a number is itself, a category is its index in `values`, and unknown is NaN.
 
     An `open` feature takes any category, and encodes those not in `values` as `len(values)`.
     A `derived` feature is computed by the model; the others are its inputs, which records carry.

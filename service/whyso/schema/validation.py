@@ -63,9 +63,9 @@ class Validator:
     def refuse_absent(self, row: int | None, feature: Feature) -> None:
         self.refuse(row, feature.name, "is absent" + ("" if feature.required else "; null means unknown"))
 
-    def refuse(self, row: int | None, feature: str | None, complaint: str) -> None:
+    def refuse(self, row: int | None, feature: str | None, problem: str) -> None:
         subject = "The record" if feature is None else shown(feature)
-        self._problems.append({"record": row, "feature": feature, "message": f"{subject} {complaint}."})
+        self._problems.append({"record": row, "feature": feature, "message": f"{subject} {problem}."})
         if len(self._problems) >= self._max_details:
             raise self._refusal()
 

@@ -41,7 +41,7 @@ class Quota:
                 raise Unavailable(f"The server is busy with {self._what}; try again shortly.")
             self._left -= amount
 
-    def give_back(self, amount: float) -> None:
+    def release(self, amount: float) -> None:
         with self._lock:
             self._left += amount
 
@@ -104,7 +104,7 @@ class Scheduler:
             try:
                 parts = self._in_slices(job, math.ceil(len(inputs) * _SLICE_SECONDS / seconds), render)
             finally:
-                self._backlog.give_back(seconds)
+                self._backlog.release(seconds)
         pipeline.commit()
         return parts
 

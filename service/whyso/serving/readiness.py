@@ -16,7 +16,7 @@ class Readiness:
         self._problems = self._load_all()
 
     def problems(self) -> list[str]:
-        """Never waits out a slow load: that goes on behind, and the last finding stands meanwhile."""
+        """Never waits out a slow load: it continues in the background, and the last result holds."""
         if self._required:
             gevent.spawn(self._refresh).join(_TIMEOUT_SECONDS)
         return self._problems

@@ -10,7 +10,7 @@ T = TypeVar("T")
 
 
 class WorkQueue:
-    """Runs work in order of arrival; in place where there is no gevent loop to spare."""
+    """Runs work in order of arrival; on the calling thread where there is no gevent loop."""
 
     def __init__(self, threads: int) -> None:
         self._threads = threads

@@ -43,7 +43,7 @@ def test_an_empty_batch_has_no_results(api, body):
 
 
 @pytest.mark.parametrize("algorithm", ["ripper", "knn"])
-def test_a_stranger_can_check_an_answer(api, tmp_path, algorithm):
+def test_the_checker_can_recompute_an_answer(api, tmp_path, algorithm):
     fit_predictor(algorithm, loans(120)).save(tmp_path / "loans.whyso")
     api.admin("POST", "/v1/models/loans/versions", (tmp_path / "loans.whyso").read_bytes())
     records = records_of(loans(20, seed=1))

@@ -1,7 +1,7 @@
 """The console.
 
-A browser cannot send a token when it opens a page. So its refusal carries the frame, which tells nothing of
-the models. The frame's styles and script are open, and the script fetches all the rest with the token.
+A browser cannot send a token when it opens a page. So its refusal carries the frame, which reveals nothing
+of the models. The frame's styles and script are open, and the script fetches all the rest with the token.
 """
 
 from functools import partial
@@ -54,7 +54,7 @@ def console_icon(call: Call) -> Reply:
 
 @routes.get("/console/view")
 def console_view() -> Response:
-    """What goes inside the frame. It is guarded like any route, but is no part of the API."""
+    """What goes inside the frame. It is guarded like any route, but is not part of the API."""
     call: Call = request.environ[CALL_KEY]
     service = call.service
     listing = service.verifying(service.catalog.listing)["models"]

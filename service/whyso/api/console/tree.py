@@ -1,7 +1,6 @@
 """A tree as the nested nodes that a page draws. The branches that most rows take come first."""
 
 import heapq
-from collections import Counter
 from dataclasses import dataclass, field
 
 from whyso.models.conditions import condition_text
@@ -29,8 +28,7 @@ class Node:
 
 
 def drawing(tree: Tree) -> Node:
-    leaves = _leaves_under(tree)
-    root, count = _node(tree, 0, leaves), 1
+    root, count = _node(tree, 0), 1
     heaviest = [(0.0, 0, 0, root)]
     while heaviest:
         _, place, depth, node = heapq.heappop(heaviest)
@@ -39,20 +37,13 @@ def drawing(tree: Tree) -> Node:
             continue
         count += len(children)
         node.unfolded = not place or count <= _MAX_NODES_UNFOLDED
-        node.children = [_node(tree, child, leaves) for child in children]
+        node.children = [_node(tree, child) for child in children]
         for child, drawn in zip(children, node.children, strict=True):
             heapq.heappush(heaviest, (-drawn.rows, child, depth + 1, drawn))
     return root
 
 
-def _leaves_under(tree: Tree) -> Counter[int]:
-    leaves = Counter(tree.leaf_ids.keys())
-    for place, parent in reversed(list(enumerate(tree.parent.tolist()))):
-        leaves[parent] += leaves[place]
-    return leaves
-
-
-def _node(tree: Tree, place: int, leaves: Counter[int]) -> Node:
+def _node(tree: Tree, place: int) -> Node:
     return Node(
         test=_test(tree, place) if place else "",
         feature=tree.schema.features[tree.feature.item(place)].name if tree.children(place) else None,
@@ -60,7 +51,7 @@ def _node(tree: Tree, place: int, leaves: Counter[int]) -> Node:
         outcome=tree.outcomes[0].item(place),
         values=tree.values[place].tolist(),
         rows=tree.rows.item(place),
-        leaves=leaves[place],
+        leaves=tree.leaf_counts[place],
     )
 
 

@@ -4,11 +4,10 @@ import hashlib
 import hmac
 import time
 from contextlib import suppress
-from pathlib import Path
 from typing import Literal, TypeAlias
 
 from whyso.api.http.errors import Forbidden, Unauthorized
-from whyso.api.settings import Settings, items
+from whyso.api.settings import Settings, read_tokens
 
 Access: TypeAlias = Literal["open", "api", "admin"]
 
@@ -30,13 +29,12 @@ class Tokens:
             self._read_at, self._digests = time.monotonic(), []
             with suppress(OSError):  # While the file is gone, nobody gets in.
                 self._digests = self._read()
-        # Digests are equally long, so the comparison does not even tell a token's length.
+        # Digests are equally long, so the comparison does not leak a token's length.
         digest = hashlib.sha256(token).digest()
         return sum(hmac.compare_digest(digest, known) for known in self._digests) > 0
 
     def _read(self) -> list[bytes]:
-        filed = Path(self._file).read_text("utf-8-sig", "replace") if self._file else ""
-        return [hashlib.sha256(token.encode()).digest() for token in items(f"{self._listed} {filed}")]
+        return [hashlib.sha256(token.encode()).digest() for token in read_tokens(self._listed, self._file)]
 
 
 class Guard:

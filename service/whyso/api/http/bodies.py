@@ -41,8 +41,8 @@ def blocks(call: Call, limit: int) -> Iterator[bytes]:
         raise Unreadable(f"The body ended after {received:,} of its {declared:,} bytes.")
 
 
-def with_body(call: Call, digest: Callable[[bytes], T]) -> T:
-    """Reads the body and gives it to `digest`, which for a large body runs on another thread."""
+def with_body(call: Call, parse: Callable[[bytes], T]) -> T:
+    """Reads the body and passes it to `parse`, which for a large body runs on another thread."""
     service = call.service
     received: list[bytes] = []
     for block in blocks(call, service.settings.max_body_bytes):
@@ -51,8 +51,8 @@ def with_body(call: Call, digest: Callable[[bytes], T]) -> T:
             call.held_bytes += len(block)
         received.append(block)
     if len(received) > _MAX_BLOCKS_IN_PLACE:
-        return service.computing(partial(_digest_blocks, digest, received))
-    return digest(b"".join(received))
+        return service.computing(partial(_parse_blocks, parse, received))
+    return parse(b"".join(received))
 
 
 def parse_json(body: bytes) -> Any:
@@ -68,7 +68,10 @@ def parse_json(body: bytes) -> Any:
 def discard_body(call: Call) -> None:
     """Many clients read no reply until they have sent everything, and would see only a broken pipe."""
     deadline = time.monotonic() + _DISCARD_SECONDS
-    if call.environ.get("wsgi.input_terminated") and call.noted.get("code") not in ("too_slow", "unreadable"):
+    if call.environ.get("wsgi.input_terminated") and call.log_fields.get("code") not in (
+        "too_slow",
+        "unreadable",
+    ):
         with suppress(WhysoError):
             while time.monotonic() < deadline and _read(call, _BLOCK_BYTES):
                 time.sleep(1e-6)
@@ -78,10 +81,10 @@ def _max_containers(body: bytes) -> int:
     return max(_MAX_CONTAINERS, len(body) // 32)
 
 
-def _digest_blocks(digest: Callable[[bytes], T], received: list[bytes]) -> T:
+def _parse_blocks(parse: Callable[[bytes], T], received: list[bytes]) -> T:
     body = b"".join(received)
     received.clear()
-    return digest(body)
+    return parse(body)
 
 
 def _read(call: Call, size: int) -> bytes:

@@ -1,4 +1,4 @@
-"""A request as views see it, and the replies that they give."""
+"""A request as views see it, and the replies that they return."""
 
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -28,17 +28,17 @@ class Reply(NamedTuple):
 
 @dataclass(slots=True)
 class Call:
-    """`noted` joins the request's line in the log. `held_bytes` are given back once it is answered."""
+    """`log_fields` join the request's log line. `held_bytes` are released once it is answered."""
 
     service: Service
     environ: WSGIEnvironment
     request_id: str
-    noted: dict[str, object] = field(default_factory=dict)
+    log_fields: dict[str, object] = field(default_factory=dict)
     held_bytes: int = 0
 
     def model(self, reference: str) -> StoredModel:
         stored = self.service.cache.get(Reference.parse(reference))
-        self.noted.update(model=stored.name, version=stored.version)
+        self.log_fields.update(model=stored.name, version=stored.version)
         return stored
 
 
@@ -65,6 +65,6 @@ def error_reply(call: Call, error: Exception) -> Reply:
     if not isinstance(error, WhysoError):
         log_crash(error, call.request_id)
         error = InternalError(f"The server failed; its log has the cause under the id {call.request_id}.")
-    call.noted["code"] = error.code
+    call.log_fields["code"] = error.code
     status = status_of(error)
     return Reply(orjson.dumps(body_of(error)), status, JSON, _ERROR_HEADERS.get(status, ()))

@@ -80,7 +80,7 @@ class Middleware:
 
     def _finish(self, call: Call, route: _Route, status: int, started: float) -> None:
         if call.held_bytes:
-            self._service.body_bytes.give_back(call.held_bytes)
+            self._service.body_bytes.release(call.held_bytes)
         seconds = time.perf_counter() - started
         self._service.metrics.count_request(route.name, status, seconds)
         admin = route.access == "admin"
@@ -95,7 +95,7 @@ class Middleware:
                 route=route.name,
                 status=status,
                 ms=round(seconds * 1000, 2),
-                **call.noted,
+                **call.log_fields,
             )
 
 

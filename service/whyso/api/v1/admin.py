@@ -8,7 +8,7 @@ from whyso.api.http.bodies import blocks, parse_json, with_body
 from whyso.api.http.calls import Call, Reply, json_reply
 from whyso.api.http.routing import Routes
 from whyso.api.v1.replies import Promoted, Uploaded
-from whyso.api.v1.requests import Promotion, loaded
+from whyso.api.v1.requests import Promotion, load_body
 from whyso.errors import Unavailable
 from whyso.store.repository import promotion
 from whyso.store.repository.directory import ModelDirectory
@@ -34,10 +34,10 @@ def upload(call: Call, name: str) -> Reply:
     """Verify a model file and store it as the next version.
 
     A model's first version becomes live; later ones wait for a promotion.
-    The same bytes again give 200 and the same version.
+    The same bytes again return 200 and the same version.
     """
     service = call.service
-    call.noted["model"] = checked_name(name)
+    call.log_fields["model"] = checked_name(name)
     try:
         # The file has no name, so not even a killed server leaves it behind.
         with tempfile.TemporaryFile() as spool:
@@ -53,7 +53,7 @@ def _store(call: Call, directory: ModelDirectory, name: str, spool: IO[bytes]) -
     content = spool.read()
     sha256 = StoredModel.from_bytes(content, name).sha256
     version, new = directory.add(name, content)
-    call.noted.update(version=version, sha256=sha256)
+    call.log_fields.update(version=version, sha256=sha256)
     stored = {"name": name, "version": version, "sha256": sha256, "aliases": directory.aliases(name)}
     return json_reply(stored, 201 if new else 200)
 
@@ -70,10 +70,10 @@ def promote(call: Call, name: str, alias: str) -> Reply:
 
     Refused with 409 if it would break the alias's callers, unless forced.
     """
-    asked = with_body(call, lambda body: loaded(Promotion(), parse_json(body)))
-    call.noted.update(model=checked_name(name), alias=checked_alias(alias), **asked)
+    asked = with_body(call, lambda body: load_body(Promotion(), parse_json(body)))
+    call.log_fields.update(model=checked_name(name), alias=checked_alias(alias), **asked)
     previous = call.service.storage(partial(promotion.promote, call.service.directory, name, alias, **asked))
-    call.noted["previous"] = previous
+    call.log_fields["previous"] = previous
     return json_reply({"name": name, "alias": alias, "version": asked["version"], "previous": previous})
 
 
@@ -82,7 +82,7 @@ def download(call: Call, reference: str) -> Reply:
     """Fetch a version's model file."""
     directory, parsed = call.service.directory, Reference.parse(reference)
     version, _ = directory.locate(parsed)
-    call.noted.update(model=parsed.name, version=version)
+    call.log_fields.update(model=parsed.name, version=version)
     content = call.service.storage(partial(directory.read, parsed.name, version))
     saved_as = f'attachment; filename="{parsed.name}-{version}{SUFFIX}"'
     return Reply(content, 200, _FILE, (("Content-Disposition", saved_as),))
@@ -95,13 +95,13 @@ def delete_version(call: Call, name: str, version: int) -> Reply:
     Refused while an alias points at it. Its number is never used again.
     """
     call.service.storage(partial(call.service.directory.delete, name, version))
-    call.noted.update(model=name, version=version)
+    call.log_fields.update(model=name, version=version)
     return _DONE
 
 
 @operation("DELETE", "/v1/models/<name>/aliases/<alias>", {204: None}, errors=[404, 422, 503])
 def delete_alias(call: Call, name: str, alias: str) -> Reply:
     """Remove an alias."""
-    call.noted.update(model=checked_name(name), alias=checked_alias(alias))
+    call.log_fields.update(model=checked_name(name), alias=checked_alias(alias))
     call.service.storage(partial(call.service.directory.remove_alias, name, alias))
     return _DONE

@@ -9,7 +9,7 @@ from whyso.api.http.calls import Call, Reply, ReplyBudget
 from whyso.api.http.routing import Routes
 from whyso.api.v1 import fast_path
 from whyso.api.v1.replies import Results
-from whyso.api.v1.requests import ExplainRequest, ScoringRequest, loaded
+from whyso.api.v1.requests import ExplainRequest, ScoringRequest, load_body
 from whyso.errors import InvalidInput, shown
 from whyso.inference.decisions import Decisions
 from whyso.inference.options import DecisionOptions
@@ -46,7 +46,7 @@ def explain(call: Call, reference: str) -> Reply:
 def _score(call: Call, reference: str, *, explain: bool) -> Reply:
     service, stored = call.service, call.model(reference)
     job = with_body(call, lambda body: service.scheduler.admit(_request(call, stored, explain, body)))
-    call.noted["records"] = len(job.inputs)
+    call.log_fields["records"] = len(job.inputs)
     parts = service.scheduler.run(job, partial(_list_items, ReplyBudget(service.settings.max_reply_bytes)))
     head = orjson.dumps({"model": stored.name, "version": stored.version, "sha256": stored.sha256})
     return Reply(b"".join([head[:-1], b',"results":[', *parts, b"]}"]))
@@ -60,7 +60,7 @@ def _request(call: Call, stored: StoredModel, explain: bool, body: bytes) -> Dec
         return DecisionRequest(stored, envelope["records"], DecisionOptions("error", explain))
     if not explain and type(envelope) is dict and (misplaced := envelope.keys() & _EXPLAIN_ONLY):
         raise InvalidInput(f"{shown(min(misplaced))} is for the route /explain, not for /predict.")
-    asked = loaded(_EXPLAIN if explain else _PREDICT, envelope)
+    asked = load_body(_EXPLAIN if explain else _PREDICT, envelope)
     data = asked["records"] if "records" in asked else asked["columns"]
     return DecisionRequest(stored, data, DecisionOptions.from_json(asked, explain=explain), asked.get("ids"))
 

@@ -11,10 +11,10 @@ from whyso.schema.types import Json
 _VERSION = validate.Range(1, 10**18 - 1)
 
 
-def _shallow(check: Callable[[Any], bool], complaint: str, **documentation: object) -> fields.Raw:
+def _shallow(check: Callable[[Any], bool], problem: str, **documentation: object) -> fields.Raw:
     def validator(value: object) -> None:
         if not check(value):
-            raise ValidationError(complaint)
+            raise ValidationError(problem)
 
     return fields.Raw(validate=validator, metadata=documentation)
 
@@ -92,7 +92,7 @@ class Promotion(Schema):
     )
 
 
-def loaded(schema: Schema, body: object) -> Json:
+def load_body(schema: Schema, body: object) -> Json:
     if not isinstance(body, dict):
         raise InvalidInput(f"The body must be a JSON object; its keys are {listed(list(schema.fields))}.")
     for key in body:

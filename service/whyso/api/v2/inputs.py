@@ -61,10 +61,10 @@ def _is_matrix(tensors: list[InputTensor], schema: Schema) -> bool:
 def _matrix_columns(
     tensor: InputTensor, values: Values, schema: Schema, only: Sequence[int]
 ) -> dict[str, Values]:
-    if nominal := next((feature for feature in schema.inputs if not feature.numeric), None):
+    if categorical := next((feature for feature in schema.inputs if not feature.numeric), None):
         raise InvalidInput(
-            f"One tensor for all features needs an all-numeric model, and {shown(nominal.name)} is nominal: "
-            "send a tensor per feature, by name."
+            f"One tensor for all features needs an all-numeric model, and {shown(categorical.name)} "
+            "is categorical: send a tensor per feature, by name."
         )
     if tensor.shape[1] != (width := len(schema.inputs)):
         raise InvalidInput(

@@ -63,7 +63,7 @@ def wanted_outputs(request: InferenceRequest, available: dict[str, Output]) -> d
 
 
 class TensorWriter:
-    """Takes a job's slices in order, and then gives the reply."""
+    """Takes a job's slices in order, and then builds the reply."""
 
     def __init__(self, outputs: dict[str, Output], budget: ReplyBudget, max_warnings: int) -> None:
         self._outputs = outputs
@@ -92,8 +92,10 @@ class TensorWriter:
                 tensor["data"] = orjson.Fragment(b"[%b]" % b",".join(self._pieces[name]))
             tensors.append(tensor)
         # The protocol's parameters hold no lists, so the warnings go as JSON text.
-        noted = {"parameters": {"warnings": orjson.dumps(self._warnings).decode()}} if self._warnings else {}
-        text = orjson.dumps({**head, **noted, "outputs": tensors})
+        parameters = (
+            {"parameters": {"warnings": orjson.dumps(self._warnings).decode()}} if self._warnings else {}
+        )
+        text = orjson.dumps({**head, **parameters, "outputs": tensors})
         if not binary:
             return Reply(text)
         length = (JSON_LENGTH, str(len(text)))

@@ -1,7 +1,7 @@
-"""An inference request as it travels: JSON, then any binary tensors in the order of the inputs.
+"""An inference request on the wire: JSON, then any binary tensors in the order of the inputs.
 
 These are msgspec structs because a request has a tensor per feature, and marshmallow is slow on each.
-Keys that they do not name are passed over, since every client adds its own.
+Keys that they do not name are ignored, since every client adds its own.
 """
 
 from typing import Annotated, Any, Literal, TypeAlias

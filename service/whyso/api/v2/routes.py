@@ -41,13 +41,13 @@ def server_metadata(call: Call) -> Reply:
 
 @routes.operation("GET", "/v2/health/live", {200: replies.Live}, access="open", direct=True)
 def server_live(call: Call) -> Reply:
-    """Tell what /healthz tells."""
+    """Report what /healthz reports."""
     return json_reply({"live": True})
 
 
 @routes.operation("GET", "/v2/health/ready", {200: replies.Ready}, errors=[503], access="open", direct=True)
 def server_ready(call: Call) -> Reply:
-    """Tell what /readyz tells."""
+    """Report what /readyz reports."""
     readyz(call)
     return json_reply({"ready": True})
 
@@ -75,13 +75,13 @@ def version_metadata(call: Call, name: str, selector: str) -> Reply:
 
 @_describing(f"{_MODEL}/ready", {200: replies.Ready})
 def model_ready(call: Call, reference: str) -> Reply:
-    """Load a model, and tell that it can answer."""
+    """Load a model, and report that it can answer."""
     return json_reply({"name": call.model(reference).name, "ready": True})
 
 
 @_describing(f"{_VERSION}/ready", {200: replies.Ready})
 def version_ready(call: Call, name: str, selector: str) -> Reply:
-    """Load one version, and tell that it can answer."""
+    """Load one version, and report that it can answer."""
     return model_ready(call, _reference(name, selector))
 
 
@@ -93,7 +93,7 @@ def infer(call: Call, reference: str) -> Reply:
     """
     stored, settings = call.model(reference), call.service.settings
     job, outputs, given_id = with_body(call, partial(_accepted, call, stored))
-    call.noted["records"] = len(job.inputs)
+    call.log_fields["records"] = len(job.inputs)
     writer = TensorWriter(outputs, ReplyBudget(settings.max_reply_bytes), settings.max_error_details)
     call.service.scheduler.run(job, writer)
     answer_id = call.request_id if given_id is None else given_id

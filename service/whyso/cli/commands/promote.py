@@ -1,16 +1,14 @@
 """whyso promote"""
 
 import click
-import orjson
 
 from whyso.cli.models import models_option
 from whyso.cli.output import json_option, print_json
-from whyso.cli.remote import call_server, chosen_server, server_option
+from whyso.cli.remote import chosen_server, promote_on, server_option
 from whyso.errors import InvalidInput, shown
-from whyso.schema.types import Json
 from whyso.store.repository.location import open_directory
 from whyso.store.repository.promotion import promote
-from whyso.store.repository.reference import LIVE, Reference, checked_alias
+from whyso.store.repository.reference import LIVE, Reference
 
 
 @click.command("promote")
@@ -45,14 +43,3 @@ def command(
     else:
         before = "" if previous in (None, version) else f" (it was {previous})"
         click.echo(f"{name}@{alias} is version {version}{before}.")
-
-
-def promote_on(
-    server: str, name: str, alias: str, version: int, *, force: bool = False, if_version: int | None = None
-) -> int | None:
-    asked: Json = {"version": version, "force": force} | ({"if_version": if_version} if if_version else {})
-    path = f"/v1/models/{name}/aliases/{checked_alias(alias)}"
-    previous: int | None = call_server(server, "PUT", path, orjson.dumps(asked), "application/json")[1][
-        "previous"
-    ]
-    return previous

@@ -1,22 +1,21 @@
 """whyso push"""
 
 import shlex
+from functools import partial
 from pathlib import Path
 
 import click
 
-from whyso.cli.commands.promote import promote_on
 from whyso.cli.models import (
-    announce_liveness,
     default_name,
+    go_live,
     models_option,
     name_option,
     promote_option,
     save_version,
 )
 from whyso.cli.output import json_option, notice, print_json
-from whyso.cli.remote import call_server, chosen_server, server_option
-from whyso.errors import Conflict
+from whyso.cli.remote import call_server, chosen_server, promote_on, server_option
 from whyso.schema.types import Json
 from whyso.store.repository.reference import LIVE, checked_name
 
@@ -54,13 +53,7 @@ def _upload(server: str, content: bytes, name: str, make_live: bool) -> Json:
     )
     version, live = stored["version"], stored["aliases"].get(LIVE)
     label = f"{name}@{version}"
-    notice(f"Saved {label} on {server}." if status == 201 else f"{label} on {server} is this very model.")
-    promote_command = f"whyso promote {label} --server {shlex.quote(server)}"
-    if make_live:
-        try:
-            promote_on(server, name, LIVE, version)
-        except Conflict as error:
-            raise Conflict(f"{error} To force it: {promote_command} --force") from None
-        live = version
-    announce_liveness(label, version, live, promote_command)
-    return {"name": name, "version": version, "sha256": stored["sha256"], "live": live == version}
+    notice(f"Saved {label} on {server}." if status == 201 else f"{label} on {server} is already this model.")
+    move_live = partial(promote_on, server, name, LIVE, version) if make_live else None
+    is_live = go_live(label, version, live, move_live, f" --server {shlex.quote(server)}")
+    return {"name": name, "version": version, "sha256": stored["sha256"], "live": is_live}

@@ -43,7 +43,7 @@ def command(log: Path, wanted: str | None, models: str, as_json: bool) -> None:
 
 def unread_lines(reader: LogReader, most: int = 20) -> Iterator[str]:
     for line in reader.torn:
-        yield f"{line['file']}, line {line['line']} was cut short while it was written, and is passed over."
+        yield f"{line['file']}, line {line['line']} was cut short while it was written, and is skipped."
     for line in reader.damaged[:most]:
         yield f"{line['file']}, line {line['line']} is not a decision: {line['message']}."
     if len(reader.damaged) > most:

@@ -1,4 +1,4 @@
-"""What minimal reasons and counterfactuals ask of a tree or a rule list."""
+"""What sufficient reasons and counterfactuals ask of a tree or a rule list."""
 
 from abc import ABC, abstractmethod
 from functools import cached_property
@@ -47,7 +47,7 @@ class Prover(Search):
 
 
 class Queue(Generic[State]):
-    """Gives the cheapest state first, and among equals the newest, so that ties are searched depth first."""
+    """Pops the cheapest state first, and among equals the newest, so that ties are searched depth first."""
 
     def __init__(self) -> None:
         self._heap: list[tuple[Cost, int, State]] = []

@@ -4,7 +4,7 @@ import math
 from collections.abc import Collection, Sequence
 from typing import NamedTuple, TypeAlias
 
-from whyso.rulelang.axes import Axis, Cells, Numbers, members, rounded_inward
+from whyso.rulelang.axes import Axis, Cells, NumericAxis, members, rounded_inward
 from whyso.rulelang.regions import Region, Space
 
 # How many features change, then the sum of their distances. Tuples compare in just that order.
@@ -26,7 +26,7 @@ class Domain:
         self.cells = axis.known
 
     def nearest(self, value: float, cells: Cells) -> Move:
-        """The least change that takes a value into some of the offered cells, which it is not in."""
+        """The least change that takes a value into some of the allowed cells, which it is not in."""
         target = self.axis.typical(cells)
         return Move(self.distance(value, target), target)
 
@@ -37,7 +37,7 @@ class Domain:
 class NumericDomain(Domain):
     """Numbers within the training range, at the column's precision."""
 
-    def __init__(self, axis: Numbers) -> None:
+    def __init__(self, axis: NumericAxis) -> None:
         self.axis = axis
         profile = axis.feature.profile
         spans = {cell: _allowed_span(axis, cell) for cell in members(axis.known)}
@@ -63,7 +63,7 @@ class NumericDomain(Domain):
         return 1.0 if math.isnan(value) else abs(target / 2 - value / 2) / self._half_range
 
 
-def _allowed_span(axis: Numbers, cell: int) -> tuple[float, float]:
+def _allowed_span(axis: NumericAxis, cell: int) -> tuple[float, float]:
     profile = axis.feature.profile
     if profile is None:
         return axis.shortest_span(cell)
@@ -74,7 +74,7 @@ def _allowed_span(axis: Numbers, cell: int) -> tuple[float, float]:
 def domains_in(space: Space) -> dict[int, Domain]:
     axes = space.axes.items()
     return {
-        position: NumericDomain(axis) if isinstance(axis, Numbers) else Domain(axis)
+        position: NumericDomain(axis) if isinstance(axis, NumericAxis) else Domain(axis)
         for position, axis in axes
     }
 

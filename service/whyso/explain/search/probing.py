@@ -11,7 +11,7 @@ from whyso.explain.search.costs import Changes, Cost, Domain, domains_in
 from whyso.models.base import PYTHON_STEP, Model
 from whyso.models.conditions import Condition
 from whyso.models.rules.model import RuleList
-from whyso.rulelang.axes import Numbers, members, rounded_inward
+from whyso.rulelang.axes import NumericAxis, members, rounded_inward
 from whyso.rulelang.regions import Space
 from whyso.schema.batch import Batch
 from whyso.schema.types import Floats, Mask
@@ -80,19 +80,21 @@ class _Probe:
     def best(self, moves: list[tuple[int, float]]) -> Changes | None:
         chosen = np.sort(self._chance.permutation(len(moves))[: self._left // 3])
         singles = [dict([moves[place]]) for place in chosen]
-        found, leads = self._try(singles)
-        ranked = [singles[place] for place in np.argsort(-leads, kind="stable")]
-        found = found or self._climb(ranked) or self._leap(ranked)
-        # The cheapest for each set of features, since `_shortened` would bring the others to the same place.
+        found, margins = self._try(singles)
+        ranked = [singles[place] for place in np.argsort(-margins, kind="stable")]
+        found = found or self._beam_search(ranked) or self._random_search(ranked)
+        # The cheapest for each set of features, since `_line_search` would make the others the same.
         by_features: dict[frozenset[int], Changes] = {}
         for changes in sorted(found, key=self._cost):
             by_features.setdefault(frozenset(changes), changes)
         finalists = islice(by_features.values(), _FINALISTS)
         return min(
-            (self._shortened(self._fewer(changes)) for changes in finalists), key=self._cost, default=None
+            (self._line_search(self._without_needless(changes)) for changes in finalists),
+            key=self._cost,
+            default=None,
         )
 
-    def _climb(self, ranked: list[Changes]) -> list[Changes]:
+    def _beam_search(self, ranked: list[Changes]) -> list[Changes]:
         """Beam search: adds one change at a time to the sets that came nearest."""
         beam, moves, reserve = ranked[:_BEAM_WIDTH], ranked[:_PROMISING_MOVES], self._left // 2
         while beam and self._left > reserve:
@@ -100,13 +102,13 @@ class _Probe:
             trials = list({frozenset(changes.items()): changes for changes in grown}.values())[
                 : self._left // 2
             ]
-            found, leads = self._try(trials)
+            found, margins = self._try(trials)
             if found:
                 return found
-            beam = [trials[place] for place in np.argsort(-leads, kind="stable")[:_BEAM_WIDTH]]
+            beam = [trials[place] for place in np.argsort(-margins, kind="stable")[:_BEAM_WIDTH]]
         return []
 
-    def _leap(self, ranked: list[Changes]) -> list[Changes]:
+    def _random_search(self, ranked: list[Changes]) -> list[Changes]:
         """Many changes at once, for where no small step helps: each feature's best move, then random ones."""
         targets: dict[int, list[float]] = {}
         for move in ranked:
@@ -121,7 +123,7 @@ class _Probe:
             )
         return self._try(trials)[0]
 
-    def _fewer(self, changes: Changes) -> Changes:
+    def _without_needless(self, changes: Changes) -> Changes:
         """Takes changes back while the answer stays."""
         while len(changes) > 1:
             found, _ = self._try([{p: v for p, v in changes.items() if p != undone} for undone in changes])
@@ -130,11 +132,11 @@ class _Probe:
             changes = min(found, key=self._cost)
         return changes
 
-    def _shortened(self, changes: Changes) -> Changes:
+    def _line_search(self, changes: Changes) -> Changes:
         """Brings each changed number as near to the record's own as keeps the answer."""
         for position in list(changes):
             axis, near = self._domains[position].axis, self._values[position]
-            if not isinstance(axis, Numbers) or not axis.feature.profile or math.isnan(near):
+            if not isinstance(axis, NumericAxis) or not axis.feature.profile or math.isnan(near):
                 continue
             low, high = rounded_inward(axis.feature.profile.low, axis.feature.profile.high, axis.decimals)
             while line := _between(near, changes[position], low, high, axis.decimals)[: self._left]:
@@ -151,12 +153,12 @@ class _Probe:
         self._left -= len(trials)
         answers = self._model.answer(changed_rows(self._values, trials))
         met = np.flatnonzero(self._wanted[answers.predictions])
-        leads = (
+        margins = (
             np.zeros(len(trials))
             if answers.probabilities is None
-            else _leads(answers.probabilities, self._wanted)
+            else _margins(answers.probabilities, self._wanted)
         )
-        return [trials[place] for place in met], leads
+        return [trials[place] for place in met], margins
 
     def _cost(self, changes: Changes) -> Cost:
         distances = (self._domains[p].distance(self._values[p], target) for p, target in changes.items())
@@ -171,11 +173,11 @@ def changed_rows(values: Sequence[float], trials: Sequence[Changes]) -> Floats:
     return rows
 
 
-def _leads(probabilities: Floats, wanted: Mask) -> Floats:
+def _margins(probabilities: Floats, wanted: Mask) -> Floats:
     # Logarithms still show progress where a probability has all but vanished.
     logs = np.log(np.maximum(probabilities, 1e-300))
-    leads: Floats = logs[:, wanted].max(axis=1) - logs[:, ~wanted].max(axis=1)
-    return leads
+    margins: Floats = logs[:, wanted].max(axis=1) - logs[:, ~wanted].max(axis=1)
+    return margins
 
 
 def _between(near: float, far: float, low: float, high: float, decimals: int) -> list[float]:

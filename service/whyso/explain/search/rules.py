@@ -23,17 +23,17 @@ class RuleSearch(Prover):
         self._rules = [(self.space.box(rule.conditions), rule.label) for rule in model.rules]
 
     def reaches(self, region: Region, goal: Goal, budget: Budget) -> bool:
-        entrances = self._entrances(region, goal, budget)
-        return any(uncovered_part(part, blockers, budget) is not None for part, blockers in entrances)
+        ways_in = self._ways_in(region, goal, budget)
+        return any(uncovered_part(part, blockers, budget) is not None for part, blockers in ways_in)
 
     def cheapest(self, costs: ChangeCosts, goal: Goal, budget: Budget) -> Region | None:
         queue: Queue[tuple[Region, list[Box]]] = Queue()
-        for region, blockers in reversed(list(self._entrances(costs.reach, goal, budget))):
+        for region, blockers in reversed(list(self._ways_in(costs.reach, goal, budget))):
             queue.push(costs.cost(region), (region, blockers))
         while queue:
             region, blockers = queue.pop()
             obstacles, landing = obstacles_in(region, blockers, budget), costs.landing(region)
-            # An obstacle with one way round is taken at once: that raises the price without branching.
+            # An obstacle with one way round is taken at once: that raises the cost without branching.
             obstacle = next((box for box in obstacles if len(box) <= 1 or meets(landing, box)), None)
             if obstacle is None:
                 return region
@@ -42,7 +42,7 @@ class RuleSearch(Prover):
                 queue.push(costs.cost(part), (part, obstacles))
         return None
 
-    def _entrances(self, region: Region, goal: Goal, budget: Budget) -> Iterator[tuple[Region, list[Box]]]:
+    def _ways_in(self, region: Region, goal: Goal, budget: Budget) -> Iterator[tuple[Region, list[Box]]]:
         """The region's part in each wanted rule, with the unwanted rules that come first."""
         budget.spend(len(self._rules))
         blockers: list[Box] = []

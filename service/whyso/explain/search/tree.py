@@ -23,7 +23,7 @@ from whyso.schema.types import Floats
 _SLACK = 1e-9
 
 
-class _Descent(NamedTuple):
+class _SearchState(NamedTuple):
     """Every record of the region gets to these weighted nodes: splits that divide the region, and leaves."""
 
     region: Region
@@ -45,8 +45,8 @@ class TreeSearch(Prover):
         self._branches = {node: _branches(tree, node, self.space) for node in splits}
         self._values = tree.values
         self._labels: list[int] = tree.outcomes[0].tolist()
-        leads = partial(_best_leads, tree.schema.target, tree.values, self._branches)
-        self._best_leads = lru_cache(maxsize=32)(leads)
+        margins = partial(_best_margins, tree.schema.target, tree.values, self._branches)
+        self._best_margins = lru_cache(maxsize=32)(margins)
 
     def reaches(self, region: Region, goal: Goal, budget: Budget) -> bool:
         return self._first(region, lambda _: (0, 0.0), goal, budget) is not None
@@ -57,22 +57,22 @@ class TreeSearch(Prover):
     def _first(
         self, start: Region, cost: Callable[[Region], Cost], goal: Goal, budget: Budget
     ) -> Region | None:
-        leads = self._best_leads(goal)
-        queue: Queue[_Descent] = Queue()
-        queue.push(cost(start), _Descent(start, [(0, 1.0)], []))
+        margins = self._best_margins(goal)
+        queue: Queue[_SearchState] = Queue()
+        queue.push(cost(start), _SearchState(start, [(0, 1.0)], []))
         while queue:
             region, forks, leaves = self._advanced(queue.pop(), budget)
-            if sum(weight * leads[node] for node, weight in forks + leaves) < -_SLACK:
+            if sum(weight * margins[node] for node, weight in forks + leaves) < -_SLACK:
                 continue
             if not forks and self._label(leaves) in goal.wanted:
                 return region
             for part in self._parts(region, forks):
-                queue.push(cost(part), _Descent(part, forks, leaves))
+                queue.push(cost(part), _SearchState(part, forks, leaves))
         return None
 
-    def _advanced(self, descent: _Descent, budget: Budget) -> _Descent:
+    def _advanced(self, state: _SearchState, budget: Budget) -> _SearchState:
         """Follows every split on which the whole region goes the same way."""
-        region, pending, forks, leaves = descent.region, list(descent.forks), [], list(descent.leaves)
+        region, pending, forks, leaves = state.region, list(state.forks), [], list(state.leaves)
         steps = 0
         while pending:
             node, weight = pending.pop()
@@ -89,7 +89,7 @@ class TreeSearch(Prover):
                 forks.append((node, weight))
         if len(forks) + len(leaves) > 1:
             budget.spend(8 + steps + len(region) // 4)
-        return _Descent(region, forks, leaves)
+        return _SearchState(region, forks, leaves)
 
     def _parts(self, region: Region, forks: Paths) -> Iterator[Region]:
         """The region, divided at the fork that weighs most."""
@@ -122,14 +122,12 @@ def _branches(tree: Tree, node: int, space: Space) -> list[_Branch]:
         cells = [below, axis.known & ~below]
     else:
         cells = [0] * len(children)
-        for code, place in enumerate(
-            tree.routes[tree.route_start[node] :][: len(axis.feature.values)].tolist()
-        ):
+        for code, place in enumerate(tree.routes_of(node).tolist()):
             cells[place] |= 1 << axis.cell(code)
     return [_Branch(child, own, tree.share.item(child)) for child, own in zip(children, cells, strict=True)]
 
 
-def _best_leads(
+def _best_margins(
     target: Target, values: Floats, branches: dict[int, list[_Branch]], goal: Goal
 ) -> list[float]:
     """Per node, the most by which a leaf under it puts a wanted class ahead of the current one."""
@@ -138,7 +136,7 @@ def _best_leads(
         ahead = (values[:, positive] - target.threshold) * (-1 if goal.current == positive else 1)
     else:
         ahead = values[:, sorted(goal.wanted)].max(axis=1, initial=-1) - values[:, goal.current]
-    leads: list[float] = ahead.tolist()
+    margins: list[float] = ahead.tolist()
     for node in sorted(branches, reverse=True):
-        leads[node] = max(leads[branch.node] for branch in branches[node])
-    return leads
+        margins[node] = max(margins[branch.node] for branch in branches[node])
+    return margins

@@ -17,7 +17,7 @@ from whyso.rulelang.regions import Budget, Region, Space
 from whyso.schema.types import Ints
 
 
-class _Way(NamedTuple):
+class _Edit(NamedTuple):
     distance: float
     sides: tuple[tuple[int, Cells], ...]
 
@@ -41,28 +41,28 @@ class VoteSearch(Search):
         own = {p: self._allowed[p][cell.bit_length() - 1] for p, cell in costs.own.items()}
         moves = {position: found for position in own if (found := self._moves(position, costs))}
         for count in range(1, len(moves) + 1):
-            ways: dict[int, _Way] = {}
+            edits: dict[int, _Edit] = {}
             for changed in combinations(moves, count):
                 budget.spend(2 + len(own) // 8)
                 holding = self._all_rules
                 for position in own.keys() - changed:
                     holding &= own[position]
-                reached = {holding: _Way(0.0, ())}
+                reached = {holding: _Edit(0.0, ())}
                 for position in changed[:-1]:
                     reached = _extended(reached, moves[position], {}, budget)
-                _extended(reached, moves[changed[-1]], ways, budget)
-            labelled = zip(ways.values(), self._labels(ways, budget).tolist(), strict=True)
-            if winning := [way for way, label in labelled if label in goal.wanted]:
+                _extended(reached, moves[changed[-1]], edits, budget)
+            labelled = zip(edits.values(), self._labels(edits, budget).tolist(), strict=True)
+            if winning := [edit for edit, label in labelled if label in goal.wanted]:
                 return costs.own | dict(min(winning).sides)
         return None
 
-    def _moves(self, position: int, costs: ChangeCosts) -> dict[int, _Way]:
+    def _moves(self, position: int, costs: ChangeCosts) -> dict[int, _Edit]:
         """By the rules that it allows, the least change to one feature."""
         allowed, alike = self._allowed[position], dict[int, Cells]()
         for cell in members(costs.reach[position]):
             alike[allowed[cell]] = alike.get(allowed[cell], 0) | 1 << cell
         return {
-            rules: _Way(costs.move(position, cells).distance, ((position, cells),))
+            rules: _Edit(costs.move(position, cells).distance, ((position, cells),))
             for rules, cells in alike.items()
             if not cells & costs.own[position]
         }
@@ -79,13 +79,13 @@ class VoteSearch(Search):
 
 
 def _extended(
-    ways: dict[int, _Way], moves: dict[int, _Way], best: dict[int, _Way], budget: Budget
-) -> dict[int, _Way]:
-    """Adds each move to each way, and keeps in `best` the shortest for each set of rules."""
-    budget.spend(1 + len(ways) * len(moves) // 4)
-    for holding, way in ways.items():
+    edits: dict[int, _Edit], moves: dict[int, _Edit], best: dict[int, _Edit], budget: Budget
+) -> dict[int, _Edit]:
+    """Adds each move to each edit, and keeps in `best` the shortest for each set of rules."""
+    budget.spend(1 + len(edits) * len(moves) // 4)
+    for holding, edit in edits.items():
         for allowed, move in moves.items():
-            rules, distance = holding & allowed, way.distance + move.distance
+            rules, distance = holding & allowed, edit.distance + move.distance
             if rules not in best or distance < best[rules].distance:
-                best[rules] = _Way(distance, way.sides + move.sides)
+                best[rules] = _Edit(distance, edit.sides + move.sides)
     return best

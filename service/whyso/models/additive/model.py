@@ -1,4 +1,4 @@
-"""What Bayes, linear, kernel and network models share: a class's score is a base and one term per feature."""
+"""What Bayes, linear, kernel and network models share: a score is a base and a contribution per feature."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
@@ -28,29 +28,29 @@ class Contributions(ABC):
     scores: Floats
 
     @abstractmethod
-    def leads(self, winners: Ints, rivals: Ints) -> Floats:
-        """[feature, row]: how much each value adds to the winner's lead over the rival."""
+    def margins(self, winners: Ints, runners_up: Ints) -> Floats:
+        """[feature, row]: how much each value adds to the winner's margin over the runner-up."""
 
     @abstractmethod
     def terms(self) -> Floats:
         """[class, feature], for a block of one row."""
 
-    def further_evidence(self, winner: int) -> Json:
+    def extra_evidence(self, winner: int) -> Json:
         """More keys for the explanation of a block of one row."""
         return {}
 
 
 class ExactContributions(Contributions):
-    """Terms, as [class, feature, row], whose sum is the computation itself."""
+    """Contributions, as [class, feature, row], whose sum is the computation itself."""
 
     def __init__(self, base: Floats, terms: Floats) -> None:
         self._terms = terms
         self.scores = base[:, None] + terms.sum(axis=1)
 
-    def leads(self, winners: Ints, rivals: Ints) -> Floats:
+    def margins(self, winners: Ints, runners_up: Ints) -> Floats:
         rows = np.arange(len(winners))
-        leads: Floats = self._terms[winners, :, rows] - self._terms[rivals, :, rows]
-        return leads.T
+        margins: Floats = self._terms[winners, :, rows] - self._terms[runners_up, :, rows]
+        return margins.T
 
     def terms(self) -> Floats:
         return self._terms[:, :, 0]
@@ -59,7 +59,7 @@ class ExactContributions(Contributions):
 @dataclass(frozen=True, eq=False)
 class AdditiveModel(Model):
     schema: Schema
-    features: tuple[int, ...]  # the sorted positions of the features that have terms
+    features: tuple[int, ...]  # the sorted positions of the features that contribute
 
     exact: ClassVar[bool]
     largest_number = LARGEST_NUMBER
@@ -88,7 +88,7 @@ class AdditiveModel(Model):
     @property
     @abstractmethod
     def base(self) -> Floats:
-        """Each class's score before any term."""
+        """Each class's score before any contribution."""
 
     @cached_property
     def block_rows(self) -> int:
@@ -134,13 +134,13 @@ def require_temperature(temperature: float) -> None:
 
 @dataclass(eq=False)
 class AdditiveAnswers(Answers):
-    """Only the last block's evaluation is kept; the others are made again when they are to be worded."""
+    """Keeps only the last block's contributions; the others are computed again for their reasons."""
 
     model: AdditiveModel
     scores: Floats
     last: Contributions | None
 
-    def _evaluation(self, block: slice) -> Contributions:
+    def _contributions(self, block: slice) -> Contributions:
         count = len(self.batch)
         last_start = (count - 1) - (count - 1) % self.model.block_rows
         if self.last and block.start == last_start and block.stop >= count:
@@ -156,19 +156,19 @@ class AdditiveAnswers(Answers):
         model, reasons = self.model, []
         for block in model.blocks(len(self.batch)):
             winners = self.predictions[block]
-            rivals = _runners_up(self.scores[:, block], winners)
+            runners_up = _runners_up(self.scores[:, block], winners)
             with np.errstate(invalid="ignore"):  # Two classes that are both ruled out have no difference.
-                leads = self._evaluation(block).leads(winners, rivals)
-                head_start = model.base[winners] - model.base[rivals]
+                margins = self._contributions(block).margins(winners, runners_up)
+                base_margin = model.base[winners] - model.base[runners_up]
             values = model.one_hot.values(self.batch.rows[block])
-            reasons += model.reason_writer.reasons(winners, rivals, head_start, leads, values)
+            reasons += model.reason_writer.reasons(winners, runners_up, base_margin, margins, values)
         for row in self._all_ruled_out.nonzero()[0].tolist():
             reasons[row] = model.reason_writer.by_priors(self.predictions[row])
         return reasons
 
     def explanation(self, row: int) -> Json:
-        model, evaluation = self.model, self._evaluation(slice(row, row + 1))
-        terms, scores = evaluation.terms(), self.scores[:, row]
+        model, contributions = self.model, self._contributions(slice(row, row + 1))
+        terms, scores = contributions.terms(), self.scores[:, row]
         explanation = {
             "kind": "sum",
             "exact": model.exact,
@@ -188,7 +188,7 @@ class AdditiveAnswers(Answers):
         }
         if not model.exact:
             explanation["remainder"] = self._by_class((scores - model.base - terms.sum(axis=1)).tolist())
-        return explanation | evaluation.further_evidence(self.predictions[row])
+        return explanation | contributions.extra_evidence(self.predictions[row])
 
     def _by_class(self, scores: list[float]) -> Json:
         pairs = zip(self.batch.schema.target.classes, scores, strict=True)
@@ -206,5 +206,5 @@ def _runners_up(scores: Floats, winners: Ints) -> Ints:
     # Single precision hides the rounding that differs from batch to batch.
     others = scores.clip(-1e38, 1e38).astype(np.float32)
     others[winners, np.arange(len(winners))] = -np.inf
-    rivals: Ints = others.argmax(axis=0)
-    return rivals
+    runners_up: Ints = others.argmax(axis=0)
+    return runners_up

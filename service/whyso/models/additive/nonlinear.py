@@ -1,7 +1,7 @@
-"""Records as points, for the families whose scores are not sums: kernel SVMs and networks.
+"""Records as points, for the kinds whose scores are not sums: kernel SVMs and networks.
 
 The origin is the typical record. Its scores are the base, and integrated gradients (Sundararajan, Taly and
-Yan, 2017) share out among the features what the scores gain on the way from there to the record.
+Yan, 2017) split the change from there to the record into a contribution per feature.
 """
 
 from abc import abstractmethod
@@ -20,8 +20,8 @@ FARTHEST = 1e9
 
 
 class Embedding:
-    """Each slot with a gain is an axis. A value lies its amount times the gain along its slot's axis, less
-    `usual`, the category's share of the training rows. A value whose slot has no gain stays at the origin.
+    """Each one-hot column with a gain is an axis. A value lies its amount times the gain along its axis, less
+    `usual`, the category's share of the training rows. A value whose column has no gain stays at the origin.
     """
 
     def __init__(self, one_hot: OneHot, center: Floats, gains: Floats, usual: Floats) -> None:
@@ -31,7 +31,7 @@ class Embedding:
         self._firsts = self.owners.searchsorted(np.arange(len(center)))
 
     def steps(self, values: Floats) -> tuple[Ints, Floats]:
-        """Each value's slot and its scaled amount, both as [feature, row]."""
+        """Each value's one-hot column and its scaled amount, both as [feature, row]."""
         located = self.one_hot.locate(values)
         amounts = self.one_hot.amounts(values, self.center)
         amounts *= self.gains.take(located)
@@ -53,8 +53,8 @@ class NonlinearModel(AdditiveModel):
     """The fields are those of `Embedding`."""
 
     center: Floats  # [feature]
-    gains: Floats  # [slot]
-    usual: Floats  # [slot]
+    gains: Floats  # [one-hot column]
+    usual: Floats  # [one-hot column]
 
     exact = False
 
@@ -79,21 +79,21 @@ class NonlinearModel(AdditiveModel):
 
 class IntegratedGradients(Contributions):
     def __init__(self, embedding: Embedding, points: Floats) -> None:
-        self._space, self._points = embedding, points
+        self._embedding, self._points = embedding, points
 
     @abstractmethod
-    def mean_gradient(self, mixes: Floats) -> Floats:
-        """[axis, mix]: along the way, of a weighted sum of the scores.
+    def mean_gradient(self, class_weights: Floats) -> Floats:
+        """[axis, sum]: the mean gradient, along the path, of a weighted sum of the scores.
 
-        `mixes` is [class, mix], with one mix for each row, or any number for a block of one row.
+        `class_weights` is [class, sum], with one sum per row, or any number for a block of one row.
         """
 
-    def _shares(self, mixes: Floats) -> Floats:
-        return self._space.by_feature(self._points * self.mean_gradient(mixes))
+    def _shares(self, class_weights: Floats) -> Floats:
+        return self._embedding.by_feature(self._points * self.mean_gradient(class_weights))
 
-    def leads(self, winners: Ints, rivals: Ints) -> Floats:
+    def margins(self, winners: Ints, runners_up: Ints) -> Floats:
         classes = np.arange(len(self.scores))[:, None]
-        return self._shares((classes == winners).astype(np.float64) - (classes == rivals))
+        return self._shares((classes == winners).astype(np.float64) - (classes == runners_up))
 
     def terms(self) -> Floats:
         return self._shares(np.eye(len(self.scores))).T

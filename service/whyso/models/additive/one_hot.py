@@ -1,4 +1,4 @@
-"""The layout that the adding families share: every value of a feature selects one row of a table."""
+"""The one-hot layout of additive models: every value of a feature selects one weight per class."""
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
@@ -10,7 +10,7 @@ from whyso.schema.types import Floats, Ints
 
 
 class OneHot:
-    """Each feature has a run of slots: one per category, or one for all its numbers, and last one for null.
+    """Each feature has adjacent columns: one per category, or one for all its numbers, then one for null.
 
     Arrays of values are laid out [feature, row], with the features in the order of `positions`.
     """
@@ -23,9 +23,8 @@ class OneHot:
         self.nulls = np.cumsum(widths) - 1
         self.starts = self.nulls + 1 - widths
         self.count = int(widths.sum())
-        self._nominal, self._first, self._last = np.array([~self.numeric, self.starts, self.nulls], float)[
-            ..., None
-        ]
+        as_floats = np.array([~self.numeric, self.starts, self.nulls], float)
+        self._categorical, self._first, self._last = as_floats[..., None]
 
     def runs(self) -> Iterator[tuple[Feature, slice]]:
         for feature, start, null in zip(self.features, self.starts, self.nulls, strict=True):
@@ -33,7 +32,7 @@ class OneHot:
 
     @cached_property
     def owners(self) -> Ints:
-        """The feature of each slot."""
+        """The feature of each column."""
         return np.repeat(np.arange(len(self.features)), self.nulls + 1 - self.starts)
 
     def values(self, rows: Floats) -> Floats:
@@ -41,13 +40,13 @@ class OneHot:
         return values
 
     def locate(self, values: Floats) -> Ints:
-        # A number times 0 is its feature's first slot. NaN stays NaN, which fmin replaces.
-        one_hot = values * self._nominal
-        one_hot += self._first
-        return np.asarray(np.fmin(one_hot, self._last, out=one_hot), dtype=np.int64)
+        # A number times 0 is its feature's first column. NaN stays NaN, which fmin replaces.
+        columns = values * self._categorical
+        columns += self._first
+        return np.asarray(np.fmin(columns, self._last, out=columns), dtype=np.int64)
 
     def amounts(self, values: Floats, center: Floats) -> Floats:
-        """How many times each value's slot counts: a number by its distance from the centre, others once."""
+        """How many times each value's column counts: a number by its distance from the centre, else once."""
         amounts = values - center[:, None]
         amounts[~self.numeric] = 1
         np.copyto(amounts, 1, where=np.isnan(amounts))

@@ -18,20 +18,20 @@ from whyso.text import quoted
 _Texts: TypeAlias = NDArray[np.object_]
 
 # Three places for what speaks for the answer, strongest first, and one for what speaks against it.
-_JOINTS = (" because of ", ", ", ", ", ", despite ")
+_CONNECTIVES = (" because of ", ", ", ", ", ", despite ")
 _NEGLIGIBLE = 1e-9
 _SHARE_WORTH_NAMING = 0.05
 
 
 class ReasonWriter:
     def __init__(self, target: Target, one_hot: OneHot, exact: bool) -> None:
-        self._slots = one_hot
+        self._one_hot = one_hot
         self._classes = _texts(map(quoted, target.classes))
         threshold = "" if target.threshold is None else f" at the threshold {number_text(target.threshold)}"
-        self._rivals = " rather than " + self._classes + threshold
+        self._runners_up = " rather than " + self._classes + threshold
         self._ending = "" if exact else " (an estimate)"
         clauses = _texts([*(text for f in one_hot.features for text in _clauses(f)), "the base score"])
-        self._clauses = np.array([[*(joint + clauses), ""] for joint in _JOINTS], dtype=object)
+        self._clauses = np.array([[*(connective + clauses), ""] for connective in _CONNECTIVES], dtype=object)
         self._takes_number = np.zeros(one_hot.count + 2, dtype=bool)
         self._takes_number[one_hot.starts[one_hot.numeric]] = True
 
@@ -39,16 +39,16 @@ class ReasonWriter:
         return f"{self._classes[winner]} by the priors, since zero counts rule out every class"
 
     def reasons(
-        self, winners: Ints, rivals: Ints, head_start: Floats, leads: Floats, values: Floats
+        self, winners: Ints, runners_up: Ints, base_margin: Floats, margins: Floats, values: Floats
     ) -> list[str]:
-        rows, base = np.arange(len(winners)), self._slots.count
-        named, worth_naming = _strongest(np.concatenate([leads, head_start[None]]))
-        one_hot = np.concatenate([self._slots.locate(values), np.full((1, len(rows)), base)])
-        chosen = np.where(worth_naming, one_hot[named, rows], base + 1)
-        clauses = self._clauses[np.arange(len(_JOINTS))[:, None], chosen]
+        rows, base = np.arange(len(winners)), self._one_hot.count
+        named, worth_naming = _strongest(np.concatenate([margins, base_margin[None]]))
+        columns = np.concatenate([self._one_hot.locate(values), np.full((1, len(rows)), base)])
+        chosen = np.where(worth_naming, columns[named, rows], base + 1)
+        clauses = self._clauses[np.arange(len(_CONNECTIVES))[:, None], chosen]
         places, owners = self._takes_number[chosen].nonzero()
         clauses[places, owners] += _number_texts(values[named[places, owners], owners])
-        parts = [self._classes[winners].tolist(), self._rivals[rivals].tolist(), *clauses.tolist()]
+        parts = [self._classes[winners].tolist(), self._runners_up[runners_up].tolist(), *clauses.tolist()]
         return list(map("".join, zip(*parts, [self._ending] * len(rows), strict=True)))
 
 
@@ -57,22 +57,22 @@ def _texts(texts: Iterable[str]) -> _Texts:
 
 
 def _clauses(feature: Feature) -> list[str]:
-    """One for each of the feature's slots. A number's clause lacks the number."""
+    """One for each of the feature's one-hot columns. A number's clause lacks the number."""
     name = quoted(feature.name)
     known = [f"{name} = "] if feature.numeric else [f"{name} = {quoted(value)}" for value in feature.values]
     return [*known, *[f"an unlisted {name}"] * feature.open, f"a missing {name}"]
 
 
-def _strongest(leads: Floats) -> tuple[Ints, Mask]:
-    """[place, row]: which lead stands at each place of the line, and whether it is large enough to say."""
+def _strongest(margins: Floats) -> tuple[Ints, Mask]:
+    """[place, row]: which margin goes at each place of the line, and whether it is large enough to name."""
     # Single precision hides the rounding that differs from batch to batch.
-    left = leads.T.clip(-1e38, 1e38).astype(np.float32, order="C")
+    left = margins.T.clip(-1e38, 1e38).astype(np.float32, order="C")
     rows = np.arange(len(left))
-    named = np.empty((len(_JOINTS), len(left)), dtype=np.int64)
+    named = np.empty((len(_CONNECTIVES), len(left)), dtype=np.int64)
     strengths = np.empty(named.shape)
     named[-1] = left.argmin(axis=1)
     strengths[-1] = -left[rows, named[-1]]
-    for place in range(len(_JOINTS) - 1):
+    for place in range(len(_CONNECTIVES) - 1):
         named[place] = best = left.argmax(axis=1)
         strengths[place] = left[rows, best]
         left[rows, best] = 0

@@ -10,10 +10,10 @@ from whyso.schema.numbers import number_text
 
 def _by_feature(model: Bayes) -> Iterator[FeatureFigures]:
     """P(value | class) for each category or bin; for a normal density, its mean and deviation."""
-    bells = zip(model.means.tolist(), model.deviations.tolist(), strict=True)
+    normals = zip(model.means.tolist(), model.deviations.tolist(), strict=True)
     for place, feature in enumerate(model.one_hot.features):
         if model.normal[place]:
-            yield FeatureFigures(feature.name, "normal", ["mean", "standard deviation"], list(next(bells)))
+            yield FeatureFigures(feature.name, "normal", ["mean", "standard deviation"], list(next(normals)))
             continue
         start, width = model.starts[place], model.widths[place]
         edges = model.edges[place, : width - 1].tolist()

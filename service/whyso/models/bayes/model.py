@@ -19,10 +19,10 @@ _FARTHEST = 1e150
 
 @dataclass(frozen=True, eq=False)
 class Bayes(AdditiveModel):
-    """`likelihoods` has a run of rows for each of `features`: one per category, or one per bin.
+    """`likelihoods` has adjacent rows for each of `features`: one per category, or one per bin.
 
-    A feature's row of `edges` is filled up with `LARGEST_NUMBER`; bin i is (edges[i - 1], edges[i]]. A
-    numeric feature without edges has no run, but a normal density: the next row of `means` and `deviations`.
+    A feature's row of `edges` is padded with `LARGEST_NUMBER`; bin i is (edges[i - 1], edges[i]]. A
+    numeric feature without edges has none, but a normal density: the next row of `means` and `deviations`.
     """
 
     priors: Floats  # [class]
@@ -42,7 +42,7 @@ class Bayes(AdditiveModel):
         self._require_floats("edges", len(self.features), None, high=LARGEST_NUMBER)
         require(self.edges.shape[1] <= MAX_EDGES, "a feature has too many bins")
         require((np.diff(self.edges) >= 0).all(), "its bins are out of order")
-        require(self.one_hot.numeric[self._binned].all(), "a nominal feature has bins")
+        require(self.one_hot.numeric[self._binned].all(), "a categorical feature has bins")
         self._require_floats("likelihoods", int(self.widths.sum()), class_count, low=0, high=1)
         shape = int(self.normal.sum()), class_count
         self._require_floats("means", *shape, high=LARGEST_NUMBER)
@@ -63,7 +63,7 @@ class Bayes(AdditiveModel):
 
     @cached_property
     def widths(self) -> Ints:
-        """The length of each feature's run of likelihoods."""
+        """How many rows of `likelihoods` each feature has."""
         bins = (self.edges < LARGEST_NUMBER).sum(axis=1) + self._binned
         return np.where(self.one_hot.numeric, bins, self.one_hot.nulls - self.one_hot.starts)
 
@@ -81,7 +81,7 @@ class Bayes(AdditiveModel):
         return np.ascontiguousarray(_log(np.vstack([self.likelihoods, np.ones(len(self.priors))])).T)
 
     @cached_property
-    def _bells(self) -> tuple[Floats, Floats, Floats]:
+    def _normals(self) -> tuple[Floats, Floats, Floats]:
         """Means, deviations and the log densities at the means, each as [class, feature, 1]."""
         means, deviations = self.means.T[:, :, None], self.deviations.T[:, :, None]
         return means, deviations, -np.log(deviations * math.sqrt(2 * math.pi))
@@ -99,7 +99,7 @@ class Bayes(AdditiveModel):
         return ExactContributions(self.base, terms)
 
     def _log_densities(self, numbers: Floats) -> Floats:
-        means, deviations, peaks = self._bells
+        means, deviations, peaks = self._normals
         distances = np.minimum(np.abs(numbers - means) / deviations, _FARTHEST)
         return np.where(np.isnan(numbers), 0.0, peaks - 0.5 * distances * distances)
 

@@ -26,7 +26,7 @@ _MIN_RISE = 1e-8
 class Similarity(NamedTuple):
     """exp(-gamma |x - v|²) or (gamma x·v + 1)^degree: a curve over an argument that sums over the axes.
 
-    Vectors are [vector, axis], points [axis, row], and what they give is [vector, row].
+    Vectors are [vector, axis], points [axis, row], and results are [vector, row].
     """
 
     shape: Shape
@@ -158,19 +158,19 @@ class _Comparison(IntegratedGradients):
         self._similarities = model.similarity.curve(self._rises + model.starts)
         self.scores = model.bias[:, None] + model.coefficients @ self._similarities
 
-    def mean_gradient(self, mixes: Floats) -> Floats:
+    def mean_gradient(self, class_weights: Floats) -> Floats:
         model, similarity = self._model, self._model.similarity
         tangents = model.at_origin * (1 if model.shape == "rbf" else model.degree)
         slopes = np.repeat(tangents, self._rises.shape[1], axis=1)
         steep = np.abs(self._rises) > _MIN_RISE
         np.divide(self._similarities - model.at_origin, self._rises, out=slopes, where=steep)
-        weights = model.coefficients.T @ mixes
+        weights = model.coefficients.T @ class_weights
         weights *= slopes
         gradient: Floats = similarity.pull * (model.vectors.T @ weights)
         gradient -= similarity.drag * self._points * weights.sum(axis=0)
         return gradient
 
-    def further_evidence(self, winner: int) -> Json:
+    def extra_evidence(self, winner: int) -> Json:
         scores = self._model.coefficients[winner] * self._similarities[:, 0]
         strongest = np.argsort(-np.abs(scores), kind="stable")[:_NAMED_VECTORS].tolist()
         return {"support_vectors": [self._entry(v, float(scores[v])) for v in strongest if scores[v]]}

@@ -20,16 +20,16 @@ _LARGEST_WEIGHT = 1e150
 
 @dataclass(frozen=True, eq=False)
 class Linear(AdditiveModel):
-    """`weights` has a run of rows for each of `features`, as `OneHot` lays them out.
+    """`weights` has adjacent rows for each of `features`, as `OneHot` lays them out.
 
     A numeric feature has two rows: its weight per unit above its `center`, then its score when null. A
-    nominal one has a score per category (and one for unlisted ones, if it is open), then its score when null.
+    categorical one has a score per category (and one for unlisted ones, if it is open), then one for null.
     The probabilities are the softmax of the scores divided by `temperature`.
     """
 
     bias: Floats  # [class]
-    center: Floats  # [feature]; 0 for a nominal one
-    weights: Floats  # [slot, class]
+    center: Floats  # [feature]; 0 for a categorical one
+    weights: Floats  # [one-hot column, class]
     temperature: float = 1.0
     margins: tuple[float, ...] = ()  # an SVM's 2/‖w‖ for each class; 0 where it found no direction
 

@@ -13,7 +13,7 @@ from whyso.schema.types import Floats, Ints
 class NumberScaler:
     """Measures the numbers in `columns`, each in steps of its divisor.
 
-    A null stands at its column's fill and, where the column has a gap, that far off to the side. So it is
+    A null lies at its column's fill and, where the column has a gap, that far off to the side. So it is
     never the same as a known number there, and is the same as another null.
     """
 
@@ -43,14 +43,14 @@ class NumberScaler:
 
 def _unit_length(numbers: Floats) -> Floats:
     lengths = np.hypot.reduce(numbers, axis=1, keepdims=True, initial=0)
-    # Rounded, so that a record and its multiples fall on the very same point.
+    # Rounded, so that a record and its multiples fall on exactly the same point.
     unit: Floats = np.round(numbers / np.where(lengths > 0, lengths, 1), 14)
     return unit
 
 
 @dataclass(frozen=True, eq=False)
 class Discretizer:
-    """Gives each category or bin of `columns` a code. A column's last code, `size - 1`, is for null.
+    """Assigns each category or bin of `columns` a code. A column's last code, `size - 1`, is for null.
 
     The first `len(edges)` columns are numbers, and a number's code is the count of edges below it.
     """
@@ -61,7 +61,7 @@ class Discretizer:
 
     @cached_property
     def starts(self) -> Ints:
-        """Where each column's codes begin, when those of all columns stand in one line."""
+        """Where each column's codes begin, when those of all columns are concatenated."""
         return np.cumsum(self.sizes) - self.sizes
 
     def codes(self, rows: Floats) -> Ints:
@@ -107,7 +107,7 @@ class Metric:
         return Points(np.ascontiguousarray(coordinates), np.ascontiguousarray(codes))
 
     def differences(self, coded: int, codes: Ints) -> Floats:
-        """From each of `codes` to every code of the column at the place `coded` in the coding."""
+        """From each of `codes` to every code of the column at index `coded` in the discretizer."""
         start, size = self.discretizer.starts[coded], self.discretizer.sizes[coded]
         if self.overlap:
             return np.not_equal.outer(codes, np.arange(size)).astype(np.float64)

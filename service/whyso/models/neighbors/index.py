@@ -29,11 +29,11 @@ MAX_BINS = 100
 
 
 def discretizer_of(features: Sequence[Feature], edges: Floats) -> Discretizer:
-    """The nominal features, after the numeric ones if those have `edges`."""
+    """The categorical features, after the numeric ones if those have `edges`."""
     binned = [column for column, feature in enumerate(features) if feature.numeric and len(edges)]
-    nominal = [column for column, feature in enumerate(features) if not feature.numeric]
-    sizes = [edges.shape[1] + 2] * len(binned) + [features[column].code_count + 1 for column in nominal]
-    return Discretizer(np.array(binned + nominal, dtype=np.int64), np.array(sizes, dtype=np.int64), edges)
+    categorical = [column for column, feature in enumerate(features) if not feature.numeric]
+    sizes = [edges.shape[1] + 2] * len(binned) + [features[column].code_count + 1 for column in categorical]
+    return Discretizer(np.array(binned + categorical, dtype=np.int64), np.array(sizes, dtype=np.int64), edges)
 
 
 @dataclass(frozen=True, eq=False)

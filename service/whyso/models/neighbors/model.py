@@ -39,7 +39,7 @@ class _VoteCounts(NamedTuple):
 
 @dataclass(eq=False)
 class NeighborAnswers(Answers):
-    """Keeps one block's ballots at a time, so that memory does not grow with the number of voters."""
+    """Keeps one block's votes at a time, so that memory does not grow with the number of voters."""
 
     model: Neighbors
     counts: _VoteCounts
@@ -57,7 +57,7 @@ class NeighborAnswers(Answers):
         return answers
 
     def _count(self, block: slice) -> Floats:
-        """Fills in a block's answers and tally, and returns the classes' shares of the vote."""
+        """Fills in a block's answers and counts, and returns the classes' shares of the vote."""
         target, examples = self.model.schema.target, self.model.examples
         votes = self._votes_from(block.start)
         totals = votes.totals

@@ -81,12 +81,12 @@ class NearestSearch:
         self._penalties = penalties
         self._count = len(penalties)
         sizes = np.array(metric.table_sizes, dtype=np.int64)
-        self._slots = places.codes + np.cumsum(sizes) - sizes
+        self._code_indexes = places.codes + np.cumsum(sizes) - sizes
         # Columns of few codes join the matrix product as one-hot axes, while memory allows.
         narrow = sizes <= _MAX_ONE_HOT_CODES
         narrow &= np.cumsum(narrow * sizes * (self._count + 2 * sizes)) <= _MAX_ONE_HOT_CELLS
         self._wide: list[int] = np.flatnonzero(~narrow).tolist()
-        self._one_hot_slots = np.flatnonzero(np.repeat(narrow, sizes))
+        self._one_hot_indexes = np.flatnonzero(np.repeat(narrow, sizes))
         self._tables = {
             coded: metric.differences(coded, np.arange(sizes[coded])) ** 2
             for coded in np.flatnonzero(narrow).tolist()
@@ -116,9 +116,9 @@ class NearestSearch:
         """[axis, example], such that |q|² - 2 q·e + |e|² + the tables' entries is a single product."""
         points = (self._places.coordinates - self._center) / self._radius
         axes = points.shape[1] + 2
-        matrix = np.zeros((axes + len(self._one_hot_slots), self._count), dtype=np.float32)
+        matrix = np.zeros((axes + len(self._one_hot_indexes), self._count), dtype=np.float32)
         matrix[0], matrix[1], matrix[2:axes] = 1, np.einsum("ij,ij->i", points, points), -2 * points.T
-        one_hot = self._one_hot_slots.searchsorted(self._slots[:, narrow])
+        one_hot = self._one_hot_indexes.searchsorted(self._code_indexes[:, narrow])
         matrix[axes + one_hot.T, np.arange(self._count)] = 1
         matrix *= self._penalties.astype(np.float32)
         return matrix
@@ -136,7 +136,7 @@ class NearestSearch:
         return candidates_of(queries, examples, squared, len(rows))
 
     def _lookups(self, codes: Ints) -> Floats:
-        """Each query's squared difference from every code of every column, as [query, slot]."""
+        """Each query's squared difference from every code of every column, as [query, code]."""
         if not codes.shape[1]:
             return np.empty(codes.shape)
         tables, differences = self._tables, self._metric.differences
@@ -163,14 +163,16 @@ class NearestSearch:
         """Squared distances as [query, example], and the queries' squared lengths, both in radii."""
         queries = np.empty((len(coordinates), len(self._matrix)), dtype=np.float32)
         axes = coordinates.shape[1] + 2
-        # Clipping averts overflow, and so far out the allowance for error takes in every example anyway.
+        # Clipping averts overflow, and so far out the error bound admits every example anyway.
         points = np.maximum(np.minimum((coordinates - self._center) / self._radius, 1e12), -1e12)
         queries[:, 0], queries[:, 1], queries[:, 2:axes] = np.einsum("ij,ij->i", points, points), 1, points
         if self._tables:
-            queries[:, axes:] = lookups.take(self._one_hot_slots, axis=1) / self._radius**2
+            queries[:, axes:] = lookups.take(self._one_hot_indexes, axis=1) / self._radius**2
         estimates = queries @ self._matrix
         for coded in self._wide:
-            estimates += lookups.take(self._slots[:, coded], axis=1) * (self._penalties / self._radius**2)
+            estimates += lookups.take(self._code_indexes[:, coded], axis=1) * (
+                self._penalties / self._radius**2
+            )
         return estimates, queries[:, 0]
 
     def _measure(self, coordinates: Floats, lookups: Floats, queries: Ints, examples: Ints) -> Floats:
@@ -178,7 +180,7 @@ class NearestSearch:
         steps -= coordinates.take(queries, axis=0)
         squared: Floats = np.einsum("ij,ij->i", steps, steps)
         if lookups.size:
-            slots = self._slots.take(examples, axis=0)
-            slots += queries[:, np.newaxis] * lookups.shape[1]
-            squared += np.einsum("ij->i", lookups.take(slots))
+            indexes = self._code_indexes.take(examples, axis=0)
+            indexes += queries[:, np.newaxis] * lookups.shape[1]
+            squared += np.einsum("ij->i", lookups.take(indexes))
         return squared * self._penalties[examples]

@@ -15,7 +15,7 @@ _EXACT = 1e-200
 
 
 class Votes(NamedTuple):
-    """A shortlist, with the vote of one row of each example: zero for those that do not vote."""
+    """Candidates, with the vote of one row of each example: zero for those that do not vote."""
 
     examples: Ints
     squared: Floats
@@ -25,9 +25,9 @@ class Votes(NamedTuple):
 
 
 class DistinctExamples:
-    """The stored rows, with those merged that nothing tells apart, so that repeats cost a search nothing.
+    """The stored rows, with identical ones merged, so that repeats cost a search nothing.
 
-    They stand in an order of their own, whatever the order of the rows. A mass is a sum of row weights.
+    Their order does not depend on that of the rows. A mass is a sum of row weights.
     """
 
     def __init__(self, attributes: Floats, labels: Ints, weights: Floats, class_count: int) -> None:

@@ -104,23 +104,23 @@ class _Pass(IntegratedGradients):
         self._received = excitations(model.layers, points)
         self.scores = self._received[-1]
 
-    def mean_gradient(self, mixes: Floats) -> Floats:
+    def mean_gradient(self, class_weights: Floats) -> Floats:
         model = self._model
         count = 1 if len(model.hidden) == 1 else _STRETCHES
         between = (excitations(model.layers, self._points * (stop / count)) for stop in range(1, count))
         stretches = pairwise([model.at_origin, *between, self._received])
-        first, *others = (self._at_first_layer(mixes, start, stop) for start, stop in stretches)
+        first, *others = (self._at_first_layer(class_weights, start, stop) for start, stop in stretches)
         gradient: Floats = model.layers[0].weights.T @ sum(others, first) / count
         return gradient
 
     def _at_first_layer(self, gradient: Floats, start: list[Floats], stop: list[Floats]) -> Floats:
         for place in reversed(range(len(self._model.hidden))):
             gradient = self._model.layers[place + 1].weights.T @ gradient
-            gradient *= _share_awake(start[place], stop[place])
+            gradient *= _active_share(start[place], stop[place])
         return gradient
 
 
-def _share_awake(start: Floats, stop: Floats) -> Floats:
+def _active_share(start: Floats, stop: Floats) -> Floats:
     """The share of a straight line from start to stop that lies above 0."""
     above = np.maximum(stop, 0)
     above += np.maximum(start, 0)

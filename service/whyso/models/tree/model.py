@@ -32,10 +32,10 @@ class Leaf(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Tree(Model):
-    """Node 0 is the root. A node's children stand side by side, somewhere after it.
+    """Node 0 is the root. A node's children are adjacent, and come after it.
 
-    A numeric split sends values up to its threshold to the first child, and the rest to the second. A nominal
-    split looks its child up in `routes`, which holds one run per nominal split, in the order of the nodes.
+    A numeric split sends values up to its threshold to the first child, and the rest to the second. A
+    categorical split looks its child up in `routes`, which holds the routes of all such splits in node order.
     """
 
     schema: Schema
@@ -113,7 +113,7 @@ class Tree(Model):
         return np.array([*(len(feature.values) for feature in self.schema.features), 0])[self.feature]
 
     @cached_property
-    def route_start(self) -> Ints:
+    def _route_start(self) -> Ints:
         return np.cumsum(self._route_widths) - self._route_widths
 
     @cached_property
@@ -141,6 +141,17 @@ class Tree(Model):
         leaves = (node for node, _ in self.walk() if not self.children(node))
         return {node: f"L{number}" for number, node in enumerate(leaves, start=1)}
 
+    @cached_property
+    def leaf_counts(self) -> list[int]:
+        """How many leaves lie under each node."""
+        counts: list[int] = (self.feature == LEAF).astype(int).tolist()
+        for node in range(len(counts) - 1, 0, -1):
+            counts[self.parent[node]] += counts[node]
+        return counts
+
+    def routes_of(self, node: int) -> Ints:
+        return self.routes[self._route_start[node] :][: self._route_widths[node]]
+
     def branch(self, node: int) -> Condition:
         """The condition on the way from a node's parent to it."""
         parent = self.parent.item(node)
@@ -148,8 +159,7 @@ class Tree(Model):
         feature = self.schema.features[position]
         if feature.numeric:
             return Condition(position, ">" if place else "<=", (self.threshold.item(parent),))
-        routes = self.routes[self.route_start[parent] :][: len(feature.values)]
-        return among(position, feature, np.flatnonzero(routes == place).tolist())
+        return among(position, feature, np.flatnonzero(self.routes_of(parent) == place).tolist())
 
     def conditions(self, node: int) -> tuple[Condition, ...]:
         """All that is tested between the root and a node, merged."""
@@ -162,9 +172,9 @@ class Tree(Model):
     @cached_property
     def outcomes(self) -> tuple[NDArray[Any], Mask]:
         """Each node's prediction, and whether its classes tie."""
-        return self._settle(self.values)
+        return self._predictions_of(self.values)
 
-    def _settle(self, values: Floats) -> tuple[NDArray[Any], Mask]:
+    def _predictions_of(self, values: Floats) -> tuple[NDArray[Any], Mask]:
         if self.schema.target.numeric:
             return values[:, 0], np.zeros(len(values), dtype=bool)
         return self.schema.target.choose(values)
@@ -178,7 +188,7 @@ class Tree(Model):
         return {}
 
     def leaf(self, node: int) -> Leaf:
-        """A leaf's fixed description, worded once."""
+        """A leaf's fixed description, written once."""
         if node not in self._leaves:
             identifier, conditions = self.leaf_ids[node], self.conditions(node)
             outcome = self.outcome_text(self.outcomes[0][node])
@@ -201,7 +211,7 @@ class Tree(Model):
                 leaves, weights = zip(*paths, strict=True)
                 values[row] = np.dot(weights, self.values.take(leaves, axis=0))
             blended = list(blends)
-            predictions[blended], tied[blended] = self._settle(values[blended])
+            predictions[blended], tied[blended] = self._predictions_of(values[blended])
         probabilities = None if self.schema.target.numeric else values
         return PathAnswers(batch, predictions, probabilities, tied, self, nodes, blends)
 
@@ -231,9 +241,9 @@ class Tree(Model):
                 moving, nodes, values = moving[~unknown], nodes[~unknown], values[~unknown]
             places = (values > self.threshold.take(nodes)).astype(np.int64)
             if len(self.routes):
-                nominal = np.flatnonzero(~self._numeric_split[nodes])
-                places[nominal] = self.routes[
-                    self.route_start[nodes[nominal]] + values[nominal].astype(np.int64)
+                categorical = np.flatnonzero(~self._numeric_split[nodes])
+                places[categorical] = self.routes[
+                    self._route_start[nodes[categorical]] + values[categorical].astype(np.int64)
                 ]
             reached[moving] = nodes = self.first_child.take(nodes) + places
             inner = (self.feature.take(nodes) != LEAF).nonzero()[0]
@@ -244,7 +254,7 @@ class Tree(Model):
     def _steps(self) -> list[tuple[int, float, int, list[int] | None]]:
         """Per node: its feature, threshold, first child and routes, as plain values for `_paths`."""
         routes = self.routes.tolist()
-        runs = zip(self.route_start.tolist(), self._route_widths.tolist(), strict=True)
+        runs = zip(self._route_start.tolist(), self._route_widths.tolist(), strict=True)
         tables = [routes[start : start + width] if width else None for start, width in runs]
         columns = self.feature.tolist(), self.threshold.tolist(), self.first_child.tolist()
         return list(zip(*columns, tables, strict=True))

@@ -18,7 +18,7 @@ def promote(
     force: bool = False,
     if_version: int | None = None,
 ) -> int | None:
-    """Gives the version that the alias pointed at before. With `if_version`, that must be the one."""
+    """Returns the version that the alias pointed at before. With `if_version`, that must be the one."""
     checked_alias(alias)
     successor = StoredModel.from_directory(directory, Reference(name, version))
     while True:

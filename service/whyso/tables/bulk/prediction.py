@@ -164,5 +164,5 @@ def predict_part(request: BulkRequest, folder: Path, output: Path, name: Path) -
 
 
 def _holds_rows(name: Path) -> bool:
-    # Spark and its kin keep their bookkeeping under names that start with _ or a dot.
+    # Spark and similar tools keep their bookkeeping under names that start with _ or a dot.
     return format_of(name) == "parquet" and not any(part.startswith(("_", ".")) for part in name.parts)

@@ -17,9 +17,9 @@ lint: .venv/.lint
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# Needs the programs that .ci/run installs.
+# Needs the programs that .ci/install-programs installs.
 test-system: .venv/.system .venv/kserve
-	$(BIN)/pytest -q tests/system
+	PATH="$$PATH:$(CURDIR)/.venv/programs/bin" $(BIN)/pytest -q tests/system
 
 # KServe's client needs an older pandas than whyso is tested with.
 .venv/kserve: | $(BIN)/python

@@ -64,12 +64,24 @@ def traced(transformer: Any, columns: Columns) -> Columns:
 
 def _side_by_side(step: Any, columns: Columns) -> Columns:
     outputs: Columns = []
-    for name, part, _ in step.transformers_:
-        # No public attribute resolves names, masks, slices and selectors into positions.
-        chosen = [columns[position] for position in step._transformer_to_input_indices[name]]
-        if chosen and part != "drop":
-            outputs += traced(part, chosen)
+    for _, part, selector in step.transformers_:
+        if part != "drop" and (selected := [columns[position] for position in _positions(step, selector)]):
+            outputs += traced(part, selected)
     return outputs
+
+
+def _positions(step: Any, selector: Any) -> list[int]:
+    """Resolves a column selector from `transformers_`, where fitting has already called any callable."""
+    names = list(getattr(step, "feature_names_in_", []))
+
+    def position(key: Any, offset: int = 0) -> Any:
+        return names.index(key) + offset if isinstance(key, str) else key
+
+    positions = np.arange(step.n_features_in_)
+    if isinstance(selector, slice):
+        # A slice of names includes its end.
+        return list(positions[position(selector.start) : position(selector.stop, 1) : selector.step])
+    return list(positions[[position(key) for key in np.array(selector, dtype=object, ndmin=1)]])
 
 
 def _unchanged(step: Any, columns: Columns) -> Columns:

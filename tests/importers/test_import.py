@@ -25,7 +25,7 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from tests.support.tables import loans, records_of
 from whyso import load
 from whyso.errors import InvalidInput, InvalidRecords
-from whyso.importers import splits
+from whyso.importers import trees
 from whyso.importers.conversion import convert
 from whyso.inference.predictor import Predictor
 
@@ -199,7 +199,7 @@ def test_what_is_no_usable_model_is_refused(thing, complaint):
 
 
 def test_the_check_catches_a_conversion_that_forgets_float32(monkeypatch):
-    monkeypatch.setattr(splits, "_left", lambda inputs, limits: inputs <= limits)
+    monkeypatch.setattr(trees, "_left", lambda inputs, limits: inputs <= limits)
     with pytest.raises(InvalidInput, match="differ on"):
         convert(fitted(usual(tree()), loans()))
 

@@ -36,13 +36,13 @@ def tree(depth=6):
     return DecisionTreeClassifier(max_depth=depth, random_state=0)
 
 
-def prepared(numbers, categories, estimator, **settings):
+def pipeline(numbers, categories, estimator, **settings):
     parts = (make_pipeline(*numbers), NUMBERS), (make_pipeline(*categories), CATEGORIES)
     return make_pipeline(make_column_transformer(*parts, **settings), estimator)
 
 
-def usual(estimator, **settings):
-    return prepared(
+def typical(estimator, **settings):
+    return pipeline(
         [SimpleImputer(strategy="median"), StandardScaler()],
         [SimpleImputer(strategy="most_frequent"), OneHotEncoder(handle_unknown="ignore")],
         estimator,
@@ -69,23 +69,25 @@ def assert_same_answers(model, table):
 
 
 PIPELINES = {
-    "tree": lambda: usual(tree()),
-    "logistic": lambda: usual(LogisticRegression()),
-    "svm, sparse": lambda: usual(LinearSVC(), sparse_threshold=1),
-    "flags and a filler": lambda: prepared(
+    "tree": lambda: typical(tree()),
+    "logistic": lambda: typical(LogisticRegression()),
+    "svm, sparse": lambda: typical(LinearSVC(), sparse_threshold=1),
+    "indicators and a constant": lambda: pipeline(
         [SimpleImputer(add_indicator=True), MinMaxScaler()],
         [SimpleImputer(strategy="constant", fill_value="none"), OneHotEncoder(drop="first")],
         LogisticRegression(),
     ),
-    "rare categories, as frames": lambda: prepared(
+    "rare categories, as frames": lambda: pipeline(
         [RobustScaler(), SimpleImputer()],
         [OneHotEncoder(max_categories=3, drop="if_binary", sparse_output=False), StandardScaler()],
         LinearSVC(fit_intercept=False),
     ).set_output(transform="pandas"),
-    "tree that routes nulls": lambda: prepared(
+    "tree that routes nulls": lambda: pipeline(
         ["passthrough"], [OneHotEncoder()], tree(None), sparse_threshold=0
     ),
-    "tree on flags": lambda: prepared([SimpleImputer(add_indicator=True)], [OrdinalEncoder()], tree(None)),
+    "tree on indicators": lambda: pipeline(
+        [SimpleImputer(add_indicator=True)], [OrdinalEncoder()], tree(None)
+    ),
     "selector and remainder": lambda: make_pipeline(
         make_column_transformer(
             (OrdinalEncoder(), make_column_selector(dtype_exclude="number")), remainder="passthrough"
@@ -93,12 +95,12 @@ PIPELINES = {
         tree(3),
     ),
     "dropped columns": lambda: make_pipeline(make_column_transformer((SimpleImputer(), [1])), tree(3)),
-    "search": lambda: GridSearchCV(usual(tree()), {"decisiontreeclassifier__max_depth": [2]}, cv=2),
+    "search": lambda: GridSearchCV(typical(tree()), {"decisiontreeclassifier__max_depth": [2]}, cv=2),
 }
 
 
 @pytest.mark.parametrize("case", PIPELINES)
-def test_a_pipeline_gives_the_same_answers_on_new_rows(case):
+def test_a_pipeline_makes_the_same_predictions_on_new_rows(case):
     assert_same_answers(fitted(PIPELINES[case](), loans(missing=0.1)), loans(400, seed=1, missing=0.15))
 
 
@@ -109,7 +111,7 @@ def test_categories_and_classes_need_not_be_text(estimator, labels):
     table["home"] = table.home.map({"own": 1, "rent": 2, "with parents": 10})
     table["guarantor"] = table.guarantor == "yes"
     table["decision"] = table.decision.map(dict(zip(["accept", "review", "refuse"], labels, strict=True)))
-    assert_same_answers(fitted(prepared([StandardScaler()], [OneHotEncoder()], estimator), table), table)
+    assert_same_answers(fitted(pipeline([StandardScaler()], [OneHotEncoder()], estimator), table), table)
 
 
 @pytest.mark.parametrize("scalers", [[], [StandardScaler()], [RobustScaler(), MinMaxScaler()]])
@@ -126,7 +128,7 @@ def test_a_tied_leaf_answers_as_the_original_does():
     assert_same_answers(fitted(tree(), table), table)
 
 
-def test_a_lone_leaf():
+def test_a_single_leaf():
     table = pd.DataFrame({"x": [0, 0, 0], "y": list("abb")})
     assert_same_answers(fitted(tree(), table), table)
 
@@ -134,19 +136,19 @@ def test_a_lone_leaf():
 def test_a_regression_tree():
     table = loans(missing=0)
     table["decision"] = table.age * 2 + (table.home == "own") * 30
-    model = fitted(usual(DecisionTreeRegressor(max_depth=4)), table)
+    model = fitted(typical(DecisionTreeRegressor(max_depth=4)), table)
     numbers = [result["prediction"] for result in imported(model).predict(records_of(table))]
     assert numbers == model.predict(table.iloc[:, :-1]).tolist()
 
 
-def test_a_split_on_what_is_missing_says_so():
+def test_a_split_on_missing_values_becomes_is_missing():
     model = fitted(tree(), pd.DataFrame({"x": [1, 2, None, None], "y": list("aabb")}))
     assert imported(model).predict([{"x": None}])[0]["reason"] == "R1: IF x is missing THEN b"
 
 
-def test_terms_are_of_the_raw_columns_and_add_up_to_the_originals_scores():
+def test_contributions_use_the_raw_columns_and_add_up_to_the_originals_scores():
     table = loans()
-    model = fitted(usual(LogisticRegression()), table)
+    model = fitted(typical(LogisticRegression()), table)
     unseen = table[:1].assign(home="boat")
     evidence = imported(model).explain(records_of(unseen))[0]["explanation"]
     assert {term["feature"] for term in evidence["terms"]} == {*NUMBERS, *CATEGORIES}
@@ -155,9 +157,9 @@ def test_terms_are_of_the_raw_columns_and_add_up_to_the_originals_scores():
 
 def test_what_the_original_refuses_stays_refused():
     table = loans(missing=0)
-    model = imported(fitted(prepared([StandardScaler()], [OneHotEncoder()], LogisticRegression()), table))
-    for change, complaint in [({"age": None}, "required"), ({"home": "boat"}, "no category")]:
-        with pytest.raises(InvalidRecords, match=complaint):
+    model = imported(fitted(pipeline([StandardScaler()], [OneHotEncoder()], LogisticRegression()), table))
+    for change, message in [({"age": None}, "required"), ({"home": "boat"}, "no category")]:
+        with pytest.raises(InvalidRecords, match=message):
             model.predict([records_of(table)[0] | change])
 
 
@@ -185,7 +187,7 @@ def test_what_cannot_be_reproduced_is_refused_by_name(steps, named):
 
 
 @pytest.mark.parametrize(
-    ("thing", "complaint"),
+    ("thing", "message"),
     [
         (tree(), "not been fitted"),
         ({"model": 1}, "a dict"),
@@ -193,20 +195,20 @@ def test_what_cannot_be_reproduced_is_refused_by_name(steps, named):
         (tree().fit([[0], [1]], [[0, 1], [1, 0]]), "several targets"),
     ],
 )
-def test_what_is_no_usable_model_is_refused(thing, complaint):
-    with pytest.raises(InvalidInput, match=complaint):
+def test_an_unusable_model_is_refused(thing, message):
+    with pytest.raises(InvalidInput, match=message):
         convert(thing)
 
 
 def test_the_check_catches_a_conversion_that_forgets_float32(monkeypatch):
     monkeypatch.setattr(trees, "_left", lambda inputs, limits: inputs <= limits)
     with pytest.raises(InvalidInput, match="differ on"):
-        convert(fitted(usual(tree()), loans()))
+        convert(fitted(typical(tree()), loans()))
 
 
 def test_the_command_saves_a_model_that_loads(whyso):
     table = loans()
-    model = fitted(usual(tree(3)), table)
+    model = fitted(typical(tree(3)), table)
     joblib.dump(model, "loans.joblib", compress=3)
     done = whyso("import", "loans.joblib", "--trust", "--target", "decision")
     assert "agrees with the original" in done.stderr
@@ -215,13 +217,13 @@ def test_the_command_saves_a_model_that_loads(whyso):
     assert [result["prediction"] for result in results] == model.predict(table.iloc[:, :-1]).tolist()
 
 
-class LeavesAMark:
+class CreatesAFolder:
     def __reduce__(self):
         return os.mkdir, ("mark",)
 
 
 def test_without_trust_the_file_is_not_loaded(whyso):
-    joblib.dump(LeavesAMark(), "model.joblib")
+    joblib.dump(CreatesAFolder(), "model.joblib")
     assert "--trust" in whyso("import", "model.joblib", fails=True).stderr
     assert os.listdir() == ["model.joblib"]
 

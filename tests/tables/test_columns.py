@@ -1,4 +1,4 @@
-"""What training makes of a column, and what it refuses."""
+"""Type inference for training columns, and the errors that it raises."""
 
 import pandas as pd
 import pytest
@@ -30,7 +30,7 @@ def with_column(name, values):
         ("mass", "{}kg", "with a unit"),
     ],
 )
-def test_columns_that_teach_nothing_are_set_aside_unless_the_user_insists(read, name, pattern, why):
+def test_unusable_columns_are_skipped_unless_given_a_type(read, name, pattern, why):
     content, name = with_column(name, map(pattern.format, range(1, 21))), name or "column 1"
     examples = read(content)
     assert why in examples.set_aside[name]
@@ -38,17 +38,17 @@ def test_columns_that_teach_nothing_are_set_aside_unless_the_user_insists(read, 
     assert not read(content, roles={"nominal": (name,)}).set_aside
 
 
-def test_distinct_amounts_are_no_identifier(read):
+def test_distinct_amounts_are_not_an_identifier(read):
     assert not read(with_column("paid", range(100, 130))).set_aside
 
 
-def test_a_short_scale_with_a_word_is_nominal(read, notes):
+def test_a_short_scale_with_a_word_is_categorical(read, notes):
     persons = read(with_column("persons", ["2", "4", "more"] * 5)).data.schema.features[0]
     assert persons.values == ("2", "4", "more")
     assert "line 4 has 'more'" in notes[0]
 
 
-def test_arff_declarations_hold(read):
+def test_arff_declarations_are_respected(read):
     content = "@relation r\n@attribute x {1,2}\n@attribute d date 'yyyy-MM-dd'\n@attribute y {a,b}\n@data\n"
     examples = read(content + "1,2024-01-01,a\n2,2024-01-02,b\n", "t.arff")
     assert examples.data.schema.features[0].values == ("1", "2")
@@ -75,7 +75,7 @@ def test_rows_without_a_label_or_weight_are_dropped_before_typing(read):
         ('x,y\n"12,34,567",a\n1,b\n', 1234567),
     ],
 )
-def test_the_table_settles_a_doubtful_mark(read, content, first):
+def test_an_ambiguous_decimal_mark_is_inferred_from_the_table(read, content, first):
     assert read(content).data.rows[0, 0] == first
 
 
@@ -149,7 +149,7 @@ def test_limits(read):
         (lambda n: f"{n * 7 % 24},{n % 2}", None),
     ],
 )
-def test_suspicions(read, row, warning):
+def test_data_warnings(read, row, warning):
     found = list(data_warnings(read("\n".join(["x,y", *map(row, range(24))])).data))
     assert [warning in text for text in found] == [True] * bool(warning)
 
@@ -174,13 +174,13 @@ def test_padded_amounts_are_categories_until_the_user_says_otherwise(read, notes
 
 
 @pytest.mark.parametrize("cell", ["-999", "-999.0", "-999,00"])
-def test_a_number_that_means_unknown_does_so_in_any_spelling(read, cell):
+def test_a_numeric_missing_marker_matches_in_any_spelling(read, cell):
     age = read(with_column("age", [cell, 30, 40, 999]), missing=("-999",)).data.schema.features[0]
     assert (age.profile.missing, age.profile.low, age.profile.high) == (1, 30, 999)
 
 
 @pytest.mark.parametrize(("step", "numeric"), [(1, False), (10**17, True)])
-def test_long_runs_of_digits_are_numbers_only_if_they_stay_apart(read, step, numeric):
+def test_long_digit_strings_are_numbers_only_if_they_stay_distinct(read, step, numeric):
     content = with_column("account", [4 * 10**18 + n % 3 * step for n in range(12)])
     data = read(content).data
     assert data.schema.features[0].numeric == numeric

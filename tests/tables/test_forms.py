@@ -88,12 +88,12 @@ FORMS = {
 }
 
 
-@pytest.mark.parametrize("cells_in_a_chunk", [10_000, 40])
+@pytest.mark.parametrize("cells_per_chunk", [10_000, 40])
 @pytest.mark.parametrize("name", FORMS)
-def test_every_form_reads_as_the_clean_one(read, tmp_path, monkeypatch, name, cells_in_a_chunk):
+def test_every_form_reads_as_the_clean_one(read, tmp_path, monkeypatch, name, cells_per_chunk):
     clean = read(text()).data
     assert clean.rows[:, 2].tolist() == FRAME["income"].tolist()
-    monkeypatch.setattr(table, "_CELLS_IN_A_CHUNK", cells_in_a_chunk)
+    monkeypatch.setattr(table, "_CELLS_IN_A_CHUNK", cells_per_chunk)
     assert read(FORMS[name], name).data.sha256() == clean.sha256()
 
     model = Recipe.of("rote").fit(clean)
@@ -108,10 +108,10 @@ def test_utf8_is_never_taken_for_another_encoding(read, notes, word):
     assert not notes
 
 
-def test_what_is_skipped_is_told(read, notes):
+def test_skipped_rows_are_reported(read, notes):
     read("Loans\n" + text([*ROWS[:3], [], *ROWS[3:], HEADER, ["Total", 1, 2, ""], []]))
-    told = " ".join(notes)
-    assert all(part in told for part in ("header is line 2", "skipped: 1.", "line 19", "line 20"))
+    reported = " ".join(notes)
+    assert all(part in reported for part in ("header is line 2", "skipped: 1.", "line 19", "line 20"))
 
 
 @pytest.mark.parametrize("separator", ";\t|")
@@ -122,7 +122,7 @@ def test_a_long_first_cell_does_not_hide_the_separator(read, separator):
     assert read(content).data.rows[:, -1].tolist() == list(range(40))
 
 
-def test_flags_overrule_the_reader(read):
+def test_flags_override_the_reader(read):
     content = "y:b\ny:y\nx:y\n1.500:a\n2:b\n"
     assert read(content, separator=":", header_line=3, decimal=",").data.rows.tolist() == [[1500], [2]]
     book = workbook([["x", "y"], [1, "a"], [2, "b"]], [["x", "y"], [3, "a"], [4, "b"]])

@@ -54,7 +54,7 @@ def test_number_labels_stay_text(train):
     assert answers("colour", "red", "green", "blue") == ["0", "1", "2"]
 
 
-def test_alike_headers_stay_apart(train):
+def test_similar_headers_stay_distinct(train):
     train("alike-headers.csv")
     assert "pay %" in load("models/m/1.whyso").predict([{"pay %": 1}])[0]["reason"]
 
@@ -69,21 +69,21 @@ def test_with_nothing_to_learn_the_commonest_class_answers(train):
     assert answers("site", "x") == ["z"]
 
 
-def test_one_bad_number_is_named_with_the_ways_out(train):
+def test_one_bad_number_is_named_with_the_remedies(train):
     message = train("one-bad-number.csv", fails=True).stderr
     assert all(part in message for part in ("'age'", "line 13", "'3l'", "--missing", "--nominal"))
     assert "numeric" in train("one-bad-number.csv", "--missing", "3l").stderr
     assert "nominal, 40 values" in train("one-bad-number.csv", "--nominal", "age").stderr
 
 
-def test_a_legacy_encoding_is_stated_and_can_be_overruled(train):
+def test_a_legacy_encoding_is_reported_and_can_be_overridden(train):
     guessed = train("turkish-excel.csv", "--json", target="oyun")
     assert "as cp1254; if letters look wrong, give --encoding" in guessed.stderr
     model = json.loads(guessed.stdout)
     assert model["classes"] == ["Evet", "Hay\u0131r"]
     assert answers("S\u0131cakl\u0131k", 21.25, 29.5) == model["classes"]
-    overruled = train("turkish-excel.csv", "--encoding", "cp1252", "--json", target="Oyun")
-    assert json.loads(overruled.stdout)["classes"] == ["Evet", "Hay\u00fdr"]
+    overridden = train("turkish-excel.csv", "--encoding", "cp1252", "--json", target="Oyun")
+    assert json.loads(overridden.stdout)["classes"] == ["Evet", "Hay\u00fdr"]
 
 
 def test_a_title_and_empty_rows_change_nothing(read):

@@ -1,4 +1,4 @@
-"""Cross-validation: every row is answered by a model that never saw it."""
+"""Cross-validation: every row is predicted by a model that never saw it."""
 
 import time
 from collections.abc import Sequence
@@ -33,8 +33,8 @@ class Trainer(Protocol):
 
 
 @dataclass(frozen=True, eq=False)
-class Trial:
-    """How one fold's model answered the rows held out from it."""
+class FoldResult:
+    """One fold's predictions for its held-out rows."""
 
     truth: NDArray[Any]
     predictions: NDArray[Any]
@@ -43,27 +43,25 @@ class Trial:
     fit_seconds: float
 
 
-def run_trial(trainer: Trainer, data: Dataset, held: Mask) -> Trial:
+def run_fold(trainer: Trainer, data: Dataset, held: Mask) -> FoldResult:
     started = time.perf_counter()
     model = trainer.fit(data.subset(~held))
     fit_seconds = time.perf_counter() - started
     answers = model.evaluate(Batch(model.schema, data.subset(held).rows))
-    return Trial(data.labels[held], answers.predictions, answers.probabilities, model.size, fit_seconds)
+    return FoldResult(data.labels[held], answers.predictions, answers.probabilities, model.size, fit_seconds)
 
 
-def out_of_fold_scores(classes: Sequence[str], trials: Sequence[Trial]) -> Scores:
-    truth = np.concatenate([trial.truth for trial in trials])
-    predictions = np.concatenate([trial.predictions for trial in trials])
+def out_of_fold_scores(classes: Sequence[str], folds: Sequence[FoldResult]) -> Scores:
+    truth = np.concatenate([fold.truth for fold in folds])
+    predictions = np.concatenate([fold.predictions for fold in folds])
     if not classes:
-        return structs.replace(number_scores(truth, predictions), folds=len(trials))
-    probabilities = np.concatenate(
-        [trial.probabilities for trial in trials if trial.probabilities is not None]
-    )
-    return structs.replace(class_scores(classes, truth, predictions, probabilities), folds=len(trials))
+        return structs.replace(number_scores(truth, predictions), folds=len(folds))
+    probabilities = np.concatenate([fold.probabilities for fold in folds if fold.probabilities is not None])
+    return structs.replace(class_scores(classes, truth, predictions, probabilities), folds=len(folds))
 
 
 def cross_validate(trainer: Trainer, data: Dataset, folds: int) -> Scores:
     if min(folds, len(data)) < 2:
         raise InvalidInput("Cross-validation needs at least 2 folds and 2 rows; --folds 0 skips it.")
     tasks = [(trainer, data, held) for held in held_out(data, folds, trainer.seed)]
-    return out_of_fold_scores(data.schema.target.classes, run_all(run_trial, tasks, "Cross-validating"))
+    return out_of_fold_scores(data.schema.target.classes, run_all(run_fold, tasks, "Cross-validating"))

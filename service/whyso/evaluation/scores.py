@@ -1,4 +1,4 @@
-"""Scores, from a model's answers and the truth."""
+"""Classification and regression scores, from predictions and true labels."""
 
 from collections.abc import Sequence
 
@@ -15,21 +15,21 @@ _MIN_PROBABILITY = 1e-15
 def class_scores(
     classes: Sequence[str], truth: Ints, predicted: Ints, probabilities: Floats | None
 ) -> Scores:
-    """`classes` starts with the model's own, and may go on with labels that only the truth has."""
+    """`classes` starts with the model's own, followed by any labels that occur only in `truth`."""
     count = len(classes)
     confusion = np.bincount(truth * count + predicted, minlength=count**2).reshape(count, count)
-    right, actual, claimed = confusion.diagonal(), confusion.sum(axis=1), confusion.sum(axis=0)
+    correct, actual, assigned = confusion.diagonal(), confusion.sum(axis=1), confusion.sum(axis=0)
     if probabilities is not None:
         probabilities = np.pad(probabilities, ((0, 0), (0, count - probabilities.shape[1])))
     return Scores(
         rows=len(truth),
-        accuracy=float(right.sum() / len(truth)),
-        balanced_accuracy=float(np.mean(right[actual > 0] / actual[actual > 0])),
+        accuracy=float(correct.sum() / len(truth)),
+        balanced_accuracy=float(np.mean(correct[actual > 0] / actual[actual > 0])),
         auc=None if probabilities is None else _auc(truth, probabilities),
         log_loss=None if probabilities is None else _log_loss(truth, probabilities),
         classes={
-            name: ClassScores(int(rows), _share(hits, claims), _share(hits, rows))
-            for name, hits, rows, claims in zip(classes, right, actual, claimed, strict=True)
+            name: ClassScores(int(rows), _ratio(hits, positives), _ratio(hits, rows))
+            for name, hits, rows, positives in zip(classes, correct, actual, assigned, strict=True)
         },
         confusion=tuple(map(tuple, confusion.tolist())),
     )
@@ -45,7 +45,7 @@ def number_scores(truth: Floats, predicted: Floats) -> Scores:
     )
 
 
-def _share(part: int, whole: int) -> float | None:
+def _ratio(part: int, whole: int) -> float | None:
     return float(part / whole) if whole else None
 
 

@@ -1,1 +1,1 @@
-"""scikit-learn models as whyso models that give the same answers, explained by the raw columns."""
+"""Converts scikit-learn models to whyso models with the same predictions, in terms of the raw columns."""

@@ -1,4 +1,4 @@
-"""The proof of an import: the converted model and the original answer the same made-up rows."""
+"""Verifies an import by comparing the converted model with the original on synthetic rows."""
 
 import numpy as np
 
@@ -11,14 +11,14 @@ from whyso.models.linear.model import Linear
 from whyso.schema.batch import Batch
 from whyso.schema.types import Floats, Mask
 
-_MIXED_ROWS = 2000
+_SHUFFLED_ROWS = 2000
 _NULL_SHARE = 0.1
 _TOLERANCE = 1e-6
 
 
 def check(model: Model, original: Original, probes: Floats) -> int:
-    """Refuses a model that answers differently; otherwise says on how many rows the two agree."""
-    rows = np.concatenate([probes, _mixed(model, original, probes)])
+    """Returns the number of rows compared. Refuses a model that differs on any."""
+    rows = np.concatenate([probes, _shuffled_rows(model, original, probes)])
     if differing := int(np.count_nonzero(~_agreeing(model, original, rows))):
         raise unsupported(
             f"this {type(original.estimator).__name__}",
@@ -27,10 +27,10 @@ def check(model: Model, original: Original, probes: Floats) -> int:
     return len(rows)
 
 
-def _mixed(model: Model, original: Original, probes: Floats) -> Floats:
-    """The probes' numbers in new company, with every category, and nulls where the original takes them."""
+def _shuffled_rows(model: Model, original: Original, probes: Floats) -> Floats:
+    """Recombines the probes' numbers with every category, and with nulls where those are accepted."""
     rng, features = np.random.default_rng(0), model.schema.features
-    count = _MIXED_ROWS + 2 * max(feature.code_count for feature in features)
+    count = _SHUFFLED_ROWS + 2 * max(feature.code_count for feature in features)
     rows = np.empty((count, len(features)))
     for position, feature in enumerate(features):
         values = np.arange(feature.code_count) if feature.code_count else np.unique(probes[:, position])
@@ -41,18 +41,19 @@ def _mixed(model: Model, original: Original, probes: Floats) -> Floats:
 
 
 def _agreeing(model: Model, original: Original, rows: Floats) -> Mask:
-    answers, expected = model.evaluate(Batch(model.schema, rows)), original.ask("predict", rows)
+    answers, expected = model.evaluate(Batch(model.schema, rows)), original.call("predict", rows)
     if answers.probabilities is None:
         return np.asarray(np.isclose(answers.predictions, expected, rtol=_TOLERANCE, atol=0))
-    order, mine = original.class_order, answers.probabilities
+    order, ours = original.class_order, answers.probabilities
     labels = np.argsort(order)[np.searchsorted(original.estimator.classes_, expected)]
     same: Mask = answers.predictions == labels
     if isinstance(model, Linear):
-        # The same terms, added in another order, can tip a tie.
-        same |= mine.max(axis=1) - mine[np.arange(len(rows)), labels] < _TOLERANCE
+        # The same terms, added in another order, can break a tie differently.
+        same |= ours.max(axis=1) - ours[np.arange(len(rows)), labels] < _TOLERANCE
     if hasattr(original.model, "predict_proba"):
-        theirs = original.ask("predict_proba", rows)[:, order]
+        theirs = original.call("predict_proba", rows)[:, order]
     else:
-        theirs = softmax(per_class(original.ask("decision_function", rows).reshape(len(rows), -1), order).T).T
-    same &= np.isclose(mine, theirs, rtol=0, atol=_TOLERANCE).all(axis=1)
+        scores = original.call("decision_function", rows).reshape(len(rows), -1)
+        theirs = softmax(per_class(scores, order).T).T
+    same &= np.isclose(ours, theirs, rtol=0, atol=_TOLERANCE).all(axis=1)
     return same

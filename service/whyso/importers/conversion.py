@@ -1,4 +1,4 @@
-"""From a joblib file to a checked model."""
+"""Loads a joblib file, converts its model and verifies the result."""
 
 import warnings
 from collections.abc import Iterator
@@ -15,20 +15,20 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from whyso.errors import InvalidInput, WhysoError, listed
 from whyso.importers.checking import check
 from whyso.importers.lineage import steps_of, unsupported
-from whyso.importers.linear import LinearImport
+from whyso.importers.linear import LinearImporter
 from whyso.importers.original import Original
-from whyso.importers.trees import TreeImport
+from whyso.importers.trees import TreeImporter
 from whyso.models.base import Model
 from whyso.models.rules.model import RuleList
 from whyso.store.card import Card
 from whyso.training.estimator import Classifier
 
-_IMPORTS: dict[type, type[TreeImport | LinearImport]] = {
-    DecisionTreeClassifier: TreeImport,
-    DecisionTreeRegressor: TreeImport,
-    LogisticRegression: LinearImport,
-    LogisticRegressionCV: LinearImport,
-    LinearSVC: LinearImport,
+_IMPORTERS: dict[type, type[TreeImporter | LinearImporter]] = {
+    DecisionTreeClassifier: TreeImporter,
+    DecisionTreeRegressor: TreeImporter,
+    LogisticRegression: LinearImporter,
+    LogisticRegressionCV: LinearImporter,
+    LinearSVC: LinearImporter,
 }
 
 
@@ -39,7 +39,7 @@ class Imported(NamedTuple):
 
 
 def import_file(path: Path, target: str | None = None) -> Imported:
-    """Runs whatever code the file holds."""
+    """Unpickles the file, which runs any code in it."""
     with path.open("rb") as file, warnings.catch_warnings(record=True, action="always") as caught:
         try:
             model = joblib.load(file)
@@ -63,12 +63,12 @@ def convert(model: Any, target: str | None = None) -> Imported:
         model = getattr(model, "best_estimator_", model)
     kind = _kind(model)
     try:
-        # The original warns of the odd rows that it is asked about.
+        # The original warns about the unusual rows that probe it.
         with warnings.catch_warnings(action="ignore"):
             original = Original(model, target)
-            conversion = _IMPORTS[kind](original)
-            converted = conversion.model()
-            checked = check(converted, original, conversion.probes())
+            importer = _IMPORTERS[kind](original)
+            converted = importer.model()
+            checked = check(converted, original, importer.probes())
     except WhysoError:
         raise
     except (ValueError, TypeError, AttributeError) as error:
@@ -76,10 +76,8 @@ def convert(model: Any, target: str | None = None) -> Imported:
             f"The original model does not run here ({_brief(error)}); "
             "import it under the scikit-learn version that saved it."
         ) from error
-    notes = [
-        f"It agrees with the original on all {checked:,} test records.",
-        *_differences(converted, original),
-    ]
+    agreement = f"It agrees with the original on all {checked:,} test records."
+    notes = [agreement, *_differences(converted, original)]
     return Imported(converted, Card(f"sklearn.{kind.__name__}"), notes)
 
 
@@ -91,10 +89,9 @@ def _kind(model: Any) -> type:
         raise InvalidInput(
             "This is whyso's own Classifier; in Python, its model_.save(FILE) writes the file."
         )
-    if kind not in _IMPORTS:
-        raise unsupported(
-            f"a {kind.__name__}", f"it imports {', '.join(known.__name__ for known in _IMPORTS)}"
-        )
+    if kind not in _IMPORTERS:
+        supported = ", ".join(known.__name__ for known in _IMPORTERS)
+        raise unsupported(f"a {kind.__name__}", f"it imports {supported}")
     if not (hasattr(estimator, "tree_") or hasattr(estimator, "coef_")):
         raise InvalidInput(f"This {kind.__name__} has not been fitted.")
     if getattr(estimator, "n_outputs_", 1) > 1:
@@ -103,22 +100,20 @@ def _kind(model: Any) -> type:
 
 
 def _differences(converted: Model, original: Original) -> Iterator[str]:
-    features = original.schema.features
+    before, after = original.schema.features, converted.schema.features
     if not original.named:
         yield "It was fitted without column names, so its features are named x0, x1 and so on, by position."
     if isinstance(converted, RuleList):
-        yield "The tree asks whether values are missing, so it became a rule list with one rule a leaf."
-    if closed := [
-        features[p].name for p in converted.used if features[p].open and not converted.schema.features[p].open
-    ]:
+        yield "The tree asks whether values are missing, so it became a rule list with one rule per leaf."
+    if closed := [before[p].name for p in converted.used if before[p].open and not after[p].open]:
         yield (
             f"The original takes any category in {listed(closed)}; "
             "whyso refuses an unknown one, or counts it as missing."
         )
-    if required := [feature.name for feature in converted.schema.features if feature.required]:
+    if required := [feature.name for feature in after if feature.required]:
         yield f"Like the original, it refuses a null in {listed(required)}."
     if isinstance(original.estimator, LinearSVC):
-        yield "LinearSVC has no probabilities; those given are the softmax of its scores, and not calibrated."
+        yield "LinearSVC has no probabilities; whyso's are the softmax of its scores, and not calibrated."
 
 
 def _brief(error: Exception) -> str:

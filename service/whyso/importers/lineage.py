@@ -1,6 +1,6 @@
-"""Which raw column each of an estimator's inputs comes from, through the steps of a pipeline.
+"""Traces each of an estimator's inputs back through a pipeline to its raw column.
 
-Only the wiring is read here. What a step computes is learned by running it.
+Only the structure is read here. What a step computes is found by running it.
 """
 
 from collections.abc import Callable, Iterator
@@ -32,8 +32,8 @@ class Derived:
     source: int
     categories: Any = None  # those of the encoder that it came through
     scaled: bool = False
-    flag: bool = False  # it only says whether the source is missing
-    null: float | None = np.nan  # how the steps expect a missing value to be spelled
+    indicator: bool = False  # holds only whether the source is missing
+    null: float | None = np.nan  # the missing-value marker that the steps expect
 
 
 Columns: TypeAlias = list[Derived]
@@ -44,7 +44,7 @@ def unsupported(what: str, remedy: str = "") -> InvalidInput:
 
 
 def steps_of(model: Any) -> Iterator[Any]:
-    """The steps that do anything, with nested pipelines laid end to end."""
+    """Yields the steps of nested pipelines in order, skipping passthroughs."""
     if type(model) is Pipeline:
         for _, step in model.steps:
             yield from steps_of(step)
@@ -52,7 +52,7 @@ def steps_of(model: Any) -> Iterator[Any]:
         yield model
 
 
-def traced(transformer: Any, columns: Columns) -> Columns:
+def trace(transformer: Any, columns: Columns) -> Columns:
     for step in steps_of(transformer):
         # By exact type, since a subclass may compute anything.
         if type(step) not in _TRACERS:
@@ -62,11 +62,11 @@ def traced(transformer: Any, columns: Columns) -> Columns:
     return columns
 
 
-def _side_by_side(step: Any, columns: Columns) -> Columns:
+def _column_transformer(step: Any, columns: Columns) -> Columns:
     outputs: Columns = []
     for _, part, selector in step.transformers_:
         if part != "drop" and (selected := [columns[position] for position in _positions(step, selector)]):
-            outputs += traced(part, selected)
+            outputs += trace(part, selected)
     return outputs
 
 
@@ -84,14 +84,14 @@ def _positions(step: Any, selector: Any) -> list[int]:
     return list(positions[[position(key) for key in np.array(selector, dtype=object, ndmin=1)]])
 
 
-def _unchanged(step: Any, columns: Columns) -> Columns:
+def _passthrough(step: Any, columns: Columns) -> Columns:
     """A fitted ColumnTransformer holds 'passthrough' in this form."""
     if step.func is not None:
         raise unsupported("a FunctionTransformer", "compute its columns before the model instead")
     return columns
 
 
-def _imputed(step: Any, columns: Columns) -> Columns:
+def _imputer(step: Any, columns: Columns) -> Columns:
     if not pd.isna(step.missing_values):
         raise unsupported(f"a SimpleImputer with missing_values={shown(step.missing_values)}", "use NaN")
     if step.missing_values is None:
@@ -99,19 +99,19 @@ def _imputed(step: Any, columns: Columns) -> Columns:
     filled = step.keep_empty_features | ~pd.isna(step.statistics_)
     flagged = step.indicator_.features_ if step.add_indicator else []
     kept = [column for column, fill in zip(columns, filled, strict=True) if fill]
-    return kept + [replace(columns[position], flag=True) for position in flagged]
+    return kept + [replace(columns[position], indicator=True) for position in flagged]
 
 
-def _scaled(step: Any, columns: Columns) -> Columns:
+def _scaler(step: Any, columns: Columns) -> Columns:
     if getattr(step, "clip", False):
         raise unsupported(f"a {type(step).__name__} with clip=True")
     return [replace(column, scaled=True) for column in columns]
 
 
-def _encoded(step: Any, columns: Columns) -> Columns:
+def _encoder(step: Any, columns: Columns) -> Columns:
     encoded = []
     for column, categories in zip(columns, step.categories_, strict=True):
-        if column.flag:
+        if column.indicator:
             encoded.append(column)
         elif column.scaled or column.categories is not None:
             raise unsupported(f"a {type(step).__name__} that follows a scaler or another encoder")
@@ -121,25 +121,24 @@ def _encoded(step: Any, columns: Columns) -> Columns:
     return encoded
 
 
-def _one_hot(step: Any, columns: Columns) -> Columns:
+def _one_hot_encoder(step: Any, columns: Columns) -> Columns:
     outputs: Columns = []
     grouped = getattr(step, "infrequent_categories_", [None] * len(columns))
     dropped = [None] * len(columns) if step.drop_idx_ is None else step.drop_idx_
-    for column, all_, rare, drop in zip(
-        _encoded(step, columns), step.categories_, grouped, dropped, strict=True
-    ):
-        outputs += [column] * (len(all_) - (0 if rare is None else len(rare) - 1) - (drop is not None))
+    encoded = _encoder(step, columns)
+    for column, known, rare, drop in zip(encoded, step.categories_, grouped, dropped, strict=True):
+        outputs += [column] * (len(known) - (0 if rare is None else len(rare) - 1) - (drop is not None))
     return outputs
 
 
 _TRACERS: dict[type, Callable[[Any, Columns], Columns]] = {
-    ColumnTransformer: _side_by_side,
-    FunctionTransformer: _unchanged,
-    SimpleImputer: _imputed,
-    StandardScaler: _scaled,
-    MinMaxScaler: _scaled,
-    MaxAbsScaler: _scaled,
-    RobustScaler: _scaled,
-    OneHotEncoder: _one_hot,
-    OrdinalEncoder: _encoded,
+    ColumnTransformer: _column_transformer,
+    FunctionTransformer: _passthrough,
+    SimpleImputer: _imputer,
+    StandardScaler: _scaler,
+    MinMaxScaler: _scaler,
+    MaxAbsScaler: _scaler,
+    RobustScaler: _scaler,
+    OneHotEncoder: _one_hot_encoder,
+    OrdinalEncoder: _encoder,
 }

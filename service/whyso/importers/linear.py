@@ -7,7 +7,7 @@ from whyso.importers.original import Original
 from whyso.models.linear.model import Linear
 from whyso.schema.types import Floats, Ints
 
-# So long a step that any offset rounds away, and a power of two, so that dividing by it is exact.
+# Large enough that any offset rounds away, and a power of two so that division is exact.
 _STEP = 2.0**100
 _PROBES = 200
 
@@ -19,18 +19,17 @@ def per_class(decisions: Floats, order: Ints) -> Floats:
     return decisions[:, order]
 
 
-class LinearImport:
+class LinearImporter:
     def __init__(self, original: Original) -> None:
         estimator, order = original.estimator, original.class_order
         coefficients = estimator.coef_.toarray() if sparse.issparse(estimator.coef_) else estimator.coef_
         self._original = original
         self._coefficients = per_class(coefficients.T.astype(np.float64), order)
-        self._bias = per_class(
-            np.full((1, len(coefficients)), estimator.intercept_, dtype=np.float64), order
-        )[0]
+        intercepts = np.full((1, len(coefficients)), estimator.intercept_, dtype=np.float64)
+        self._bias = per_class(intercepts, order)[0]
         count = len(original.schema.features)
         self._center, self._spread = np.zeros(count), np.ones(count)
-        self._weights = np.concatenate([self._run(position) for position in range(count)])
+        self._weights = np.concatenate([self._weights_of(position) for position in range(count)])
 
     def model(self) -> Linear:
         positions = tuple(range(len(self._center)))
@@ -39,15 +38,15 @@ class LinearImport:
     def probes(self) -> Floats:
         """Numbers around their centres, from near enough that no probability saturates to far out."""
         rng = np.random.default_rng(0)
-        reach = np.logspace(-4, 1, _PROBES)[:, None] * self._spread
-        rows = self._center + rng.normal(size=reach.shape) * reach
+        scale = np.logspace(-4, 1, _PROBES)[:, None] * self._spread
+        rows = self._center + rng.normal(size=scale.shape) * scale
         for position, feature in enumerate(self._original.schema.features):
             if not feature.numeric:
-                rows[:, position] = self._original.plain_rows(1)[0, position]
+                rows[:, position] = self._original.baseline_rows(1)[0, position]
         return rows
 
-    def _run(self, position: int) -> Floats:
-        """A feature's rows of weights. A number's score at its centre moves into the bias."""
+    def _weights_of(self, position: int) -> Floats:
+        """Returns a feature's rows of weights. A number's contribution at its centre goes into the bias."""
         original = self._original
         feature, own = original.schema.features[position], np.flatnonzero(original.sources == position)
         coefficients = self._coefficients[own]
@@ -61,11 +60,11 @@ class LinearImport:
             if slope := slopes.max():
                 self._center[position] = float(f"{-at_zero[slopes.argmax()] / slope:.10g}") + 0.0
                 self._spread[position] = 1 / slope
-            usual = inputs(self._center[position])
-            self._bias += usual[0] @ coefficients
+            baseline = inputs(self._center[position])
+            self._bias += baseline[0] @ coefficients
             known = slopes[None]
         else:
-            known, usual = inputs(*range(feature.code_count)), np.zeros((1, len(own)))
-        null = usual if feature.required else inputs(np.nan)
-        run: Floats = np.concatenate([known, null - usual]) @ coefficients
-        return run
+            known, baseline = inputs(*range(feature.code_count)), np.zeros((1, len(own)))
+        null = baseline if feature.required else inputs(np.nan)
+        weights: Floats = np.concatenate([known, null - baseline]) @ coefficients
+        return weights

@@ -1,4 +1,4 @@
-"""A fitted scikit-learn model, asked about rows that are encoded as whyso encodes them."""
+"""Runs a fitted scikit-learn model on rows in whyso's encoding."""
 
 from dataclasses import dataclass, replace
 from typing import Any
@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from whyso.errors import InvalidInput, shown
-from whyso.importers.lineage import Columns, Derived, steps_of, traced, unsupported
+from whyso.importers.lineage import Columns, Derived, steps_of, trace, unsupported
 from whyso.schema.features import Feature, Schema
 from whyso.schema.target import Target
 from whyso.schema.types import Floats, Ints
@@ -21,7 +21,7 @@ _BLOCK_CELLS = 2**21
 
 @dataclass(frozen=True, eq=False)
 class _RawColumn:
-    """`by_code` holds a nominal column's own values: its categories, one that it never saw, and its null."""
+    """`by_code` holds a categorical column's raw values: its categories, an unseen one, and its null."""
 
     position: int
     feature: Feature
@@ -36,9 +36,9 @@ class _RawColumn:
 
 
 class Original:
-    """`sources` gives, for each input of the final estimator, the position of its feature in `schema`.
+    """`sources` holds, for each input of the final estimator, the position of its feature in `schema`.
 
-    A feature is required where the original refuses a null, and open where it takes an unknown category.
+    A feature is required where the original refuses a null, and open where it accepts an unknown category.
     """
 
     def __init__(self, model: Any, target_name: str | None) -> None:
@@ -50,36 +50,35 @@ class Original:
         self._names = list(steps[0].feature_names_in_) if self.named else [f"x{i}" for i in range(count)]
         inputs = [Derived(position) for position in range(count)]
         for step in self._steps:
-            inputs = traced(step, inputs)
+            inputs = trace(step, inputs)
         by_source: dict[int, Columns] = {}
         for derived in inputs:
             by_source.setdefault(derived.source, []).append(derived)
         self._columns = [_raw_column(self._names[source], by_source[source]) for source in sorted(by_source)]
         self.sources = np.searchsorted(sorted(by_source), [derived.source for derived in inputs])
         target, self.class_order = _target(self.estimator, target_name)
-        self.ask("predict", self.plain_rows(1))
+        self.call("predict", self.baseline_rows(1))
         features = tuple(map(self._feature, range(len(self._columns))))
         if any(feature.name == target_name for feature in features):
             raise InvalidInput(f"{shown(target_name)} is one of the model's inputs, so it is not the target.")
         others = (name for position, name in enumerate(self._names) if position not in by_source)
         self.schema = Schema(features, target, tuple(others))
 
-    def plain_rows(self, count: int) -> Floats:
-        """Every number is zero, and every category the first."""
+    def baseline_rows(self, count: int) -> Floats:
+        """Returns rows in which every number is zero and every category is the first."""
         rows = np.zeros((count, len(self._columns)))
         rows[:, [not (column.feature.numeric or column.feature.values) for column in self._columns]] = np.nan
         return rows
 
-    def ask(self, method: str, rows: Floats) -> NDArray[Any]:
-        return np.concatenate(
-            [getattr(self.model, method)(self._raw(rows[b])) for b in self._blocks(len(rows))]
-        )
+    def call(self, method: str, rows: Floats) -> NDArray[Any]:
+        function = getattr(self.model, method)
+        return np.concatenate([function(self._raw(rows[block])) for block in self._blocks(len(rows))])
 
     def inputs(self, positions: Ints, values: Floats, wanted: Ints) -> Floats:
         """The estimator's inputs `wanted[i, :]` for a record whose feature `positions[i]` is `values[i]`."""
         found = np.empty(wanted.shape)
         for block in self._blocks(len(values)):
-            rows = self.plain_rows(len(values[block]))
+            rows = self.baseline_rows(len(values[block]))
             rows[np.arange(len(rows)), positions[block]] = values[block]
             table = self._raw(rows)
             for step in self._steps:
@@ -89,7 +88,7 @@ class Original:
         return found
 
     def inputs_of(self, position: int, values: Floats, wanted: Ints) -> Floats:
-        """[value, input], for several values of one feature."""
+        """Returns a [value, input] array for several values of one feature."""
         each = np.broadcast_to(wanted, (len(values), len(wanted)))
         return self.inputs(np.full(len(values), position), values, each)
 
@@ -108,14 +107,14 @@ class Original:
 
     def _feature(self, position: int) -> Feature:
         feature = self._columns[position].feature
-        takes_unknown = not feature.numeric and self._takes(position, len(feature.values))
-        return replace(feature, required=not self._takes(position, np.nan), open=takes_unknown)
+        accepts_unknown = not feature.numeric and self._accepts(position, len(feature.values))
+        return replace(feature, required=not self._accepts(position, np.nan), open=accepts_unknown)
 
-    def _takes(self, position: int, value: float) -> bool:
-        rows = self.plain_rows(1)
+    def _accepts(self, position: int, value: float) -> bool:
+        rows = self.baseline_rows(1)
         rows[0, position] = value
         try:
-            self.ask("predict", rows)
+            self.call("predict", rows)
         except (ValueError, TypeError):
             return False
         return True
@@ -123,15 +122,14 @@ class Original:
 
 def _raw_column(name: str, uses: Columns) -> _RawColumn:
     position = uses[0].source
-    valued = [use for use in uses if not use.flag]
-    encoded = [use for use in valued if use.categories is not None]
+    value_uses = [use for use in uses if not use.indicator]
+    encoded = [use for use in value_uses if use.categories is not None]
     if not encoded:
         return _RawColumn(position, Feature(name, "numeric"))
-    if len(encoded) < len(valued):
+    if len(encoded) < len(value_uses):
         raise unsupported(f"the use of {shown(name)} both as a number and as a category")
-    known = [
-        value for use in dict.fromkeys(encoded) for value in use.categories.tolist() if not pd.isna(value)
-    ]
+    categories = (value for use in dict.fromkeys(encoded) for value in use.categories.tolist())
+    known = [value for value in categories if not pd.isna(value)]
     by_text = {_text(value, name): value for value in known}
     check_categories(name, len(by_text))
     texts = tuple(sorted(by_text))
@@ -142,7 +140,7 @@ def _raw_column(name: str, uses: Columns) -> _RawColumn:
 
 
 def _target(estimator: Any, name: str | None) -> tuple[Target, Ints]:
-    """The target, and for each of its classes the position that the estimator gives it."""
+    """Returns the target, and the position of each of its classes in the estimator."""
     texts = [_text(label, "the target") for label in getattr(estimator, "classes_", [])]
     check_classes(name or "y", len(texts))
     order = np.array(sorted(range(len(texts)), key=texts.__getitem__), dtype=np.int64)
@@ -151,7 +149,6 @@ def _target(estimator: Any, name: str | None) -> tuple[Target, Ints]:
 
 def _text(value: object, column: str) -> str:
     if not (texts := spellings(value)):
-        raise unsupported(
-            f"the value {shown(value)} of {column}", "a category is text, a number or a boolean"
-        )
+        remedy = "a category is text, a number or a boolean"
+        raise unsupported(f"the value {shown(value)} of {column}", remedy)
     return texts[0]

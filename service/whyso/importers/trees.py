@@ -1,4 +1,4 @@
-"""A scikit-learn decision tree as a tree, or as a rule list where it asks whether a value is missing."""
+"""A scikit-learn decision tree as a tree, or as a rule list if it tests for missing values."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -16,14 +16,14 @@ from whyso.schema.features import Schema
 from whyso.schema.types import Floats, Ints, Mask
 
 # Just enough to win a tie, and far below anything that is shown.
-_LEAD = 1e-11
-# Far past float32, and far enough from the end of float64 that no scaler overflows.
-_FARTHEST = 1e100
+_TIE_MARGIN = 1e-11
+# Far beyond float32, yet far enough below the float64 maximum that no scaler overflows.
+_SEARCH_BOUND = 1e100
 
 
 @dataclass(frozen=True, eq=False)
 class _Split:
-    """A numeric split sends values up to `threshold` left; a nominal one, the categories in `left`."""
+    """A numeric split sends values up to `threshold` left; a categorical one, the categories in `left`."""
 
     feature: int
     threshold: float
@@ -32,13 +32,13 @@ class _Split:
 
     @property
     def known_side(self) -> int | None:
-        """0 or 1, if all known values go left or right, so that the split only asks what is missing."""
+        """0 or 1, if all known values go left or right, so that the split only tests for null."""
         if self.left is None:
             return None if np.isfinite(self.threshold) else int(self.threshold < 0)
         return 0 if self.left.all() else None if self.left.any() else 1
 
 
-class TreeImport:
+class TreeImporter:
     def __init__(self, original: Original) -> None:
         self._original = original
         self._tree = tree = original.estimator.tree_
@@ -46,23 +46,22 @@ class TreeImport:
         self._children: list[list[int]] = np.column_stack([tree.children_left, tree.children_right]).tolist()
         self._schema, self._values = self._closed_schema(), tree.value[:, 0, :].copy()
         if not self._schema.target.numeric:
-            self._take_classes()
+            self._import_classes()
 
     def model(self) -> Tree | RuleList:
-        of_nulls = [split for split in self._splits.values() if split.known_side is not None]
-        if not of_nulls:
+        null_tests = [split for split in self._splits.values() if split.known_side is not None]
+        if not null_tests:
             return self._as_tree()
         if self._schema.target.numeric:
-            name = self._schema.features[of_nulls[0].feature].name
-            raise unsupported(
-                f"a regression tree that asks whether {shown(name)} is missing", "impute it first"
-            )
+            name = self._schema.features[null_tests[0].feature].name
+            what = f"a regression tree that asks whether {shown(name)} is missing"
+            raise unsupported(what, "impute it first")
         return self._as_rules()
 
     def probes(self) -> Floats:
-        """For every branch, a row that only just takes it, and one that meets its split with a null."""
+        """For every branch, a row at its boundary, and one that reaches its split with a null."""
         features, rows = self._schema.features, []
-        pending = [(0, self._original.plain_rows(1)[0], dict[int, np.ndarray]())]
+        pending = [(0, self._original.baseline_rows(1)[0], dict[int, np.ndarray]())]
         while pending:
             node, row, allowed = pending.pop()
             rows.append(row)
@@ -83,7 +82,7 @@ class TreeImport:
         return np.array(rows)
 
     def _closed_schema(self) -> Schema:
-        """A split lists its categories, so it takes no others. An unused feature may be left out."""
+        """A split lists its categories, so it accepts no others. An unused feature may be left out."""
         schema, used = self._original.schema, {split.feature for split in self._splits.values()}
         features = (
             replace(feature, open=False, required=feature.required and position in used)
@@ -91,16 +90,16 @@ class TreeImport:
         )
         return replace(schema, features=tuple(features))
 
-    def _take_classes(self) -> None:
-        """scikit-learn gives a tie to its first class and whyso to the commoner, so the first gets a lead."""
+    def _import_classes(self) -> None:
+        """scikit-learn breaks ties by class order and whyso by frequency, so the first gets a margin."""
         order = self._original.class_order
         winners = np.argsort(order)[self._values.argmax(axis=1)]
         values = self._values[:, order] / self._values.sum(axis=1, keepdims=True)
         counts = (values[0] * self._tree.weighted_n_node_samples[0]).round(6)
         target = replace(self._schema.target, counts=tuple(counts.tolist()))
         lost = np.flatnonzero(target.choose(values)[0] != winners)
-        values[lost, winners[lost]] += _LEAD
-        values[lost] /= 1 + _LEAD
+        values[lost, winners[lost]] += _TIE_MARGIN
+        values[lost] /= 1 + _TIE_MARGIN
         self._schema, self._values = replace(self._schema, target=target), values
 
     def _as_tree(self) -> Tree:
@@ -108,15 +107,12 @@ class TreeImport:
         feature, first_child = np.full(count, LEAF, dtype=np.int64), np.zeros(count, dtype=np.int64)
         threshold, share = np.zeros(count), np.ones(count)
         order, routes = [0], list[bool]()
-        for place, node in enumerate(order):
+        for index, node in enumerate(order):
             if (split := self._splits.get(node)) is None:
                 continue
-            feature[place], threshold[place], first_child[place] = split.feature, split.threshold, len(order)
-            left = (
-                weights[self._children[node][0]] / weights[node]
-                if split.null_left is None
-                else split.null_left
-            )
+            feature[index], threshold[index], first_child[index] = split.feature, split.threshold, len(order)
+            left_share = weights[self._children[node][0]] / weights[node]
+            left = left_share if split.null_left is None else split.null_left
             share[len(order) : len(order) + 2] = left, 1 - left
             routes += [] if split.left is None else (~split.left).tolist()
             order += self._children[node]
@@ -165,9 +161,8 @@ class TreeImport:
         side = int(bool(split.null_left))
         if split.left is None:
             return side, Condition(position, ">" if side else "<=", (split.threshold,))
-        return side, among(
-            position, self._schema.features[position], np.flatnonzero(split.left != side).tolist()
-        )
+        codes = np.flatnonzero(split.left != side).tolist()
+        return side, among(position, self._schema.features[position], codes)
 
 
 def _with(row: Floats, position: int, value: float) -> Floats:
@@ -177,7 +172,7 @@ def _with(row: Floats, position: int, value: float) -> Floats:
 
 
 def _splits_of(original: Original) -> dict[int, _Split]:
-    """By scikit-learn's number for the node."""
+    """Restates the splits on the raw columns, keyed by scikit-learn's node id."""
     tree = original.estimator.tree_
     nodes = np.flatnonzero(tree.children_left >= 0)
     inputs, limits = tree.feature[nodes], tree.threshold[nodes]
@@ -191,10 +186,10 @@ def _splits_of(original: Original) -> dict[int, _Split]:
         probes = np.array([*range(len(feature.values)), *([] if feature.required else [np.nan])])
         seen = original.inputs_of(position, probes, inputs[own])
         lefts = np.where(np.isnan(seen), tree.missing_go_to_left[nodes[own]] > 0, _left(seen, limits[own]))
-        for place, left in zip(own.tolist(), lefts.T, strict=True):
+        for index, left in zip(own.tolist(), lefts.T, strict=True):
             categories = None if feature.numeric else left[: len(feature.values)]
             null_left = None if feature.required else bool(left[-1])
-            splits[nodes.item(place)] = _Split(position, thresholds.item(place), categories, null_left)
+            splits[nodes.item(index)] = _Split(position, thresholds.item(index), categories, null_left)
     return splits
 
 
@@ -214,7 +209,7 @@ def _raw_thresholds(original: Original, inputs: Ints, limits: Floats) -> Floats:
     def go_left(values: Floats) -> Mask:
         return _left(original.inputs(positions, values, inputs[:, None])[:, 0], limits)
 
-    ends = np.full(len(inputs), _FARTHEST)
+    ends = np.full(len(inputs), _SEARCH_BOUND)
     low, high = -ends.view(np.int64), ends.view(np.int64)
     while (low + 1 < high).any():
         middle = (low >> 1) + (high >> 1) + (low & high & 1)
@@ -224,5 +219,5 @@ def _raw_thresholds(original: Original, inputs: Ints, limits: Floats) -> Floats:
 
 
 def _float_at(ranks: Ints) -> Floats:
-    """Floats that are not negative are in the same order as their bits."""
+    """Non-negative floats sort in the same order as their bit patterns."""
     return np.copysign(np.abs(ranks).view(np.float64), ranks)

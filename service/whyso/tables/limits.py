@@ -1,4 +1,4 @@
-"""The largest tables that training takes on. Past these, a refusal is kinder than a wait."""
+"""Size limits for training tables, so that an oversized one fails at once."""
 
 from whyso.errors import TooLarge, shown
 

@@ -1,4 +1,4 @@
-"""A table's column names, and how a name that someone gives finds its column."""
+"""A table's column names, and lookup by the name that a user typed."""
 
 import unicodedata
 from collections import Counter
@@ -9,24 +9,24 @@ from whyso.schema.vocabulary import Vocabulary, folded
 from whyso.tables.limits import check_columns
 
 
-def tidied(text: str) -> str:
-    """Without what nobody can see: outer spaces, padding, and the way that accents are stored."""
+def clean_text(text: str) -> str:
+    """Removes invisible differences: outer spaces, padding, and how accents are encoded."""
     return unicodedata.normalize("NFC", text.strip("\0\ufeff\u200b").strip())
 
 
-def count_named(cells: Iterable[str], wanted: Iterable[str]) -> int:
-    """How many of the wanted names are among the cells, which is how a header is known."""
-    return len({folded(tidied(name)) for name in wanted} & {folded(tidied(cell)) for cell in cells})
+def count_names(cells: Iterable[str], wanted: Iterable[str]) -> int:
+    """Counts the wanted names among the cells, to recognise a header."""
+    return len({folded(clean_text(name)) for name in wanted} & {folded(clean_text(cell)) for cell in cells})
 
 
 class Names:
-    """`advice` follows the refusal of an unknown name, and says how else the file might be read."""
+    """`advice` is appended to the error for an unknown name, and suggests other read options."""
 
     def __init__(self, header: Iterable[str], advice: str = "") -> None:
-        written = list(map(tidied, header))
-        check_columns(len(written))
-        self._names = [name or f"column {place}" for place, name in enumerate(written, start=1)]
-        self.unnamed = frozenset(self._names) - frozenset(written)
+        cleaned = list(map(clean_text, header))
+        check_columns(len(cleaned))
+        self._names = [name or f"column {position}" for position, name in enumerate(cleaned, start=1)]
+        self.unnamed = frozenset(self._names) - frozenset(cleaned)
         for name, count in Counter(self._names).items():
             if count > 1:
                 raise InvalidInput(f"{count} columns are named {shown(name)}; rename or remove the others.")
@@ -40,8 +40,8 @@ class Names:
         return len(self._names)
 
     def find(self, name: str) -> str | None:
-        place = self._vocabulary.find(tidied(name))
-        return None if place is None else self._names[place]
+        position = self._vocabulary.find(clean_text(name))
+        return None if position is None else self._names[position]
 
     def require(self, name: str, purpose: str) -> str:
         if (found := self.find(name)) is None:

@@ -1,16 +1,16 @@
-"""What a user may say about a file, where the reader would otherwise decide."""
+"""Options that override the reader's guesses about a file."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 
 
 def _ignore(_: str) -> None:
-    """Nobody is listening."""
+    """Discards the notice."""
 
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """`notify` is given a sentence for each thing that the reader decides and the user should know."""
+    """`notify` is called with a message for each guess that the user should know about."""
 
     format: str | None = None
     sheet: str | None = None

@@ -1,4 +1,4 @@
-"""A table as every format gives it: named columns of cells, a chunk of rows at a time."""
+"""What every reader returns: named columns of cells, one chunk of rows at a time."""
 
 import datetime
 import math
@@ -17,19 +17,19 @@ from whyso.schema.types import Ints, Mask
 from whyso.tables.names import Names
 
 _CELLS_IN_A_CHUNK = 150_000
-_TICKS_IN_A_SECOND = {"s": 1.0, "ms": 1e3, "us": 1e6, "ns": 1e9}
+_TICKS_PER_SECOND = {"s": 1.0, "ms": 1e3, "us": 1e6, "ns": 1e9}
 
 
-def rows_in_a_chunk(width: int) -> int:
+def rows_per_chunk(width: int) -> int:
     return max(_CELLS_IN_A_CHUNK // max(width, 10), 1)
 
 
 @dataclass(frozen=True, eq=False)
 class Cells:
-    """One column as the file holds it. `stored` marks cells that are numbers there, not text to interpret."""
+    """One column of a file. `is_number` marks the cells that the file stores as numbers, not as text."""
 
     array: Any
-    stored: Mask
+    is_number: Mask
 
     @classmethod
     def of_array(cls, array: Any) -> "Cells":
@@ -38,20 +38,20 @@ class Cells:
 
     @classmethod
     def of_values(cls, values: Sequence[object]) -> "Cells":
-        stored = np.array([type(value) in (int, float) for value in values], dtype=bool)
-        return cls(pa.array(map(text_of, values), pa.string()), stored)
+        is_number = np.array([type(value) in (int, float) for value in values], dtype=bool)
+        return cls(pa.array(map(text_of, values), pa.string()), is_number)
 
     @classmethod
-    def joined(cls, parts: Sequence["Cells"]) -> "Cells":
-        return cls(pa.concat_arrays([p.text for p in parts]), np.concatenate([p.stored for p in parts]))
+    def concat(cls, parts: Sequence["Cells"]) -> "Cells":
+        return cls(pa.concat_arrays([p.text for p in parts]), np.concatenate([p.is_number for p in parts]))
 
     @cached_property
     def text(self) -> Any:
         """The cells as Arrow strings, empty where the file has nothing."""
         if pa.types.is_duration(self.array.type):
-            # Files count in different units, which must not change an answer.
+            # Always seconds, so that the unit of the file cannot change a prediction.
             ticks = self.array.cast(pa.int64()).cast(pa.float64(), safe=False)
-            return Cells.of_array(pc.divide(ticks, _TICKS_IN_A_SECOND[self.array.type.unit])).text
+            return Cells.of_array(pc.divide(ticks, _TICKS_PER_SECOND[self.array.type.unit])).text
         try:
             text = self.array.cast(pa.string())
         except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
@@ -61,7 +61,7 @@ class Cells:
         return text.fill_null("")
 
     def only(self, kept: Mask) -> "Cells":
-        return Cells(self.array.filter(kept), self.stored[kept])
+        return Cells(self.array.filter(kept), self.is_number[kept])
 
 
 def text_of(value: object) -> str:
@@ -79,7 +79,7 @@ def text_of(value: object) -> str:
 
 @dataclass(frozen=True, eq=False)
 class Chunk:
-    """`lines` says where each row is in the file, counted in `unit`s: lines or rows."""
+    """`lines` holds the position of each row in the file; `unit` is "line" or "row"."""
 
     columns: dict[str, Cells]
     lines: Ints
@@ -93,8 +93,8 @@ class Chunk:
         return cls(dict(zip(names, columns, strict=True)), np.array(lines), unit)
 
     @classmethod
-    def joined(cls, parts: Sequence["Chunk"]) -> "Chunk":
-        columns = {name: Cells.joined([part.columns[name] for part in parts]) for name in parts[0].columns}
+    def concat(cls, parts: Sequence["Chunk"]) -> "Chunk":
+        columns = {name: Cells.concat([part.columns[name] for part in parts]) for name in parts[0].columns}
         return cls(columns, np.concatenate([part.lines for part in parts]), parts[0].unit)
 
     def __len__(self) -> int:
@@ -112,13 +112,13 @@ class Chunk:
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """`nominal` are the columns that the file itself declares to be categories. No chunk is empty.
+    """`categorical` names the columns that the file declares as such. No chunk is empty.
 
-    `types` are the Arrow types of the columns that are not text.
+    `types` holds the Arrow types of the columns that are not text.
     """
 
     names: Names
     chunks: Iterator[Chunk]
     separator: str = ","
-    nominal: frozenset[str] = frozenset()
+    categorical: frozenset[str] = frozenset()
     types: dict[str, Any] = field(default_factory=dict)

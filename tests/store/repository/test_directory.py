@@ -28,7 +28,7 @@ def test_the_same_bytes_are_the_same_version(directory):
     assert directory.add("credit", b"a") == (1, False)
 
 
-def test_racing_writers_get_a_number_each(directory):
+def test_concurrent_writers_get_distinct_versions(directory):
     with ThreadPoolExecutor(8) as pool:
         added = list(pool.map(lambda n: directory.add("credit", bytes([n]))[0], range(24)))
     assert sorted(added) == list(range(1, 25))
@@ -47,7 +47,7 @@ def test_a_deleted_version_is_archived_and_its_number_is_never_used_again(direct
     assert directory.add("credit", b"c") == (3, True)
 
 
-def test_an_alias_that_someone_else_moved_stays(directory):
+def test_an_alias_that_someone_else_moved_is_not_overwritten(directory):
     directory.add("credit", b"a")
     directory.add("credit", b"b")
     with pytest.raises(Conflict, match="points at version 1"):

@@ -12,11 +12,11 @@ from whyso.store.repository.directory import ModelDirectory
 from whyso.store.repository.location import open_directory
 from whyso.store.repository.mirror import Mirror
 from whyso.store.repository.reference import Reference
-from whyso.store.repository.replica import Follower, Replica
+from whyso.store.repository.replica import Poller, Replica
 
 
 class Store:
-    """Counts calls, can be down, and can let something happen just after a call."""
+    """Records calls, can simulate an outage, and can run a hook just after a call."""
 
     def __init__(self):
         self.files = MemoryStore()
@@ -43,9 +43,9 @@ class Listing(list):
         return self
 
 
-class FollowerWithoutThread(Follower):
-    def catch_up(self, patience=None):
-        self._follow()
+class PollerWithoutThread(Poller):
+    def catch_up(self, timeout=None):
+        self._poll()
         return self.failure is None
 
 
@@ -56,7 +56,7 @@ def store():
 
 @pytest.fixture
 def elsewhere(store):
-    """The same bucket from another machine, where tax@1 is live and tax@2 waits."""
+    """The same bucket from another machine, where tax@1 is live and tax@2 is not yet promoted."""
     directory = ModelDirectory(BucketStorage(store.files, store.files, "memory"))
     directory.add("tax", b"one")
     directory.add("tax", b"two")
@@ -65,14 +65,14 @@ def elsewhere(store):
 
 @pytest.fixture
 def worker(store, elsewhere, tmp_path):
-    """Starts a worker, and gives it with the function that stands for the passing of a few seconds."""
+    """Starts a worker. Returns its replica, and a function that simulates the next poll."""
 
     def start():
         bucket = BucketStorage(store, store, "memory")
         mirror = Mirror(bucket, tmp_path / "copy")
-        follower = FollowerWithoutThread(mirror.update)
-        follower.catch_up()
-        return Replica(bucket, mirror, follower), follower.catch_up
+        poller = PollerWithoutThread(mirror.update)
+        poller.catch_up()
+        return Replica(bucket, mirror, poller), poller.catch_up
 
     return start
 
@@ -127,7 +127,7 @@ def test_changes_are_checked_against_the_bucket_and_not_the_copy(elsewhere, work
     assert replica.add("tax", b"four") == (4, True)
 
 
-def test_an_outage_spares_what_an_alias_points_at_even_in_a_new_worker(store, worker):
+def test_aliased_versions_are_served_during_an_outage_even_in_a_new_worker(store, worker):
     worker()
     store.down = True
     replica, wait = worker()
@@ -170,7 +170,7 @@ def test_a_deleted_version_leaves_the_copy_and_stays_in_the_archive(elsewhere, w
     assert replica.read("tax", 1, archived_too=True) == b"one"
 
 
-def test_damaged_aliases_and_a_lost_file_do_not_hold_up_other_models(store, elsewhere, worker):
+def test_damaged_aliases_and_a_lost_file_do_not_block_other_models(store, elsewhere, worker):
     for name in ("damaged", "lost"):
         elsewhere.add(name, b"file")
         elsewhere.add(name, b"other")

@@ -25,8 +25,8 @@ _PROBE = ".conditional-writes"
 
 _RETRIES: "RetryConfig" = {"max_retries": 4, "retry_timeout": timedelta(seconds=3)}
 # Plain HTTP is used only if the endpoint asks for it.
-_PATIENT: "ClientConfig" = {"allow_http": True, "connect_timeout": "3s", "timeout": "2m"}
-_PROMPT: "ClientConfig" = {**_PATIENT, "read_timeout": "5s"}
+_WRITE_CONFIG: "ClientConfig" = {"allow_http": True, "connect_timeout": "3s", "timeout": "2m"}
+_READ_CONFIG: "ClientConfig" = {**_WRITE_CONFIG, "read_timeout": "5s"}
 
 
 class Entry(NamedTuple):
@@ -40,40 +40,40 @@ class Entry(NamedTuple):
 
 
 class BucketStorage:
-    """Reads give up on a silent store. Writes are patient: a big or contested one is answered late."""
+    """Reads time out quickly. Writes wait longer, since a large or contended one is answered late."""
 
-    def __init__(self, prompt: ObjectStore, patient: ObjectStore, identity: str) -> None:
+    def __init__(self, reader: ObjectStore, writer: ObjectStore, identity: str) -> None:
         self.identity = identity
-        self._prompt = prompt
-        self._patient = patient
-        self._honours_conditions = False
+        self._reader = reader
+        self._writer = writer
+        self._conditions_verified = False
 
     @classmethod
     def at(cls, location: str) -> "BucketStorage":
         if not (parts := _LOCATION.fullmatch(location)):
             raise InvalidInput(f"{shown(location)} is not of the form s3://BUCKET/PREFIX.")
         bucket, prefix = parts[1], parts[2].lstrip("/")
-        with _attempt("open", location):
-            prompt, patient = (
+        with _translating_errors("open", location):
+            reader, writer = (
                 S3Store(bucket, prefix=prefix or None, client_options=options, retry_config=_RETRIES)
-                for options in (_PROMPT, _PATIENT)
+                for options in (_READ_CONFIG, _WRITE_CONFIG)
             )
         endpoints = sorted(value for name, value in os.environ.items() if name.startswith("AWS_ENDPOINT"))
-        return cls(prompt, patient, " ".join([*endpoints, bucket, prefix]))
+        return cls(reader, writer, " ".join([*endpoints, bucket, prefix]))
 
     def folders(self) -> list[str]:
-        with _attempt("list", "the models"):
-            return [path.rstrip("/") for path in self._prompt.list_with_delimiter()["common_prefixes"]]
+        with _translating_errors("list", "the models"):
+            return [path.rstrip("/") for path in self._reader.list_with_delimiter()["common_prefixes"]]
 
     def sizes(self, folder: str) -> dict[str, int]:
-        with _attempt("list", folder):
-            files = self._prompt.list_with_delimiter(folder)["objects"]
+        with _translating_errors("list", folder):
+            files = self._reader.list_with_delimiter(folder)["objects"]
         return {file["path"].rpartition("/")[2]: file["size"] for file in files}
 
     def entries(self) -> dict[str, Entry]:
-        """The files directly in every folder, at one request for each thousand."""
-        with _attempt("list", "the models"):
-            files = self._prompt.list().collect()
+        """The files directly in every folder, at one request per thousand."""
+        with _translating_errors("list", "the models"):
+            files = self._reader.list().collect()
         return {
             file["path"]: Entry.of(file["e_tag"], file["size"])
             for file in files
@@ -81,9 +81,9 @@ class BucketStorage:
         }
 
     def fetch(self, key: str) -> tuple[bytes, str] | tuple[None, None]:
-        """A file's content, and the ETag of that very content."""
-        with _attempt("read", key), suppress(FileNotFoundError):
-            reply = self._prompt.get(key)
+        """Returns a file's content and the ETag from the same response."""
+        with _translating_errors("read", key), suppress(FileNotFoundError):
+            reply = self._reader.get(key)
             etag = reply.meta["e_tag"] or ""
             return bytes(reply.bytes()), etag
         return None, None
@@ -92,45 +92,45 @@ class BucketStorage:
         return self.fetch(key)[0]
 
     def stamp(self, key: str) -> Hashable | None:
-        with _attempt("read", key), suppress(FileNotFoundError):
-            return self._prompt.head(key)["e_tag"]
+        with _translating_errors("read", key), suppress(FileNotFoundError):
+            return self._reader.head(key)["e_tag"]
         return None
 
     def create(self, key: str, content: bytes) -> bool:
-        self._require_conditions()
+        self._require_conditional_writes()
         return self._put(key, content, "create")
 
     def swap(self, key: str, old: bytes | None, new: bytes) -> bool:
-        self._require_conditions()
+        self._require_conditional_writes()
         present, etag = self.fetch(key)
         return present == old and self._put(key, new, {"e_tag": etag} if etag else "create")
 
     def move(self, key: str, new_key: str) -> None:
-        with _attempt("move", key):
-            self._patient.rename(key, new_key)
+        with _translating_errors("move", key):
+            self._writer.rename(key, new_key)
 
     def remove(self, key: str) -> None:
-        with _attempt("remove", key), suppress(FileNotFoundError):
-            self._patient.delete(key)
+        with _translating_errors("remove", key), suppress(FileNotFoundError):
+            self._writer.delete(key)
 
-    def _require_conditions(self) -> None:
+    def _require_conditional_writes(self) -> None:
         """Some stores accept a condition and ignore it, which would let writers overwrite each other."""
-        if self._honours_conditions:
+        if self._conditions_verified:
             return
         written = partial(self._put, _PROBE, b"whyso")
         if (written("create") and written("create")) or written({"e_tag": f'"{0:032}"'}):
             raise Unavailable("The object store ignores conditional writes, so whyso will not write to it.")
-        self._honours_conditions = True
+        self._conditions_verified = True
 
     def _put(self, key: str, content: bytes, mode: "PutMode") -> bool:
-        with _attempt("write", key), suppress(AlreadyExistsError, PreconditionError):
-            self._patient.put(key, content, mode=mode)
+        with _translating_errors("write", key), suppress(AlreadyExistsError, PreconditionError):
+            self._writer.put(key, content, mode=mode)
             return True
         return False
 
 
 @contextmanager
-def _attempt(action: str, what: str) -> Iterator[None]:
+def _translating_errors(action: str, what: str) -> Iterator[None]:
     try:
         yield
     except (BaseError, OSError) as error:
@@ -138,10 +138,10 @@ def _attempt(action: str, what: str) -> Iterator[None]:
 
 
 def _cause(error: Exception) -> str:
-    """obstore's message runs to many lines, and holds addresses that a server's callers should not see."""
+    """Shortens obstore's long message, which holds addresses that API callers should not see."""
     summary = str(error).partition("\n\nDebug source")[0]
-    if said := re.search(r"<Message>(.+?)</Message>", summary):
-        return said[1].rstrip(".")
+    if message := re.search(r"<Message>(.+?)</Message>", summary):
+        return message[1].rstrip(".")
     if "error sending request" in summary:
         return "it does not answer, or its certificate is not trusted"
     return " ".join(summary.rpartition(" - ")[2].split()).rstrip(".:")

@@ -1,4 +1,4 @@
-"""Numbered versions and the aliases that point at them. Writers race safely, by conditional writes alone."""
+"""Numbered versions and the aliases that point at them. Conditional writes make concurrent writers safe."""
 
 import re
 from collections.abc import Callable, Hashable
@@ -16,7 +16,7 @@ _VERSION_FILE = re.compile(rf"([1-9][0-9]{{0,17}}){re.escape(SUFFIX)}")
 
 
 class _State(msgspec.Struct):
-    """One file per model, so that an alias and a deletion cannot slip past each other."""
+    """One file per model, so that moving an alias cannot race with a deletion."""
 
     aliases: dict[str, int] = {}
     deleted: list[int] = []
@@ -41,7 +41,7 @@ class ModelDirectory:
         return self._state(checked_name(name))[1].aliases
 
     def locate(self, reference: Reference) -> tuple[int, Hashable]:
-        """The version that a reference means right now, and a stamp that changes if its file does."""
+        """Returns the version that a reference points at, and a stamp that changes if its file does."""
         name, selector = reference
         state = self._state(name)[1]
         version = selector if isinstance(selector, int) else state.aliases.get(selector)
@@ -60,7 +60,7 @@ class ModelDirectory:
         return content
 
     def add(self, name: str, content: bytes) -> tuple[int, bool]:
-        """Stores a verified file as the next version. Gives its number, and False if it was already there."""
+        """Stores a verified file as the next version. Returns its number, and whether it is new."""
         checked_name(name)
         while True:
             sizes, (stored, state) = self._sizes(name), self._state(name)
@@ -78,7 +78,7 @@ class ModelDirectory:
                 self._storage.remove(_file(name, version))
 
     def _record_first_version(self, name: str) -> None:
-        # Only spares readers a listing: `_state` gives the same answer without the file.
+        # Only saves readers a listing: `_state` returns the same without the file.
         with suppress(Unavailable):
             self._update(name, lambda state: None)
 
@@ -108,8 +108,8 @@ class ModelDirectory:
         def change(state: _State) -> None:
             if version in state.deleted or version not in self._sizes(name):
                 raise self._not_found(name, version)
-            if holders := [alias for alias, target in state.aliases.items() if target == version]:
-                raise Conflict(f"{name}@{version} is in use as {', '.join(holders)}; move that alias first.")
+            if aliases := [alias for alias, target in state.aliases.items() if target == version]:
+                raise Conflict(f"{name}@{version} is in use as {', '.join(aliases)}; move that alias first.")
             state.deleted.append(version)
 
         self._update(name, change)
@@ -122,7 +122,7 @@ class ModelDirectory:
     def _state(self, name: str) -> tuple[bytes | None, _State]:
         stored = self._storage.read(_state_file(name))
         if stored is None:
-            # The first version is live from the moment that it exists, with no second write to lose.
+            # The first version is live from the moment that it exists, with no second write that could fail.
             versions = self._sizes(name)
             return None, _State({LIVE: min(versions)} if versions else {})
         try:

@@ -1,4 +1,4 @@
-"""A bucket as it was a moment ago, in a folder that the workers of one machine share."""
+"""A recent copy of a bucket, in a folder that the workers of one machine share."""
 
 import fcntl
 import hashlib
@@ -23,7 +23,7 @@ class _Index(msgspec.Struct):
 
 
 class Mirror:
-    """Holds every model's aliases and the files that they point at. Other files come when first read."""
+    """Holds every model's aliases and the files that they point at. Other files are fetched on demand."""
 
     def __init__(self, bucket: BucketStorage, folder: Path) -> None:
         self._bucket = bucket
@@ -45,7 +45,7 @@ class Mirror:
         return self._opened[1]
 
     def update(self) -> None:
-        """Makes a new copy visible all at once, and only when it can be served without the bucket."""
+        """Publishes a new copy atomically, and only when it can be served without the bucket."""
         with self._locked():
             try:
                 old = self._index()
@@ -83,9 +83,9 @@ class Mirror:
             elif (fetched := self._bucket.fetch(key))[0] is not None:
                 new.states[key], new.entries[key] = fetched[0], Entry.of(fetched[1], len(fetched[0]))
         if new.states != old.states:
-            # An alias that was read after the listing may point at a file that came after it too.
+            # An alias that was read after the listing may point at a file that the listing missed.
             entries = entries | self._entries()
-        # Without its aliases, a model's oldest version would pass for live.
+        # Without its aliases, a model's oldest version would be taken as live.
         unread = {key.partition("/")[0] for key in filter(_is_state, entries.keys() - new.states.keys())}
         listed = {key: entry for key, entry in entries.items() if key.partition("/")[0] not in unread}
         return _Index(listed | new.entries, new.states)
@@ -117,7 +117,7 @@ class Mirror:
 
 
 def make_private(folder: Path) -> None:
-    """The temporary folder is everyone's, and whoever can write to the copy chooses what is served."""
+    """The temporary folder is shared, and whoever can write to the copy controls what is served."""
     with suppress(FileExistsError):
         folder.mkdir(mode=0o700)
     status = folder.lstat()
@@ -126,7 +126,7 @@ def make_private(folder: Path) -> None:
 
 
 class _Snapshot:
-    """The reading half of a `Storage`."""
+    """A read-only `Storage`."""
 
     def __init__(self, index: _Index, folder: Path, download: Callable[[str], bytes | None]) -> None:
         self._index = index
@@ -159,15 +159,15 @@ class _Snapshot:
                 file.write(content)
         return content
 
-    def _refuse(self, *_: object, **__: object) -> NoReturn:
+    def _read_only(self, *_: object, **__: object) -> NoReturn:
         raise TypeError("Writes go to the bucket, not to a copy of it.")
 
-    create = swap = move = remove = _refuse
+    create = swap = move = remove = _read_only
 
 
 def _aliased(directory: ModelDirectory) -> Iterator[tuple[str, int]]:
     for name in directory.names():
-        with suppress(Unavailable):  # Damaged aliases must not hold up the other models.
+        with suppress(Unavailable):  # Damaged aliases must not block the other models.
             yield from ((name, version) for version in directory.aliases(name).values())
 
 

@@ -1,4 +1,4 @@
-"""The few operations that a model directory needs of the place where its files live."""
+"""The storage interface of a model directory, and its implementation for a local folder."""
 
 import fcntl
 import os
@@ -19,15 +19,15 @@ class Storage(Protocol):
     def folders(self) -> list[str]: ...
 
     def sizes(self, folder: str) -> dict[str, int]:
-        """The files directly in a folder, by name."""
+        """Returns the size of each file directly in a folder, by name."""
 
     def read(self, key: str) -> bytes | None: ...
 
     def stamp(self, key: str) -> Hashable | None:
-        """Something cheap that changes when the file does; None if there is no such file."""
+        """Returns a cheap token that changes when the file does, or None if there is no such file."""
 
     def create(self, key: str, content: bytes) -> bool:
-        """Writes a new file, unless the key is taken."""
+        """Writes a new file, unless the key exists."""
 
     def swap(self, key: str, old: bytes | None, new: bytes) -> bool:
         """Replaces a file, unless its content is no longer `old`."""
@@ -63,7 +63,7 @@ class FolderStorage:
         return status and (status.st_ino, status.st_mtime_ns, status.st_size)
 
     def create(self, key: str, content: bytes) -> bool:
-        with self._changing(key) as path:
+        with self._locked(key) as path:
             try:
                 with atomic_file(path, overwrite=False) as file:
                     file.write(content)
@@ -72,7 +72,7 @@ class FolderStorage:
         return True
 
     def swap(self, key: str, old: bytes | None, new: bytes) -> bool:
-        with self._changing(key) as path:
+        with self._locked(key) as path:
             if self.read(key) != old:
                 return False
             with atomic_file(path) as file:
@@ -80,12 +80,12 @@ class FolderStorage:
         return True
 
     def move(self, key: str, new_key: str) -> None:
-        with self._changing(new_key) as path:
+        with self._locked(new_key) as path:
             os.replace(self.root / key, path)
             flush_folder(path.parent)
 
     def remove(self, key: str) -> None:
-        with self._changing(key) as path:
+        with self._locked(key) as path:
             path.unlink(missing_ok=True)
 
     def _entries(self, folder: str) -> list[os.DirEntry[str]]:
@@ -106,8 +106,8 @@ class FolderStorage:
             raise _unavailable("read", key, error) from error
 
     @contextmanager
-    def _changing(self, key: str) -> Iterator[Path]:
-        """Holds the lock of the key's folder. The system frees it if this process dies."""
+    def _locked(self, key: str) -> Iterator[Path]:
+        """Holds the lock of the key's folder. The system releases it if this process dies."""
         path = self.root / key
         try:
             if not path.parent.is_dir():
@@ -116,7 +116,7 @@ class FolderStorage:
             lock = os.open(path.parent, os.O_RDONLY)
             try:
                 fcntl.flock(lock, fcntl.LOCK_EX)
-                # Under the lock, any draft is what a killed writer left.
+                # Under the lock, any draft was left by a killed writer.
                 for draft in path.parent.glob(".*.draft"):
                     draft.unlink(missing_ok=True)
                 yield path

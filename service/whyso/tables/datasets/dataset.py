@@ -29,7 +29,7 @@ class Dataset:
     def of(
         cls, schema: Schema, rows: Floats, labels: NDArray[Any], weights: Floats | None = None
     ) -> "Dataset":
-        """Counts the classes, and fixes the arrays' types and layout so that compiled code has one form."""
+        """Counts the classes, and fixes the arrays' types and layout so that Numba compiles once."""
         target = schema.target
         labels = np.require(labels, np.float64 if target.numeric else np.int64, ("C", "W"))
         weights = np.ones(len(labels)) if weights is None else np.require(weights, np.float64, ("C", "W"))
@@ -63,7 +63,7 @@ class Dataset:
         return counts.astype(np.float64)
 
     def sha256(self) -> str:
-        """A hash of the content, whatever kind of file it came from."""
+        """A hash of the content, independent of the file format."""
         names = [(feature.name, feature.values) for feature in self.schema.features]
         digest = hashlib.sha256(msgspec.json.encode([names, self.schema.target.classes]))
         # NaN has many bit patterns, and zero has two.

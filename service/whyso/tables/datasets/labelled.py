@@ -1,4 +1,4 @@
-"""A labelled table as training data: which rows count, and what each column is."""
+"""Builds training data from a labelled table: selects the rows and infers the column types."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -11,20 +11,20 @@ from whyso.errors import InvalidInput, listed, shown
 from whyso.schema.types import Floats, Mask
 from whyso.tables.columns import kinds
 from whyso.tables.columns.categories import Categories
-from whyso.tables.columns.numbers import NO_NUMBER, Numbers, not_a_number
+from whyso.tables.columns.numbers import MISSING_NUMBER, Numbers, not_a_number
 from whyso.tables.datasets.dataset import Dataset
 from whyso.tables.datasets.frames import dataset_of
-from whyso.tables.datasets.roles import Roles, resolved
+from whyso.tables.datasets.roles import Roles, resolve_roles
 from whyso.tables.read_options import ReadOptions
 from whyso.tables.readers.formats import open_table
 from whyso.tables.table import Chunk, Table
 
-_HEAVIEST = 1e12
+_MAX_WEIGHT = 1e12
 
 
 @dataclass(frozen=True, eq=False)
 class LabelledTable:
-    """`set_aside` says of each column why it is no feature."""
+    """`set_aside` maps each column that is not a feature to the reason."""
 
     data: Dataset
     unlabelled: int
@@ -39,14 +39,14 @@ def read_labelled_table(
         raise InvalidInput("Name the column to predict with --target.")
     with open_table(source, [roles.target], reading) as table:
         target = table.names.require(roles.target, "for --target")
-        roles = resolved(roles, target, table.names, regression=regression)
+        roles = resolve_roles(roles, target, table.names, regression=regression)
         chunks = list(table.chunks)
     if not chunks:
         raise InvalidInput("The table has a header but no rows to learn from.")
-    columns = _Columns(table, Chunk.joined(chunks), reading, roles)
+    columns = _Columns(table, Chunk.concat(chunks), reading, roles)
     del chunks
     unlabelled = columns.keep(columns.labelled(target, regression), f"has a label in {shown(target)}")
-    weightless = columns.keep(columns.weights(roles.weight) > 0, "weighs anything") if roles.weight else 0
+    weightless = columns.keep(columns.weights(roles.weight) > 0, "has any weight") if roles.weight else 0
     features = columns.features(name for name in table.names if name not in (target, roles.weight))
     data = dataset_of(
         pd.DataFrame(features, copy=False),
@@ -66,30 +66,30 @@ def read_labelled_table(
 class _Columns:
     def __init__(self, table: Table, rows: Chunk, reading: ReadOptions, roles: Roles) -> None:
         self._table, self._rows, self._reading, self._roles = table, rows, reading, roles
-        amounts = (name for name in table.names if name not in (*roles.ignore, *roles.nominal))
-        self._numbers = Numbers(amounts, table.separator, reading)
+        numeric = (name for name in table.names if name not in (*roles.ignore, *roles.nominal))
+        self._numbers = Numbers(numeric, table.separator, reading)
         self.set_aside: dict[str, str] = {}
 
-    def keep(self, kept: Mask, merit: str) -> int:
-        """Drops the other rows, and counts them."""
+    def keep(self, kept: Mask, requirement: str) -> int:
+        """Drops the other rows, and returns their count."""
         if not kept.any():
-            raise InvalidInput(f"No row {merit}, so there are no rows to learn from.")
+            raise InvalidInput(f"No row {requirement}, so there are no rows to learn from.")
         self._rows = self._rows.only(kept)
         return int((~kept).sum())
 
     def labelled(self, target: str, regression: bool) -> Mask:
         if regression:
-            return ~np.isnan(self._amounts(target, "predict classes with another --algorithm"))
+            return ~np.isnan(self._numeric(target, "predict classes with another --algorithm"))
         return self._categories(target).known
 
     def labels(self, target: str, regression: bool) -> Any:
-        return self._amounts(target) if regression else self._told(target, self._categories(target))
+        return self._numeric(target) if regression else self._categorical(target, self._categories(target))
 
     def weights(self, name: str) -> Floats:
-        weights = self._amounts(name)
-        if (bad := ~((weights >= 0) & (weights <= _HEAVIEST))).any():
+        weights = self._numeric(name)
+        if (bad := ~((weights >= 0) & (weights <= _MAX_WEIGHT))).any():
             place = self._rows.place(int(bad.argmax()))
-            raise InvalidInput(f"The weight {shown(name)} on {place} must be from 0 to {_HEAVIEST:g}.")
+            raise InvalidInput(f"The weight {shown(name)} on {place} must be from 0 to {_MAX_WEIGHT:g}.")
         return weights
 
     def features(self, names: Iterable[str]) -> dict[str, Any]:
@@ -109,63 +109,63 @@ class _Columns:
         return features
 
     def _feature(self, name: str) -> Any:
-        """The column's numbers or categories; or, as text, why it is set aside."""
+        """Returns the column's numbers or categories, or a string that says why it is skipped."""
         roles = self._roles
         if name in roles.ignore:
             return "is ignored"
-        insisted = name in (*roles.nominal, *roles.numeric, *roles.required)
-        if name in self._table.names.unnamed and not insisted:
+        forced = name in (*roles.nominal, *roles.numeric, *roles.required)
+        if name in self._table.names.unnamed and not forced:
             return "has no name"
         if self._is_numeric(name):
-            values = self._amounts(name, f"take the column as categories with --nominal {shown(name)}")
-            objection = None if insisted else kinds.objection_to_numbers(name, values)
-            return objection or values
+            values = self._numeric(name, f"take the column as categories with --nominal {shown(name)}")
+            skip_reason = None if forced else kinds.numeric_skip_reason(name, values)
+            return skip_reason or values
         categories = self._categories(name)
-        objection = None if insisted else kinds.objection_to_categories(categories)
-        return objection or self._told(name, categories)
+        skip_reason = None if forced else kinds.categorical_skip_reason(categories)
+        return skip_reason or self._categorical(name, categories)
 
     def _is_numeric(self, name: str) -> bool:
         if name in self._roles.numeric:
             return True
-        if name in self._roles.nominal or name in self._table.nominal:
+        if name in self._roles.nominal or name in self._table.categorical:
             return False
         cells = self._rows.columns[name]
         numeral, other = self._numbers.numerals(self._rows, name)
-        unlike = kinds.codes(cells)
+        non_numeric = kinds.digit_codes(cells)
         advice = f"; if they are amounts, add --numeric {shown(name)}"
-        if not unlike.any():
-            if kinds.means_numbers(cells, numeral, other) if other.any() else numeral.any():
+        if not non_numeric.any():
+            if kinds.is_mostly_numeric(cells, numeral, other) if other.any() else numeral.any():
                 return True
-            unlike, advice = other, " (see --numeric and --missing)"
+            non_numeric, advice = other, " (see --numeric and --missing)"
         if numeral.sum() > other.sum():
-            row = int(unlike.argmax())
+            row = int(non_numeric.argmax())
             self._reading.notify(
                 f"The column {shown(name)} is taken as categories, not numbers, "
                 f"since {self._rows.place(row)} has {shown(cells.text[row].as_py())}{advice}."
             )
         return False
 
-    def _amounts(self, name: str, *ways_out: str) -> Floats:
+    def _numeric(self, name: str, *alternatives: str) -> Floats:
         values, bad = self._numbers.parse(self._rows, name)
         if bad.any():
-            raise not_a_number(self._rows, name, bad, *ways_out)
+            raise not_a_number(self._rows, name, bad, *alternatives)
         return values
 
     def _categories(self, name: str) -> Categories:
         return Categories.of(self._rows.columns[name], self._reading.missing, keep_case=self._roles.keep_case)
 
-    def _told(self, name: str, categories: Categories) -> "pd.Categorical":
-        """Says what a user might not expect of these categories."""
-        tell = self._reading.notify
+    def _categorical(self, name: str, categories: Categories) -> "pd.Categorical":
+        """Converts to pandas, with notices of merged spellings and likely missing-value markers."""
+        notify = self._reading.notify
         if merged := categories.merged:
             variant, usual = next(iter(merged.items()))
-            tell(
+            notify(
                 f"In {shown(name)}, spellings that differ only in case are merged, such as {shown(variant)} "
                 f"into {shown(usual)}; --keep-case keeps them apart."
             )
-        if doubtful := sorted(v for v in categories.values if v.lower() in NO_NUMBER and v != "none"):
-            tell(
-                f"In {shown(name)}, the categories include {listed(doubtful)}; "
-                f"if that means unknown, add --missing {doubtful[0]}."
+        if markers := sorted(v for v in categories.values if v.lower() in MISSING_NUMBER and v != "none"):
+            notify(
+                f"In {shown(name)}, the categories include {listed(markers)}; "
+                f"if that means unknown, add --missing {markers[0]}."
             )
         return pd.Categorical.from_codes(categories.codes, pd.Index(categories.values, dtype=object))

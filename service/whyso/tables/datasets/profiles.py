@@ -1,4 +1,4 @@
-"""What a model remembers of its training columns: for range warnings, counterfactuals and drift."""
+"""Statistics of the training columns, stored in a model for range warnings, counterfactuals and drift."""
 
 from dataclasses import replace
 
@@ -38,7 +38,7 @@ def _profile(feature: Feature, column: Floats) -> Profile | None:
 
 
 def _decimals(known: Floats) -> int:
-    """The most decimal places among an even sample of the values that are not whole."""
+    """Returns the most decimal places in an evenly spaced sample of the non-integer values."""
     fractional = known[known != np.floor(known)]
     sample = np.unique(fractional[:: len(fractional) // _PRECISION_SAMPLE + 1])
     return max((len(np.format_float_positional(value).partition(".")[2]) for value in sample), default=0)

@@ -1,4 +1,4 @@
-"""What the user said of a training table's columns."""
+"""The roles that the user assigns to a training table's columns."""
 
 from dataclasses import dataclass, replace
 from typing import Any
@@ -7,7 +7,7 @@ from whyso.errors import InvalidInput, shown
 from whyso.tables.names import Names
 
 _LISTS = ("nominal", "numeric", "ignore", "required", "fixed")
-_ROLES_THAT_AGREE = (
+_COMPATIBLE_ROLES = (
     {"nominal", "required", "fixed"},
     {"numeric", "required", "fixed"},
     {"ignore", "fixed"},
@@ -27,17 +27,17 @@ class Roles:
     keep_case: bool = False
 
 
-def resolved(roles: Roles, target: str, names: Names, *, regression: bool) -> Roles:
-    """The same roles under the table's own spelling of each name, none contradicting another."""
+def resolve_roles(roles: Roles, target: str, names: Names, *, regression: bool) -> Roles:
+    """Returns the roles with the table's spelling of each name. Refuses roles that conflict."""
     given = {flag: getattr(roles, flag) for flag in _LISTS} | {"weight": filter(None, [roles.weight])}
     found = {flag: tuple(names.require(name, f"for --{flag}") for name in given[flag]) for flag in given}
     found["target"] = (target,)
-    agreeing = (*_ROLES_THAT_AGREE, {"numeric" if regression else "nominal", "target"})
+    compatible = (*_COMPATIBLE_ROLES, {"numeric" if regression else "nominal", "target"})
     if target in found["numeric"] and not regression:
         raise InvalidInput(f"To predict {shown(target)} as a number, use --algorithm cart-regression.")
     for name in dict.fromkeys(name for chosen in found.values() for name in chosen):
         flags = {flag for flag, chosen in found.items() if name in chosen}
-        if not any(flags <= allowed for allowed in agreeing):
+        if not any(flags <= allowed for allowed in compatible):
             raise InvalidInput(f"The column {shown(name)} cannot be both --{' and --'.join(sorted(flags))}.")
     lists: dict[str, Any] = {flag: found[flag] for flag in _LISTS}
     return replace(roles, target=target, weight=next(iter(found["weight"]), None), **lists)

@@ -1,4 +1,4 @@
-"""Signs that a table, though readable, will not teach what its owner hopes."""
+"""Warnings about training data that is readable but probably not what the user intended."""
 
 import unicodedata
 from collections.abc import Iterator
@@ -19,8 +19,8 @@ _MAX_NUMBERED_CLASSES = 20
 def data_warnings(data: Dataset) -> Iterator[str]:
     target = data.schema.target
     for name, values in (target.name, target.classes), *((f.name, f.values) for f in data.schema.features):
-        if twins := _look_alike(values):
-            yield f"In {shown(name)}, {listed(twins)} look alike, but are kept apart."
+        if pair := _look_alike(values):
+            yield f"In {shown(name)}, {listed(pair)} look alike, but are kept apart."
     if target.numeric:
         return
     if _look_continuous(target.classes):
@@ -31,7 +31,7 @@ def data_warnings(data: Dataset) -> Iterator[str]:
     if len(data) < _MIN_ROWS:
         return
     for feature, column in zip(data.schema.features, data.columns, strict=True):
-        if _gives_label_away(feature, column, data):
+        if _leaks_label(feature, column, data):
             yield (
                 f"The column {shown(feature.name)} alone gives the label away; "
                 "if it is not known before the label is, leave it out with --ignore."
@@ -41,7 +41,7 @@ def data_warnings(data: Dataset) -> Iterator[str]:
 
 
 def _look_alike(values: tuple[str, ...]) -> tuple[str, ...]:
-    """Two values that differ only by a final stop or `.0`, the spaces inside, or their letters' width."""
+    """Returns two values that differ only by a trailing `.` or `.0`, inner spaces or character width."""
     first: dict[str, str] = {}
     for value in values:
         plain = " ".join(unicodedata.normalize("NFKC", value).split()).removesuffix(".0").rstrip(".")
@@ -56,8 +56,8 @@ def _look_continuous(classes: tuple[str, ...]) -> bool:
     return len(classes) > most and bool(matching(texts, r"^[+-]?[\d.,]+([eE][+-]?\d+)?$").all())
 
 
-def _gives_label_away(feature: Feature, column: Floats, data: Dataset) -> bool:
-    """Each category has one class; or each class has one stretch of the numbers."""
+def _leaks_label(feature: Feature, column: Floats, data: Dataset) -> bool:
+    """Whether each category has a single class, or each class a single interval of the numbers."""
     known = ~np.isnan(column)
     if known.mean() < 0.9:
         return False
@@ -65,5 +65,5 @@ def _gives_label_away(feature: Feature, column: Floats, data: Dataset) -> bool:
     new_value, new_label = np.diff(column[known][order]) != 0, np.diff(data.labels[known][order]) != 0
     if not new_label.any() or (new_label & ~new_value).any():
         return False
-    stretches = 1 + int((new_label if feature.numeric else new_value).sum())
-    return 2 * stretches <= len(data) and (not feature.numeric or stretches <= data.class_count)
+    groups = 1 + int((new_label if feature.numeric else new_value).sum())
+    return 2 * groups <= len(data) and (not feature.numeric or groups <= data.class_count)

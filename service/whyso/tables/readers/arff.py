@@ -12,25 +12,25 @@ from whyso.errors import InvalidInput, shown
 from whyso.tables.names import Names
 from whyso.tables.read_options import ReadOptions
 from whyso.tables.readers.text import encoding_of, lines_of
-from whyso.tables.table import Chunk, Table, rows_in_a_chunk
+from whyso.tables.table import Chunk, Table, rows_per_chunk
 
 _DECLARATION = re.compile(r"""\s*@attribute\s+('[^']*'|"[^"]*"|[^\s{]+)\s*(.*?)\s*$""", re.IGNORECASE)
-# The library knows no dates, and cuts the fraction off an integer, which ARFF takes as any number.
+# The library has no dates, and truncates an `integer`, which in ARFF may be any number.
 _READ_AS = {"date": "string", "integer": "numeric"}
 
 
 def read(file: BinaryIO, _wanted: Collection[str], reading: ReadOptions) -> Table:
     lines = _Lines(lines_of(file, encoding_of(file, reading)))
-    with lines.blamed():
+    with lines.locating_errors():
         content = arff.load(lines, return_type=arff.DENSE_GEN)
     names = Names(lines.names)
     kinds = zip(names, (kind for _, kind in content["attributes"]), strict=True)
-    nominal = frozenset(name for name, kind in kinds if isinstance(kind, list))
-    return Table(names, _chunks(content["data"], lines, names), nominal=nominal)
+    categorical = frozenset(name for name, kind in kinds if isinstance(kind, list))
+    return Table(names, _chunks(content["data"], lines, names), categorical=categorical)
 
 
 class _Lines:
-    """Feeds the library, and knows which line it has reached."""
+    """Feeds lines to the library, and tracks the line number for error messages."""
 
     def __init__(self, lines: Iterator[str]) -> None:
         self._lines = lines
@@ -46,13 +46,13 @@ class _Lines:
         self.number += 1
         if declared := _DECLARATION.match(self._text):
             name, kind = declared.groups()
-            # The library takes a quoted name to run up to the last quote on the line.
+            # The library would read a quoted name up to the last quote on the line.
             self.names.append(name[1:-1] if name[0] in "'\"" else name)
             return f"@attribute at{self.number} {_READ_AS.get(kind.partition(' ')[0].lower(), kind)}"
         return self._text
 
     @contextmanager
-    def blamed(self) -> Iterator[None]:
+    def locating_errors(self) -> Iterator[None]:
         try:
             yield
         except InvalidInput:
@@ -65,6 +65,6 @@ class _Lines:
 
 def _chunks(data: Iterable[list[object]], lines: _Lines, names: Names) -> Iterator[Chunk]:
     numbered = ((lines.number, row) for row in data)
-    with lines.blamed():
-        while some := list(islice(numbered, rows_in_a_chunk(len(names)))):
-            yield Chunk.of_rows(names, [row for _, row in some], [number for number, _ in some], "line")
+    with lines.locating_errors():
+        while batch := list(islice(numbered, rows_per_chunk(len(names)))):
+            yield Chunk.of_rows(names, [row for _, row in batch], [number for number, _ in batch], "line")

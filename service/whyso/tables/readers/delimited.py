@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 from whyso.errors import InvalidInput, shown
-from whyso.tables.names import Names, count_named
+from whyso.tables.names import Names, count_names
 from whyso.tables.read_options import ReadOptions
 from whyso.tables.readers.grid import Grid, Row
 from whyso.tables.readers.text import encoding_of, lines_of
@@ -31,25 +31,22 @@ def read(file: BinaryIO, wanted: Collection[str], reading: ReadOptions) -> Table
     grid = Grid(_rows(lines, separator, skipped), "line", wanted, reading)
     advice = f" If that is a misreading, see --separator (now {shown(separator)}), --header-line or --format."
     names = Names(grid.header, advice)
-    return Table(names, grid.chunks(names, _packed), separator)
+    return Table(names, grid.chunks(names, _to_chunk), separator)
 
 
 def _separator(lines: Iterable[str], wanted: Collection[str]) -> str:
     head = [line[:_SAMPLE_WIDTH].rstrip("\r\n") for line in islice(lines, _SAMPLE_LINES)]
-    # Addresses and prose are full of commas, but only the separator sets the wanted columns' names apart.
-    naming = [
-        mark
-        for mark in _SEPARATORS
-        if any(count_named(line.replace('"', "").split(mark), wanted) for line in head)
-    ]
+    # Addresses and prose are full of commas, but only the real separator isolates the wanted names.
+    unquoted = [line.replace('"', "") for line in head]
+    likely = [sep for sep in _SEPARATORS if any(count_names(line.split(sep), wanted) for line in unquoted)]
     sample = "\n".join(head)[:_SAMPLE_CHARACTERS]
     try:
-        dialect = clevercsv.Detector().detect(sample, naming or _SEPARATORS, method="consistency")
+        dialect = clevercsv.Detector().detect(sample, likely or _SEPARATORS, method="consistency")
     except clevercsv.Error as error:
         raise InvalidInput(f"The file does not read as CSV ({error}); see --format and --encoding.") from None
     if dialect is None:
         raise InvalidInput("More than one separator fits the file; give --separator.")
-    # A single column has none.
+    # A file with one column has no separator.
     return dialect.delimiter or ","
 
 
@@ -64,8 +61,8 @@ def _rows(lines: Iterable[str], separator: str, skipped: int) -> Iterator[Row]:
         raise InvalidInput(f"Line {line} has a stray quote or a huge cell: {error}.") from None
 
 
-def _packed(names: Names, rows: Sequence[list[str]], lines: Sequence[int], unit: str) -> Chunk:
+def _to_chunk(names: Names, rows: Sequence[list[str]], lines: Sequence[int], unit: str) -> Chunk:
     cells = pa.array(rows, pa.list_(pa.string())).values
     starts = np.arange(0, len(cells), len(names))
-    columns = {name: Cells.of_array(cells.take(starts + place)) for place, name in enumerate(names)}
+    columns = {name: Cells.of_array(cells.take(starts + position)) for position, name in enumerate(names)}
     return Chunk(columns, np.array(lines), unit)

@@ -7,7 +7,7 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, Shee
 
 from whyso.errors import InvalidInput, listed, shown
 from whyso.schema.vocabulary import Vocabulary
-from whyso.tables.names import Names, count_named
+from whyso.tables.names import Names, count_names
 from whyso.tables.read_options import ReadOptions
 from whyso.tables.readers.grid import ROWS_SEARCHED, Grid
 from whyso.tables.table import Chunk, Table, text_of
@@ -30,19 +30,20 @@ def read(file: BinaryIO, wanted: Collection[str], reading: ReadOptions) -> Table
 
 
 def _sheet(workbook: CalamineWorkbook, wanted: Collection[str], reading: ReadOptions) -> CalamineSheet:
-    """The sheet that was asked for, or else the first visible one that names most of the wanted columns."""
+    """Returns the requested sheet, or else the first visible one with the most wanted columns."""
     names = workbook.sheet_names
     if reading.sheet is not None:
-        if (place := Vocabulary(names).find(reading.sheet)) is None:
+        if (position := Vocabulary(names).find(reading.sheet)) is None:
             raise InvalidInput(f"There is no sheet {shown(reading.sheet)}; the workbook has {listed(names)}.")
-        return workbook.get_sheet_by_index(place)
+        return workbook.get_sheet_by_index(position)
     visible = (
         workbook.get_sheet_by_name(entry.name)
         for entry in workbook.sheets_metadata
         if entry.visible == SheetVisibleEnum.Visible and entry.typ == SheetTypeEnum.WorkSheet
     )
-    filled = (sheet for sheet in visible if sheet.height)
-    if (sheet := max(filled, key=lambda sheet: count_named(_top_cells(sheet), wanted), default=None)) is None:
+    nonempty = (sheet for sheet in visible if sheet.height)
+    sheet = max(nonempty, key=lambda sheet: count_names(_top_cells(sheet), wanted), default=None)
+    if sheet is None:
         raise InvalidInput("The workbook is empty: no visible sheet has any rows.")
     if len(names) > 1:
         reading.notify(f"Reading the sheet {shown(sheet.name)} of {listed(names)} (see --sheet).")

@@ -44,7 +44,7 @@ def open_table(source: str, wanted: Collection[str], reading: ReadOptions) -> It
         if source != STANDARD_INPUT:
             file = stack.enter_context(open(source, "rb"))
         if source == STANDARD_INPUT or not file.seekable():
-            # Every reader goes back to the start at least once.
+            # Every reader needs to seek.
             pipe, file = file, stack.enter_context(tempfile.TemporaryFile())
             shutil.copyfileobj(pipe, file)
             file.seek(0)

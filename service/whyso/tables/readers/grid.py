@@ -1,4 +1,4 @@
-"""Finds the table in a grid that a person laid out: below any title, without empty rows and totals."""
+"""Finds the table in a spreadsheet-like grid, skipping titles, empty rows and totals."""
 
 import re
 from collections.abc import Callable, Collection, Iterator, Sequence
@@ -6,14 +6,14 @@ from itertools import dropwhile, islice, tee
 from typing import Any, TypeAlias
 
 from whyso.errors import InvalidInput, shown
-from whyso.tables.names import Names, count_named, tidied
+from whyso.tables.names import Names, clean_text, count_names
 from whyso.tables.read_options import ReadOptions
-from whyso.tables.table import Chunk, rows_in_a_chunk, text_of
+from whyso.tables.table import Chunk, rows_per_chunk, text_of
 from whyso.text import counted
 
-# A row's line number, and its cells: none at all if they are empty.
+# A row's line number, and its cells; the list is empty if they are all blank.
 Row: TypeAlias = tuple[int, list[Any]]
-Packer: TypeAlias = Callable[[Names, Sequence[list[Any]], Sequence[int], str], Chunk]
+ChunkBuilder: TypeAlias = Callable[[Names, Sequence[list[Any]], Sequence[int], str], Chunk]
 
 ROWS_SEARCHED = 50
 _TOTAL = re.compile(r"((grand )?totals?|sum):?", re.IGNORECASE)
@@ -21,86 +21,86 @@ _WORD = re.compile(r"[^\W\d_]")
 
 
 class Grid:
-    """The header is the row that names most of the `wanted` columns."""
+    """The header is the row that holds the most `wanted` names."""
 
     def __init__(self, rows: Iterator[Row], unit: str, wanted: Collection[str], reading: ReadOptions) -> None:
-        self._unit, self._tell = unit, reading.notify
+        self._unit, self._notify = unit, reading.notify
         rows, ahead = tee(dropwhile(lambda row: not row[1], rows))
         head = list(islice((row for row in ahead if row[1]), ROWS_SEARCHED))
         if not head:
             start = f" from {unit} {reading.header_line} on" if reading.header_line else ""
             raise InvalidInput(f"The table is empty{start}: it has no header and no rows.")
-        place = 0 if reading.header_line else _header_place([_texts(cells) for _, cells in head], wanted)
-        line, self._header = head[place]
-        if place:
-            self._tell(f"The header is {unit} {line}, and what is above it is skipped (see --header-line).")
-        used = max(len(_without_empty_end(cells)) for _, cells in head[place:])
+        index = 0 if reading.header_line else _header_index([_texts(cells) for _, cells in head], wanted)
+        line, self._header = head[index]
+        if index:
+            self._notify(f"The header is {unit} {line}, and what is above it is skipped (see --header-line).")
+        used = max(len(_trim_end(cells)) for _, cells in head[index:])
         self.header = _texts(self._header[:used])
         self._rows = dropwhile(lambda row: row[0] <= line, rows)
 
-    def chunks(self, names: Names, pack: Packer) -> Iterator[Chunk]:
-        width, most = len(names), rows_in_a_chunk(len(names)) + 2
+    def chunks(self, names: Names, build: ChunkBuilder) -> Iterator[Chunk]:
+        width, limit = len(names), rows_per_chunk(len(names)) + 2
         rows: list[list[Any]] = []
         lines: list[int] = []
-        empty = between = 0
+        empty = empty_inside = 0
         for line, cells in self._rows:
             if not cells:
                 empty += 1
                 continue
-            between = empty
+            empty_inside = empty
             if cells == self._header:
-                self._tell(f"Skipped {self._unit} {line}, which repeats the header.")
+                self._notify(f"Skipped {self._unit} {line}, which repeats the header.")
                 continue
-            if len(rows) == most:
-                # The last few stay behind, so that a totals row is never judged alone.
-                yield pack(names, rows[:-2], lines[:-2], self._unit)
+            if len(rows) == limit:
+                # Hold two rows back: detecting a totals row needs others to compare with.
+                yield build(names, rows[:-2], lines[:-2], self._unit)
                 rows, lines = rows[-2:], lines[-2:]
-            rows.append(cells if len(cells) == width else self._fitted(cells, width, line))
+            rows.append(cells if len(cells) == width else self._fit_to_width(cells, width, line))
             lines.append(line)
-        if between:
-            self._tell(f"Empty rows within the table are skipped: {between:,}.")
+        if empty_inside:
+            self._notify(f"Empty rows within the table are skipped: {empty_inside:,}.")
         if _ends_with_totals(rows):
             rows.pop()
-            self._tell(f"Skipped {self._unit} {lines.pop()}, which holds totals.")
+            self._notify(f"Skipped {self._unit} {lines.pop()}, which holds totals.")
         if rows:
-            yield pack(names, rows, lines, self._unit)
+            yield build(names, rows, lines, self._unit)
 
-    def _fitted(self, cells: list[Any], width: int, line: int) -> list[Any]:
-        if len(_without_empty_end(cells)) <= width <= len(cells):
+    def _fit_to_width(self, cells: list[Any], width: int, line: int) -> list[Any]:
+        if len(_trim_end(cells)) <= width <= len(cells):
             return cells[:width]
-        count = len(cells) if len(cells) < width else len(_without_empty_end(cells))
+        count = len(cells) if len(cells) < width else len(_trim_end(cells))
         raise InvalidInput(
             f"The header has {counted(width, 'column')}, but {self._unit} {line}, which starts with "
-            f"{shown(cells[0])}, has {count}; mend that {self._unit}, or see --separator and --header-line."
+            f"{shown(cells[0])}, has {count}; fix that {self._unit}, or see --separator and --header-line."
         )
 
 
 def _texts(cells: list[Any]) -> list[str]:
-    return [tidied(text_of(cell)) for cell in cells]
+    return [clean_text(text_of(cell)) for cell in cells]
 
 
-def _without_empty_end(cells: list[Any]) -> list[Any]:
-    return cells[: max((place for place, text in enumerate(_texts(cells), start=1) if text), default=0)]
+def _trim_end(cells: list[Any]) -> list[Any]:
+    return cells[: max((index for index, text in enumerate(_texts(cells), start=1) if text), default=0)]
 
 
-def _header_place(rows: list[list[str]], wanted: Collection[str]) -> int:
+def _header_index(rows: list[list[str]], wanted: Collection[str]) -> int:
     filled = [sum(map(bool, row)) for row in rows]
-    full = [place for place, count in enumerate(filled) if count == max(filled)]
+    full = [index for index, count in enumerate(filled) if count == max(filled)]
     # A title may be as wide as a narrow table, but below two full rows there is only data.
     last = full[1] if len(full) > 1 else len(rows) - 1
 
-    def merit(place: int) -> tuple[int, bool]:
-        return count_named(rows[place], wanted), 2 * filled[place] > max(filled)
+    def score(index: int) -> tuple[int, bool]:
+        return count_names(rows[index], wanted), 2 * filled[index] > max(filled)
 
-    return max(range(last + 1), key=merit)
+    return max(range(last + 1), key=score)
 
 
 def _ends_with_totals(rows: list[list[Any]]) -> bool:
-    """The last row's only word is Total or the like, and no other row has it there."""
+    """Whether the last row's only word is Total or similar, and no other row has it in that column."""
     if len(rows) < 3:
         return False
     texts = _texts(rows[-1])
-    worded = [place for place, text in enumerate(texts) if _WORD.search(text) and not text.startswith("=")]
-    if len(worded) != 1 or len(texts) == 1 or not _TOTAL.fullmatch(texts[worded[0]]):
+    words = [index for index, text in enumerate(texts) if _WORD.search(text) and not text.startswith("=")]
+    if len(words) != 1 or len(texts) == 1 or not _TOTAL.fullmatch(texts[words[0]]):
         return False
-    return all(row[worded[0]] != rows[-1][worded[0]] for row in rows[:-1])
+    return all(row[words[0]] != rows[-1][words[0]] for row in rows[:-1])

@@ -1,4 +1,4 @@
-"""JSON Lines: an object to a line. A key that a line lacks is missing there."""
+"""JSON Lines: one object per line. An absent key is a missing value."""
 
 from collections.abc import Collection, Iterator
 from itertools import islice
@@ -12,7 +12,7 @@ from whyso.tables.limits import check_columns
 from whyso.tables.names import Names
 from whyso.tables.read_options import ReadOptions
 from whyso.tables.readers.text import lines_of
-from whyso.tables.table import Chunk, Table, rows_in_a_chunk
+from whyso.tables.table import Chunk, Table, rows_per_chunk
 
 
 def read(file: BinaryIO, _wanted: Collection[str], reading: ReadOptions) -> Table:
@@ -41,6 +41,6 @@ def _records(file: BinaryIO, encoding: str) -> Iterator[tuple[int, Json]]:
 
 
 def _chunks(records: Iterator[tuple[int, Json]], keys: Collection[str], names: Names) -> Iterator[Chunk]:
-    while some := list(islice(records, rows_in_a_chunk(len(names)))):
-        rows = [list(map(record.get, keys)) for _, record in some]
-        yield Chunk.of_rows(names, rows, [number for number, _ in some], "line")
+    while batch := list(islice(records, rows_per_chunk(len(names)))):
+        rows = [list(map(record.get, keys)) for _, record in batch]
+        yield Chunk.of_rows(names, rows, [number for number, _ in batch], "line")

@@ -1,4 +1,4 @@
-"""A file's bytes as text."""
+"""Decodes a file into lines of text."""
 
 import codecs
 import io
@@ -11,7 +11,7 @@ from whyso.errors import InvalidInput, TooLarge, shown
 from whyso.tables.read_options import ReadOptions
 
 _SAMPLE_BYTES = 2**20
-_LONGEST_LINE = 2**24
+_MAX_LINE_LENGTH = 2**24
 _FORMS_OF_UTF_8 = {"ascii", "utf-8", "utf-8-sig"}
 
 
@@ -34,22 +34,22 @@ def encoding_of(file: BinaryIO, reading: ReadOptions) -> str:
 
 
 def lines_of(file: BinaryIO, encoding: str) -> Iterator[str]:
-    """The file's lines from its start, with their ends."""
+    """Yields the file's lines from the start, with their line endings."""
     file.seek(0)
     try:
         text = io.TextIOWrapper(file, encoding, newline="")
     except LookupError:
         raise InvalidInput(f"There is no text encoding {shown(encoding)}; try utf-8 or cp1252.") from None
     try:
-        line = text.readline(_LONGEST_LINE).removeprefix("\ufeff")
+        line = text.readline(_MAX_LINE_LENGTH).removeprefix("\ufeff")
         while line:
-            if len(line) >= _LONGEST_LINE - 1:
-                raise TooLarge(f"A line is longer than the limit, {_LONGEST_LINE:,} characters.")
+            if len(line) >= _MAX_LINE_LENGTH - 1:
+                raise TooLarge(f"A line is longer than the limit, {_MAX_LINE_LENGTH:,} characters.")
             yield line
-            line = text.readline(_LONGEST_LINE)
+            line = text.readline(_MAX_LINE_LENGTH)
     except UnicodeError:
-        place = _undecodable_line(file, encoding)
-        raise InvalidInput(f"Line {place} is not {encoding} text; give the file's --encoding.") from None
+        number = _undecodable_line(file, encoding)
+        raise InvalidInput(f"Line {number} is not {encoding} text; give the file's --encoding.") from None
     finally:
         if not file.closed:
             text.detach()

@@ -6,6 +6,7 @@ import signal
 import socket
 import subprocess
 import sys
+import time
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -43,7 +44,7 @@ class Cluster:
 
     @contextmanager
     def working(self):
-        """Gives the flag, and makes sure that the work really went to the workers."""
+        """Yields the flag, and checks that the work really went to the workers."""
         before = sum(self.tasks_done().values())
         yield f"--scheduler={self.address}"
         assert sum(self.tasks_done().values()) > before + 1
@@ -137,6 +138,23 @@ def test_a_cluster_without_workers_is_refused(whyso, penguins, impatient, tmp_pa
 def run_on(cluster, work, *arguments):
     with wiring.on_cluster(cluster.address):
         run_all(work, [arguments] * 4, "Working")
+
+
+def test_results_keep_their_order_and_nested_work_stays_on_its_worker(cluster):
+    def work(number):
+        time.sleep(0.5 if number == 0 else 0)
+        return number, os.getpid(), run_all(os.getpid, [(), ()], "Nested")
+
+    with wiring.on_cluster(cluster.address):
+        results = run_all(work, [(number,) for number in range(12)], "Working")
+    assert [number for number, _, _ in results] == list(range(12))
+    assert all(nested == [pid, pid] and pid != os.getpid() for _, pid, nested in results)
+    assert run_all(os.getpid, [()], "Local again") == [os.getpid()]
+
+
+def test_a_tasks_own_error_is_not_blamed_on_the_cluster(cluster):
+    with pytest.raises(ZeroDivisionError, match="On the Dask worker"):
+        run_on(cluster, divmod, 1, 0)
 
 
 def test_a_task_that_loses_its_worker_ends_the_run(tmp_path):

@@ -1,7 +1,10 @@
-"""Independent fits, spread over the cores, or over whatever backend joblib was told to use."""
+"""Runs independent tasks on local threads, or with another runner such as a cluster's."""
 
-from collections.abc import Callable, Sequence
-from typing import Any, TypeVar
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import partial
+from typing import Any, TypeAlias, TypeVar
 
 from joblib import Parallel, delayed
 
@@ -9,13 +12,33 @@ from whyso.execution.progress import tracked, watched_by
 
 _Result = TypeVar("_Result")
 
+Task: TypeAlias = Callable[[], Any]
+# Yields the tasks' results, in order.
+Runner: TypeAlias = Callable[[Sequence[Task]], Iterable[Any]]
+
+
+def _run_on_threads(tasks: Sequence[Task]) -> Iterator[Any]:
+    # Threads suffice, since the compiled loops release the GIL; they also share the table and start at once.
+    yield from Parallel(n_jobs=-1, prefer="threads", return_as="generator")(delayed(task)() for task in tasks)
+
+
+_runner: ContextVar[Runner] = ContextVar("runner", default=_run_on_threads)
+
+
+@contextmanager
+def run_with(runner: Runner) -> Iterator[None]:
+    token = _runner.set(runner)
+    try:
+        yield
+    finally:
+        _runner.reset(token)
+
 
 def run_all(
     work: Callable[..., _Result], tasks: Sequence[tuple[Any, ...]], description: str
 ) -> list[_Result]:
-    # Threads suffice, since the compiled loops release the GIL; they also share the table and start at once.
-    pool = Parallel(n_jobs=-1, prefer="threads", return_as="generator")
-    return list(tracked(pool(delayed(_unwatched)(work, task) for task in tasks), description, len(tasks)))
+    results = _runner.get()([partial(_unwatched, work, arguments) for arguments in tasks])
+    return list(tracked(results, description, len(tasks)))
 
 
 def _unwatched(work: Callable[..., _Result], arguments: tuple[Any, ...]) -> _Result:

@@ -1,4 +1,4 @@
-"""Long work reports its steps here, to whoever is watching."""
+"""Progress reporting: long-running loops pass their steps through the current watcher, if any."""
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager

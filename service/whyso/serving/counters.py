@@ -1,69 +1,102 @@
-"""Counters that add up across workers: each writes a file in prometheus-client's multiprocess format."""
+"""Counters that add up across workers: each maps a file of its own, and a scrape sums all the files.
 
+prometheus-client's multiprocess mode has one global folder, set before import, and crashes on a full disk.
+A file holds an array of doubles, then one JSON line for each series, in the order of their values.
+"""
+
+import json
+import mmap
 import os
 import shutil
 import tempfile
 import weakref
+from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import NamedTuple, TypeAlias
 
-from prometheus_client import CollectorRegistry, generate_latest
-from prometheus_client.mmap_dict import MmapedDict, mmap_key
-from prometheus_client.multiprocess import MultiProcessCollector
+import numpy as np
+from numpy.typing import NDArray
+from prometheus_client import generate_latest
+from prometheus_client.core import CounterMetricFamily, HistogramMetricFamily
+from prometheus_client.registry import Collector
 
 from whyso.serving.host import shared_folder
 from whyso.serving.logs import log
 
-_FILE_BYTES = {"counter": 2**21, "histogram": 2**18}
-_ENTRY_OVERHEAD = 28
+_VALUE_BYTES = 2**17
+_FILE_BYTES = 2**21
+_MAX_KEY_BYTES = 2**16
+
+# A counter's value, or a histogram's count in each bucket and then its sum.
+Series: TypeAlias = "memoryview[float]"
 
 
-class Series:
-    """Cheaper to raise than the library's Counter, which also wants its folder set before import."""
+class Metric(NamedTuple):
+    """A histogram if it has buckets, and otherwise a counter."""
 
-    __slots__ = ("_file", "_key", "_value")
-
-    def __init__(self, file: MmapedDict | None, key: str) -> None:
-        self._file = file
-        self._key = key
-        self._value = file.read_value(key)[0] if file else 0.0  # type: ignore[no-untyped-call]
-
-    def add(self, amount: float) -> None:
-        self._value += amount
-        if self._file:
-            self._file.write_value(self._key, self._value, 0.0)  # type: ignore[no-untyped-call]
+    name: str
+    help: str
+    labels: tuple[str, ...]
+    buckets: tuple[float, ...] = ()
 
 
-class Counters:
-    """Belongs to one process, so it is made after any fork."""
+class Counters(Collector):
+    """Belongs to one process, so create it after any fork. The caller serializes writes."""
 
-    def __init__(self) -> None:
+    def __init__(self, metrics: Iterable[Metric]) -> None:
+        self._metrics = {metric.name: metric for metric in metrics}
+        self._series: dict[tuple[str, ...], Series] = {}
         self._folder: Path | None = None
-        self._files: dict[str, MmapedDict] = {}
-        self._series: dict[str, Series] = {}
-        self._used_bytes = 0
         try:
             self._folder = self._find_folder()
-            self._files = {kind: self._open(self._folder, kind) for kind in _FILE_BYTES}
+            self._file = _map_new_file(self._folder)
         except OSError as error:
             log("warning", "metrics_off", message=f"This worker cannot keep metrics: {error.strerror}.")
+            self._file = mmap.mmap(-1, _FILE_BYTES)
+        self._unused = memoryview(self._file)[:_VALUE_BYTES].cast("d")
+        self._file.seek(_VALUE_BYTES)
 
     @property
-    def crowded(self) -> bool:
-        """Whether what room is left should be kept for series of bounded number."""
-        return self._used_bytes > _FILE_BYTES["counter"] * 3 // 4
+    def nearly_full(self) -> bool:
+        """Whether the remaining space should be reserved for metrics with few series."""
+        return self._unused.nbytes < _VALUE_BYTES // 2 or self._file.tell() > _FILE_BYTES * 3 // 4
 
-    def series(self, kind: str, metric: str, sample: str, labels: dict[str, str], summary: str) -> Series:
-        key = mmap_key(metric, metric + sample, list(labels), list(labels.values()), summary)
+    def series(self, metric: Metric, *labels: str) -> Series:
+        key, size = (metric.name, *labels), len(metric.buckets) + 1
         if key not in self._series:
-            self._used_bytes += len(key) + _ENTRY_OVERHEAD
-            self._series[key] = Series(self._files.get(kind), key)
+            self._file.write(f"{json.dumps(key)}\n".encode())
+            self._series[key], self._unused = self._unused[:size], self._unused[size:]
         return self._series[key]
 
     def exposition(self) -> bytes:
-        registry = CollectorRegistry()
-        if self._folder:
-            MultiProcessCollector(registry, str(self._folder))  # type: ignore[no-untyped-call]
-        return generate_latest(registry)
+        return generate_latest(self)
+
+    def collect(self) -> Iterator[CounterMetricFamily | HistogramMetricFamily]:
+        for (name, summary, label_names, buckets), totals in self._totals().items():
+            if buckets:
+                histogram = HistogramMetricFamily(name, summary, labels=label_names)
+                bounds = [str(float(bound)).replace("inf", "+Inf") for bound in buckets]
+                for labels, values in totals.items():
+                    cumulative = list(zip(bounds, values[:-1].cumsum(), strict=True))
+                    histogram.add_metric(labels, cumulative, values[-1])
+                yield histogram
+            else:
+                counter = CounterMetricFamily(name, summary, labels=label_names)
+                for labels, values in totals.items():
+                    counter.add_metric(labels, values[0])
+                yield counter
+
+    def _totals(self) -> dict[Metric, dict[tuple[str, ...], NDArray[np.float64]]]:
+        totals: dict[Metric, dict[tuple[str, ...], NDArray[np.float64]]] = {}
+        for path in self._folder.glob("*.counters") if self._folder else ():
+            (content, keys), offset = _read(path), 0
+            for name, *labels in keys:
+                metric = self._metrics[name]
+                values = np.frombuffer(content, np.float64, len(metric.buckets) + 1, offset)
+                offset += values.nbytes
+                known = totals.setdefault(metric, {})
+                known[tuple(labels)] = values + known.get(tuple(labels), 0)
+        return totals
 
     def _find_folder(self) -> Path:
         if os.environ.get("SERVER_SOFTWARE", "").startswith("gunicorn"):
@@ -76,11 +109,19 @@ class Counters:
             weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
         return folder
 
-    def _open(self, folder: Path, kind: str) -> MmapedDict:
-        path = folder / f"{kind}_{os.getpid()}.db"
-        with path.open("ab") as file:
-            # Claims the space now: touching a mapped page that a full disk cannot back kills the process.
-            file.write(bytes(max(_FILE_BYTES[kind] - file.tell(), 0)))
-        mapped = MmapedDict(str(path))  # type: ignore[no-untyped-call]
-        weakref.finalize(self, mapped.close)
-        return mapped
+
+def _map_new_file(folder: Path) -> mmap.mmap:
+    with tempfile.NamedTemporaryFile(suffix=".counters", dir=folder, delete=False) as file:
+        # Allocate now: touching a mapped page that a full disk cannot back kills the process.
+        file.write(bytes(_FILE_BYTES))
+        file.flush()
+        return mmap.mmap(file.fileno(), _FILE_BYTES)
+
+
+def _read(path: Path) -> tuple[bytes, list[list[str]]]:
+    with path.open("rb") as file:
+        values, keys = file.read(_VALUE_BYTES), []
+        # Stops at the unused space, or at a line that the file's owner is still writing.
+        while (line := file.readline(_MAX_KEY_BYTES)).endswith(b"\n") and b"\0" not in line:
+            keys.append(json.loads(line))
+    return values, keys

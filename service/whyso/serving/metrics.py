@@ -5,7 +5,7 @@ from bisect import bisect_left
 from functools import cached_property
 
 from whyso.monitoring.counts import Counted, Counts
-from whyso.serving.counters import Counters, Series
+from whyso.serving.counters import Counters, Metric, Series
 from whyso.store.repository.stored_model import StoredModel
 
 OTHER = "(other)"
@@ -13,60 +13,55 @@ MAX_LABEL_VALUES = 200
 
 _LONGEST_LABEL = 100
 _BUCKETS = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, float("inf"))
-_MODEL_METRICS: dict[Counted, tuple[str, str, str]] = {
-    "class": ("whyso_predictions", "class", "Records answered."),
-    "rule": ("whyso_rule_hits", "rule", "Records decided by a rule or leaf."),
-    "missing": ("whyso_missing_values", "feature", "Nulls received."),
-    "unseen": ("whyso_unseen_values", "feature", "Unseen categories taken as missing."),
+_REQUESTS = Metric("whyso_requests", "Requests answered.", ("route", "status"))
+_DURATION = Metric(
+    "whyso_request_duration_seconds", "Time from headers read to reply ready.", ("route",), _BUCKETS
+)
+_MODEL = ("model", "version")
+_MODEL_METRICS: dict[Counted, Metric] = {
+    "class": Metric("whyso_predictions", "Records answered.", (*_MODEL, "class")),
+    "rule": Metric("whyso_rule_hits", "Records decided by a rule or leaf.", (*_MODEL, "rule")),
+    "missing": Metric("whyso_missing_values", "Nulls received.", (*_MODEL, "feature")),
+    "unseen": Metric("whyso_unseen_values", "Unseen categories taken as missing.", (*_MODEL, "feature")),
 }
 
 
 class Metrics:
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._requests: dict[tuple[str, int], tuple[Series, Series, list[Series]]] = {}
+        self._requests: dict[tuple[str, int], tuple[Series, Series]] = {}
         self._models: dict[tuple[str, int | None, Counted], dict[str, Series]] = {}
 
     @cached_property
     def counters(self) -> Counters:
-        return Counters()
+        return Counters([_REQUESTS, _DURATION, *_MODEL_METRICS.values()])
 
     def count_request(self, route: str, status: int, seconds: float) -> None:
         with self._lock:
             if (route, status) not in self._requests:
-                self._requests[route, status] = self._request_series(route, status)
-            requests, total_seconds, buckets = self._requests[route, status]
-            requests.add(1)
-            total_seconds.add(seconds)
-            buckets[bisect_left(_BUCKETS, seconds)].add(1)
+                self._requests[route, status] = (
+                    self.counters.series(_REQUESTS, route, str(status)),
+                    self.counters.series(_DURATION, route),
+                )
+            requests, duration = self._requests[route, status]
+            requests[0] += 1
+            duration[bisect_left(_BUCKETS, seconds)] += 1
+            duration[-1] += seconds
 
     def count_answers(self, model: StoredModel, counts: Counts) -> None:
         with self._lock:
             for (kind, name), count in counts.items():
                 known = self._models.get((model.name, model.version, kind))
                 series = known.get(name) if known else None
-                (series or self._model_series(model, kind, name)).add(count)
-
-    def _request_series(self, route: str, status: int) -> tuple[Series, Series, list[Series]]:
-        def timing(sample: str, **labels: str) -> Series:
-            metric, summary = "whyso_request_duration_seconds", "Time from headers read to reply ready."
-            return self.counters.series("histogram", metric, sample, {"route": route, **labels}, summary)
-
-        labels = {"route": route, "status": str(status)}
-        requests = self.counters.series("counter", "whyso_requests", "_total", labels, "Requests answered.")
-        return requests, timing("_sum"), [timing("_bucket", le=str(bound)) for bound in _BUCKETS]
+                (series or self._model_series(model, kind, name))[0] += count
 
     def _model_series(self, model: StoredModel, kind: Counted, name: str) -> Series:
-        if self.counters.crowded:
-            return self._series(kind, OTHER, OTHER, OTHER)
+        metric = _MODEL_METRICS[kind]
+        if self.counters.nearly_full:
+            return self.counters.series(metric, OTHER, OTHER, OTHER)
         known = self._models.setdefault((model.name, model.version, kind), {})
         if len(known) >= MAX_LABEL_VALUES:
             name = OTHER
         if name not in known:
-            known[name] = self._series(kind, model.name, str(model.version), name[:_LONGEST_LABEL])
+            known[name] = self.counters.series(metric, model.name, str(model.version), name[:_LONGEST_LABEL])
         return known[name]
-
-    def _series(self, kind: Counted, model: str, version: str, name: str) -> Series:
-        metric, label, summary = _MODEL_METRICS[kind]
-        labels = {"model": model, "version": version, label: name}
-        return self.counters.series("counter", metric, "_total", labels, summary)

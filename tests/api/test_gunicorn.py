@@ -125,6 +125,13 @@ def test_sigterm_finishes_the_request_under_way(folder):
         assert server.process.wait(60) == 0
 
 
+def test_sigterm_does_not_wait_for_an_idle_connection(folder):
+    with serving(folder) as server, closing(server.connect()) as connection:
+        assert server.post(PREDICT, ONE, connection=connection).status == 200
+        server.process.terminate()
+        assert server.process.wait(20) == 0  # gunicorn alone would wait 30 seconds.
+
+
 def test_plain_gunicorn_serves_the_application(folder):
     command = [
         sys.executable,

@@ -33,7 +33,7 @@ _OPTIONS = {
     "logger_class": _JsonLogger,
     # Longer than the usual load balancer's 60 s, so that it is never the server that hangs up first.
     "keepalive": 75,
-    # It would live under the home folder, which a container cannot write.
+    # The socket would be under the home folder, which is read-only in a container.
     "control_socket_disable": True,
     # No proxy's header is honoured, so there is no need to check each request's sender.
     "forwarder_headers": "",
@@ -63,7 +63,7 @@ def address(host: str, port: int) -> str:
 
 
 def check_startup(settings: Settings, host: str, port: int) -> None:
-    """Finds, while it can still be told in one line, what would make gunicorn or its workers fail."""
+    """Reports in one line what would otherwise crash gunicorn or its workers with a traceback."""
     Guard(settings)
     settings.required_models()
     if settings.decision_log:
@@ -76,7 +76,7 @@ def check_startup(settings: Settings, host: str, port: int) -> None:
 
 
 def _check_writable(folder: str) -> None:
-    # Not by opening the log, whose module would bring NumPy into the supervising process.
+    # Does not open the log, whose module would import NumPy into the supervising process.
     try:
         os.makedirs(folder, exist_ok=True)
         tempfile.TemporaryFile(dir=folder).close()

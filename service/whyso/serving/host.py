@@ -1,4 +1,4 @@
-"""What the machine or container gives a server."""
+"""The host's resources: usable CPUs, and a folder that workers share."""
 
 import math
 import os

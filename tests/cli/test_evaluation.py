@@ -58,7 +58,7 @@ def test_compare_skips_a_learner_whose_time_grows_too_fast(loans, monkeypatch):
     data = read_labelled_table(loans, ReadOptions(), Roles("y")).data
     growth = {"oner": lambda rows: rows * 1e-5, "ripper": lambda rows: rows**2 * 1e-4}
     monkeypatch.setattr(
-        comparison, "_trial_seconds", lambda recipe, sample, _: growth[recipe.learner.name](len(sample))
+        comparison, "_fold_seconds", lambda recipe, sample, _: growth[recipe.learner.name](len(sample))
     )
     recipes = [Recipe.of("oner"), Recipe.of("ripper")]
     (skipped,) = comparison.compare(recipes, data, 2, 0, 60).skipped

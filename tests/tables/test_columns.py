@@ -59,7 +59,7 @@ def test_arff_declarations_are_respected(read):
 
 def test_rows_without_a_label_or_weight_are_dropped_before_typing(read):
     examples = read("x,w,y\nkg,,\n1,2,a\n2,0,c\n3,4,b\n4,1,?\n", roles={"weight": "W"})
-    assert (examples.unlabelled, examples.weightless) == (2, 1)
+    assert (examples.unlabelled, examples.zero_weight) == (2, 1)
     assert examples.data.rows.tolist() == [[1], [3]]
     assert examples.data.schema.target.counts == (2, 4)
 

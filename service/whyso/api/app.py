@@ -3,7 +3,7 @@
 from flask import Flask, Response, request
 from werkzeug import exceptions
 
-from whyso.api import documentation, probes
+from whyso.api import openapi, probes
 from whyso.api.console import routes as console
 from whyso.api.http.calls import CALL_KEY, error_reply
 from whyso.api.http.errors import MethodNotAllowed, Unreadable
@@ -24,7 +24,7 @@ _CONTENT_POLICY = (
 def build_app(settings: Settings) -> Flask:
     app = Flask(__name__)
     app.url_map.merge_slashes = False
-    for module in (predictions, models, admin, v2, probes, documentation, console):
+    for module in (predictions, models, admin, v2, probes, openapi, console):
         app.register_blueprint(module.routes)
     app.register_error_handler(Exception, _error_response)
     app.after_request(_locked_down)

@@ -1,4 +1,4 @@
-"""The OpenAPI document, derived from the routes and their marshmallow schemas."""
+"""The OpenAPI document, derived from the routes and their marshmallow schemas, and its two routes."""
 
 import inspect
 import re
@@ -6,10 +6,10 @@ from functools import lru_cache
 from http import HTTPStatus
 
 import msgspec
-from flask import Flask
+from flask import Flask, current_app, render_template
 
-from whyso.api.http.calls import JSON
-from whyso.api.http.routing import Content, Operation, operations_of
+from whyso.api.http.calls import JSON, Call, Reply, json_reply
+from whyso.api.http.routing import Content, Operation, Routes, operations_of
 from whyso.api.v1.replies import Error
 from whyso.schema.types import Json
 
@@ -95,3 +95,19 @@ def _content(content: Content) -> Json:
 
 def _is_struct(content: Content) -> bool:
     return isinstance(content, type) and issubclass(content, msgspec.Struct)
+
+
+routes = Routes("documentation")
+
+
+@routes.operation("GET", "/openapi.json", {200: JSON})
+def openapi(call: Call) -> Reply:
+    """Describe this API in OpenAPI 3.1."""
+    return json_reply(document(current_app))
+
+
+@routes.operation("GET", "/docs", {200: "text/html"})
+def docs(call: Call) -> Reply:
+    """Describe this API as a page."""
+    page = render_template("docs.html", api=document(current_app))
+    return Reply(page.encode(), content_type="text/html; charset=utf-8")

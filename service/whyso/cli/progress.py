@@ -9,7 +9,7 @@ from numba.core import event
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
-from whyso.cli.output import notice
+from whyso.cli.common import notice
 from whyso.execution.progress import watched_by
 
 _SECONDS_BETWEEN_LINES = 5

@@ -1,10 +1,6 @@
 """A saved model's summary: what it is, its description, its features and its scores."""
 
-import click
-
 from whyso.api.v1.metadata import metadata
-from whyso.cli.models import Saved
-from whyso.cli.output import print_json
 from whyso.cli.scores import card_scores_text
 from whyso.explain.descriptions import model_text
 from whyso.models.base import Model
@@ -21,13 +17,6 @@ from whyso.store.repository.stored_model import StoredModel
 from whyso.text import aligned, counted, quoted
 
 _MAX_VALUES = 12
-
-
-def print_saved(saved: Saved, *, as_json: bool) -> None:
-    if as_json:
-        print_json(summary_json(saved.stored) | saved.as_json())
-    else:
-        click.echo(summary_text(saved.stored))
 
 
 def summary_text(stored: StoredModel) -> str:

@@ -1,13 +1,10 @@
 """How commands read tables: the flags that they share, and the report of what was understood."""
 
-from collections.abc import Callable
-from dataclasses import fields
-from functools import wraps
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING
 
 import click
 
-from whyso.cli.output import notice
+from whyso.cli.common import Command, notice, option_group
 from whyso.tables.datasets.roles import Roles
 from whyso.tables.read_options import ReadOptions
 from whyso.text import aligned, counted, quoted
@@ -17,7 +14,6 @@ if TYPE_CHECKING:
     from whyso.tables.datasets.dataset import Dataset
     from whyso.tables.datasets.labelled import LabelledTable
 
-_Command: TypeAlias = Callable[..., Any]
 
 _MAX_COLUMNS_SHOWN = 60
 
@@ -31,29 +27,12 @@ def _one_character(_context: click.Context, _: click.Parameter, given: str | Non
     return separator
 
 
-def _gathered(into: str, kind: Callable[..., Any], *options: _Command, **more: Any) -> _Command:
-    """A decorator that adds the options to a command, and hands it their values as one argument."""
-
-    def decorate(command: _Command) -> _Command:
-        @wraps(command)
-        def gather(**given: Any) -> Any:
-            own = {field.name: given.pop(field.name) for field in fields(kind) if field.name in given}  # type: ignore[arg-type]
-            return command(**given, **{into: kind(**own, **more)})
-
-        decorated: _Command = gather
-        for option in reversed(options):
-            decorated = option(decorated)
-        return decorated
-
-    return decorate
-
-
-def _columns(flag: str, help: str) -> _Command:
+def _columns(flag: str, help: str) -> Command:
     return click.option(flag, metavar="COL", multiple=True, help=f"{help} May repeat.")
 
 
 # Passes the command `reading: ReadOptions`.
-table_options: Callable[[_Command], _Command] = _gathered(
+table_options = option_group(
     "reading",
     ReadOptions,
     click.option(
@@ -73,7 +52,7 @@ table_options: Callable[[_Command], _Command] = _gathered(
 )
 
 # Passes the command `roles: Roles`.
-role_options: Callable[[_Command], _Command] = _gathered(
+role_options = option_group(
     "roles",
     Roles,
     click.option("--target", metavar="COL", help="The column to predict."),
@@ -110,13 +89,13 @@ def read_training_data(
         notice(f"Set aside {quoted(name)}, which {why}.")
     if set_aside:
         notice("To keep such a column as it is, name it with --nominal or --numeric.")
-    for suspicion in data_warnings(examples.data):
-        notice(f"Warning: {suspicion}")
+    for warning in data_warnings(examples.data):
+        notice(f"Warning: {warning}")
     return examples.data
 
 
 def _rows_text(examples: "LabelledTable") -> str:
-    dropped = (examples.unlabelled, "no label"), (examples.weightless, "no weight")
+    dropped = (examples.unlabelled, "no label"), (examples.zero_weight, "no weight")
     losses = "".join(f"; dropped {counted(count, 'row')} with {lack}" for count, lack in dropped if count)
     return f"Using {counted(len(examples.data), 'row')}{losses}."
 

@@ -23,7 +23,7 @@ _MIN_RELIABLE_SHARE = 1 / 100
 
 
 @dataclass(frozen=True)
-class Standing:
+class LearnerResult:
     """Scores are over all held-out rows. The standard deviation, size and fit time are across folds."""
 
     algorithm: str
@@ -47,7 +47,7 @@ class Comparison:
 
     rows: int
     folds: int
-    results: list[Standing]
+    results: list[LearnerResult]
     skipped: list[Skipped]
 
 
@@ -82,10 +82,10 @@ def _fold_or_error(trainer: Trainer, data: Dataset, held: Mask) -> FoldResult | 
         return str(error)
 
 
-def _summarize(trainer: Trainer, data: Dataset, folds: Sequence[FoldResult]) -> Standing:
+def _summarize(trainer: Trainer, data: Dataset, folds: Sequence[FoldResult]) -> LearnerResult:
     scores = out_of_fold_scores(data.schema.target.classes, folds)
     assert scores.accuracy is not None
-    return Standing(
+    return LearnerResult(
         trainer.name,
         scores.accuracy,
         float(np.std([np.mean(fold.predictions == fold.truth) for fold in folds], ddof=1)),
@@ -117,16 +117,16 @@ def _estimate_seconds(trainer: Trainer, data: Dataset, folds: int, max_seconds: 
     shuffled = np.random.default_rng(trainer.seed).permutation(len(data))
     samples = (data.subset(shuffled[: len(data) // _GROWTH**left]) for left in range(steps, -1, -1))
     sample = next(samples)
-    _trial_seconds(trainer, sample, folds)
+    _fold_seconds(trainer, sample, folds)
     if not steps or math.isinf(max_seconds):
         return 0.0
-    before = _trial_seconds(trainer, sample, folds)
+    before = _fold_seconds(trainer, sample, folds)
     estimate: float = folds * before * _GROWTH**steps
     for left, sample in zip(range(steps - 1, 0, -1), samples, strict=False):
-        seconds = _trial_seconds(trainer, sample, folds)
+        seconds = _fold_seconds(trainer, sample, folds)
         if folds * _extrapolated(before, seconds, left) > max_seconds:
             # Once more, in case this size was the first to need some compiled code.
-            seconds = min(seconds, _trial_seconds(trainer, sample, folds))
+            seconds = min(seconds, _fold_seconds(trainer, sample, folds))
         estimate, before = folds * _extrapolated(before, seconds, left), seconds
         if estimate > max_seconds and seconds > max_seconds * _MIN_RELIABLE_SHARE:
             break
@@ -139,7 +139,7 @@ def _extrapolated(before: float, seconds: float, steps: int) -> float:
     return float(seconds * growth**steps)
 
 
-def _trial_seconds(trainer: Trainer, sample: Dataset, folds: int) -> float:
+def _fold_seconds(trainer: Trainer, sample: Dataset, folds: int) -> float:
     started = time.process_time()
     run_fold(trainer, sample, next(held_out(sample, folds, trainer.seed)))
     return time.process_time() - started

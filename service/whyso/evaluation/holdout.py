@@ -15,7 +15,7 @@ from whyso.schema.types import Floats, Unseen
 from whyso.schema.vocabulary import Vocabulary
 from whyso.store.card import Scores
 from whyso.tables.bulk.binding import open_for
-from whyso.tables.columns.categories import bound
+from whyso.tables.columns.categories import encode_categories
 from whyso.tables.limits import check_classes
 from whyso.tables.read_options import ReadOptions
 from whyso.tables.table import Cells
@@ -31,7 +31,7 @@ def evaluate(model: Model, source: str, reading: ReadOptions, unseen: Unseen, ta
     with open_for(Pipeline(model, DecisionOptions(unseen)), source, reading) as binding:
         name = binding.table.names.require(target, "with the true labels")
         for chunk in tracked(binding.table.chunks, "Scoring chunks of rows"):
-            truth = binding.amounts(chunk, name) if numeric else labels.places(chunk.columns[name])
+            truth = binding.numbers(chunk, name) if numeric else labels.places(chunk.columns[name])
             labelled = ~np.isnan(truth)
             unlabelled += int((~labelled).sum())
             if labelled.any():
@@ -58,7 +58,7 @@ class _Labels:
         self._unseen: dict[str, int] = {}
 
     def places(self, cells: Cells) -> Floats:
-        column = bound(cells, self._vocabulary, self._reading.missing)
+        column = encode_categories(cells, self._vocabulary, self._reading.missing)
         places = np.full(len(column.values) + 1, np.nan)
         for code in np.unique(column.codes[column.codes >= 0]).tolist():
             places[code] = self._place(column.values[code])

@@ -7,8 +7,8 @@ import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from whyso.explain.search.base import STEPS, Goal
-from whyso.explain.search.exact import prover_of
+from whyso.explain.search.base import STEPS, Goal, Prover
+from whyso.explain.search.exact import search_of
 from whyso.models.conditions import NULL_OPERATORS, Condition, Operator, among, merged
 from whyso.models.rules.model import RuleList
 from whyso.models.tree.model import LEAF, Tree
@@ -27,7 +27,8 @@ _OPPOSITES = dict(_PAIRS) | {second: first for first, second in _PAIRS}
 
 def sufficient_reason(model: Tree | RuleList, values: Sequence[float], label: int) -> list[Condition]:
     """For an encoded record and its answer. May raise OutOfBudget."""
-    search, budget = prover_of(model), Budget(STEPS)
+    search, budget = search_of(model), Budget(STEPS)
+    assert isinstance(search, Prover)
     goal = Goal.any_other(label, len(model.schema.target.classes))
     tests = Counter(
         _tree_tests(model, values) if isinstance(model, Tree) else _rule_tests(model, values, label)

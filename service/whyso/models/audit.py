@@ -27,6 +27,13 @@ def require_array(name: str, array: NDArray[Any], dtype: type, *shape: int | Non
     array.flags.writeable = False
 
 
+def require_field(
+    model: object, name: str, low: float, high: float, *shape: int | None, dtype: type = float
+) -> None:
+    require_array(name, getattr(model, name), dtype, *shape)
+    require_within(name, getattr(model, name), low, high)
+
+
 def require_within(name: str, array: NDArray[Any], low: float, high: float) -> None:
     require(((low <= array) & (array <= high)).all(), f"'{name}' holds a value out of range")
 

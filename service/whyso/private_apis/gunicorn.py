@@ -14,7 +14,7 @@ from typing import Any
 
 import gevent
 from gunicorn.http import wsgi
-from gunicorn.http.errors import ParseException
+from gunicorn.http.errors import ParseException as ParseException
 from gunicorn.workers.ggevent import GeventWorker
 
 _SEND_SECONDS = 120

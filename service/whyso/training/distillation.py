@@ -14,7 +14,7 @@ from whyso.schema.features import Feature, Schema
 from whyso.schema.types import Floats
 from whyso.store.card import Card
 from whyso.tables.datasets.dataset import Dataset
-from whyso.tables.datasets.profiles import profiled
+from whyso.tables.datasets.profiles import with_profiles
 from whyso.tables.limits import check_categories
 from whyso.training.recipe import Recipe
 
@@ -43,7 +43,7 @@ def answered_by(teacher: Model, batches: Iterable[Batch]) -> Dataset:
     # The answers already reflect the teacher's threshold.
     target = replace(schema.target, positive=None, threshold=None)
     return Dataset.of(
-        profiled(Schema(features, target, (*unread, *schema.other_columns)), rows), rows, labels
+        with_profiles(Schema(features, target, (*unread, *schema.other_columns)), rows), rows, labels
     )
 
 

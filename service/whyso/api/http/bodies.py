@@ -8,11 +8,11 @@ from typing import Any, TypeVar
 
 import gevent
 import orjson
-from gunicorn.http.errors import ParseException
 
 from whyso.api.http.calls import Call
 from whyso.api.http.errors import TooSlow, Unreadable
 from whyso.errors import TooLarge, WhysoError
+from whyso.private_apis.gunicorn import ParseException
 
 T = TypeVar("T")
 

@@ -4,12 +4,12 @@ import math
 
 import click
 
-from whyso.cli.output import json_option, print_json
+from whyso.cli.common import json_option, print_json
 from whyso.cli.progress import showing_progress
 from whyso.cli.scores import percent
 from whyso.cli.table_options import TABLE, read_training_data, role_options, table_options
 from whyso.cli.training_options import scheduler_option, seed_option
-from whyso.evaluation.comparison import Comparison, Standing, compare
+from whyso.evaluation.comparison import Comparison, LearnerResult, compare
 from whyso.tables.datasets.roles import Roles
 from whyso.tables.read_options import ReadOptions
 from whyso.text import aligned
@@ -70,13 +70,13 @@ def _text(comparison: Comparison) -> str:
     )
 
 
-def _cells(standing: Standing) -> list[str]:
+def _cells(result: LearnerResult) -> list[str]:
     return [
-        standing.algorithm,
-        percent(standing.accuracy),
-        f"±{percent(standing.accuracy_sd)}",
-        percent(standing.balanced_accuracy),
-        "-" if standing.log_loss is None else f"{standing.log_loss:.3f}",
-        f"{standing.size:,.0f}",
-        f"{standing.fit_seconds:.3f} s",
+        result.algorithm,
+        percent(result.accuracy),
+        f"±{percent(result.accuracy_sd)}",
+        percent(result.balanced_accuracy),
+        "-" if result.log_loss is None else f"{result.log_loss:.3f}",
+        f"{result.size:,.0f}",
+        f"{result.fit_seconds:.3f} s",
     ]

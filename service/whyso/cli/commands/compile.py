@@ -5,9 +5,7 @@ from typing import BinaryIO
 
 import click
 
-from whyso.cli.models import default_name, models_option, name_option, promote_option, save_model
-from whyso.cli.output import json_option
-from whyso.cli.summary import print_saved
+from whyso.cli.saving import Destination, saving_options
 from whyso.cli.table_options import TABLE, read_training_data, role_options, table_options
 from whyso.errors import InvalidInput, TooLarge
 from whyso.models.rules.model import RuleList
@@ -29,20 +27,9 @@ _MAX_BYTES = 4 * 2**20
 )
 @role_options
 @table_options
-@name_option
-@promote_option
-@json_option
-@models_option
+@saving_options
 def command(
-    *,
-    file: BinaryIO,
-    data: str | None,
-    roles: Roles,
-    reading: ReadOptions,
-    name: str | None,
-    make_live: bool,
-    as_json: bool,
-    models: str,
+    *, file: BinaryIO, data: str | None, roles: Roles, reading: ReadOptions, destination: Destination
 ) -> None:
     """Save a rule list that a person wrote.
 
@@ -58,8 +45,7 @@ def command(
         raise InvalidInput("--target and the other flags that describe a table need --data.")
     else:
         rules, card = compile_rules(text), Card(_ALGORITHM)
-    saved = save_model(rules, card, name or default_name(file.name), models, make_live=make_live)
-    print_saved(saved, as_json=as_json)
+    destination.save(rules, card, file.name)
 
 
 def _measured_on(data: Dataset, text: str) -> tuple[RuleList, Card]:

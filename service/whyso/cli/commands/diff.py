@@ -6,8 +6,8 @@ from pathlib import Path
 import click
 
 from whyso.cli.commands.replay import unread_lines
+from whyso.cli.common import json_option, notice, print_json
 from whyso.cli.models import models_option, open_model
-from whyso.cli.output import json_option, notice, print_json
 from whyso.cli.table_options import table_options, unseen_option
 from whyso.monitoring.diff import Diff, Sample
 from whyso.monitoring.log_reader import LogReader, is_log

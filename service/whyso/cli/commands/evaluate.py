@@ -2,8 +2,8 @@
 
 import click
 
+from whyso.cli.common import json_option, print_json
 from whyso.cli.models import models_option, open_model
-from whyso.cli.output import json_option, print_json
 from whyso.cli.progress import showing_progress
 from whyso.cli.scores import scores_text
 from whyso.cli.table_options import TABLE, table_options, unseen_option

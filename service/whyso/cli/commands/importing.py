@@ -4,9 +4,8 @@ from pathlib import Path
 
 import click
 
-from whyso.cli.models import default_name, models_option, name_option, promote_option, save_model
-from whyso.cli.output import json_option, notice
-from whyso.cli.summary import print_saved
+from whyso.cli.common import notice
+from whyso.cli.saving import Destination, saving_options
 from whyso.errors import InvalidInput
 
 
@@ -14,13 +13,8 @@ from whyso.errors import InvalidInput
 @click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
 @click.option("--trust", is_flag=True, help="Accept that loading the file runs any code in it.")
 @click.option("--target", metavar="COL", help="The name of the column that the model predicts.")
-@name_option
-@promote_option
-@json_option
-@models_option
-def command(
-    file: Path, trust: bool, target: str | None, name: str | None, make_live: bool, as_json: bool, models: str
-) -> None:
+@saving_options
+def command(file: Path, trust: bool, target: str | None, destination: Destination) -> None:
     """Convert a trusted scikit-learn model.
 
     FILE is a joblib file with a decision tree, logistic regression or LinearSVC, alone or in a pipeline of
@@ -31,7 +25,6 @@ def command(
     from whyso.importers.conversion import import_file
 
     model, card, notes = import_file(file, target)
-    saved = save_model(model, card, name or default_name(file.name), models, make_live=make_live)
     for note in notes:
         notice(note)
-    print_saved(saved, as_json=as_json)
+    destination.save(model, card, file.name)

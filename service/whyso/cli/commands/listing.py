@@ -2,8 +2,8 @@
 
 import click
 
+from whyso.cli.common import json_option, notice, print_json
 from whyso.cli.models import models_option
-from whyso.cli.output import json_option, notice, print_json
 from whyso.schema.types import Json
 from whyso.store.repository.catalog import Catalog
 from whyso.store.repository.location import open_directory

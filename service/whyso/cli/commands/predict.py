@@ -7,8 +7,8 @@ from pathlib import Path
 
 import click
 
+from whyso.cli.common import notice
 from whyso.cli.models import models_option, open_model
-from whyso.cli.output import notice
 from whyso.cli.progress import showing_progress
 from whyso.cli.table_options import table_options, unseen_option
 from whyso.cli.training_options import scheduler_option

@@ -2,8 +2,8 @@
 
 import click
 
+from whyso.cli.common import json_option, print_json
 from whyso.cli.models import models_option
-from whyso.cli.output import json_option, print_json
 from whyso.cli.remote import chosen_server, promote_on, server_option
 from whyso.errors import InvalidInput, shown
 from whyso.store.repository.location import open_directory

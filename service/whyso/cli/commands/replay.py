@@ -6,8 +6,8 @@ from pathlib import Path
 import click
 import msgspec
 
+from whyso.cli.common import json_option, notice, print_json
 from whyso.cli.models import models_option
-from whyso.cli.output import json_option, notice, print_json
 from whyso.errors import NotFound, shown
 from whyso.monitoring.log_reader import LoggedDecision, LogReader
 from whyso.monitoring.replay import Replayed, replay

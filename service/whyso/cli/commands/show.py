@@ -5,8 +5,8 @@ from pathlib import Path
 import click
 
 from whyso.api.console.rendering import standalone_page
+from whyso.cli.common import json_option, notice, print_json
 from whyso.cli.models import models_option, open_model
-from whyso.cli.output import json_option, notice, print_json
 from whyso.cli.summary import summary_json, summary_text
 from whyso.errors import InvalidInput
 from whyso.store.atomic import atomic_file

@@ -5,10 +5,8 @@ from dataclasses import replace
 import click
 from msgspec import structs
 
-from whyso.cli.models import default_name, models_option, name_option, promote_option, save_model
-from whyso.cli.output import json_option
 from whyso.cli.progress import showing_progress
-from whyso.cli.summary import print_saved
+from whyso.cli.saving import Destination, saving_options
 from whyso.cli.table_options import TABLE, read_training_data, role_options, table_options
 from whyso.cli.training_options import options_option, scheduler_option, seed_option
 from whyso.errors import InvalidInput
@@ -44,10 +42,7 @@ _ALGORITHMS = aligned([[f"  {name}", learner.summary] for name, learner in LEARN
 @seed_option
 @table_options
 @scheduler_option
-@name_option
-@promote_option
-@json_option
-@models_option
+@saving_options
 def command(
     *,
     data: str,
@@ -61,10 +56,7 @@ def command(
     test: str | None,
     seed: int,
     reading: ReadOptions,
-    name: str | None,
-    make_live: bool,
-    as_json: bool,
-    models: str,
+    destination: Destination,
 ) -> None:
     """Learn a model from a table, and save it as the next version.
 
@@ -82,9 +74,7 @@ def command(
         tested = {"test": evaluate(model, test, reading, "missing", None)} if test else {}
         if folds:
             scores["cross_validation"] = cross_validate(recipe, examples, folds)
-    card = structs.replace(recipe.card(examples), scores=scores | tested)
-    saved = save_model(model, card, name or default_name(data), models, make_live=make_live)
-    print_saved(saved, as_json=as_json)
+    destination.save(model, structs.replace(recipe.card(examples), scores=scores | tested), data)
 
 
 def _revealing(algorithm: str) -> dict[str, str]:

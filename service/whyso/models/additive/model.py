@@ -11,7 +11,7 @@ import numpy as np
 
 from whyso.models.additive.one_hot import OneHot
 from whyso.models.additive.reasons import ReasonWriter
-from whyso.models.audit import require, require_array, require_within
+from whyso.models.audit import require
 from whyso.models.base import Answers, Model
 from whyso.schema.batch import Batch, warning
 from whyso.schema.features import Schema
@@ -63,15 +63,13 @@ class AdditiveModel(Model):
 
     exact: ClassVar[bool]
     largest_number = LARGEST_NUMBER
+    temperature = 1.0  # a field in the kinds that calibrate it
 
     def __post_init__(self) -> None:
         require(len(self.schema.target.classes) >= 2, "it needs two classes or more")
+        require(1e-9 <= self.temperature <= 1e9, "its temperature is out of range")
         bounded = (-1, *self.features, len(self.schema.features))
         require(all(a < b for a, b in pairwise(bounded)), "its features are out of order or out of range")
-
-    def _require_floats(self, name: str, *shape: int | None, low: float | None = None, high: float) -> None:
-        require_array(name, getattr(self, name), np.float64, *shape)
-        require_within(name, getattr(self, name), -high if low is None else low, high)
 
     @property
     def used(self) -> tuple[int, ...]:
@@ -98,13 +96,9 @@ class AdditiveModel(Model):
     def contributions(self, values: Floats) -> Contributions:
         """Scores one block, given as [feature, row]."""
 
-    @property
-    def softmax_temperature(self) -> float:
-        return 1.0
-
     def probabilities(self, scores: Floats) -> Floats:
         """[class, row], in the same order as the scores."""
-        return softmax(scores, self.softmax_temperature)
+        return softmax(scores, self.temperature)
 
     def blocks(self, count: int) -> list[slice]:
         step = self.block_rows
@@ -126,10 +120,6 @@ def softmax(scores: Floats, temperature: float = 1.0) -> Floats:
     odds = np.exp((scores - scores.max(axis=0)) / temperature)
     probabilities: Floats = odds / odds.sum(axis=0)
     return probabilities
-
-
-def require_temperature(temperature: float) -> None:
-    require(1e-9 <= temperature <= 1e9, "its temperature is out of range")
 
 
 @dataclass(eq=False)
@@ -184,7 +174,7 @@ class AdditiveAnswers(Answers):
                 )
             ],
             "scores": self._by_class(scores.tolist()),
-            "temperature": model.softmax_temperature,
+            "temperature": model.temperature,
         }
         if not model.exact:
             explanation["remainder"] = self._by_class((scores - model.base - terms.sum(axis=1)).tolist())

@@ -12,7 +12,7 @@ import numpy as np
 
 from whyso.models.additive.model import LARGEST_NUMBER, AdditiveModel, Contributions
 from whyso.models.additive.one_hot import OneHot
-from whyso.models.audit import require
+from whyso.models.audit import require, require_field
 from whyso.schema.types import Floats, Ints
 
 # No coordinate goes further, so that no kernel or layer overflows.
@@ -60,9 +60,9 @@ class NonlinearModel(AdditiveModel):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self._require_floats("center", len(self.features), high=LARGEST_NUMBER)
-        self._require_floats("gains", self.one_hot.count, low=0, high=LARGEST_NUMBER)
-        self._require_floats("usual", self.one_hot.count, low=0, high=1)
+        require_field(self, "center", -LARGEST_NUMBER, LARGEST_NUMBER, len(self.features))
+        require_field(self, "gains", 0, LARGEST_NUMBER, self.one_hot.count)
+        require_field(self, "usual", 0, 1, self.one_hot.count)
         require(0 < len(set(self.embedding.owners.tolist())) == len(self.features), "a feature has no axis")
 
     @cached_property

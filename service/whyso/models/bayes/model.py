@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from whyso.models.additive.model import LARGEST_NUMBER, AdditiveModel, ExactContributions, softmax
-from whyso.models.audit import require, require_probabilities
+from whyso.models.audit import require, require_field, require_probabilities
 from whyso.schema.batch import Batch
 from whyso.schema.types import Floats, Ints, Mask
 
@@ -37,16 +37,16 @@ class Bayes(AdditiveModel):
     def __post_init__(self) -> None:
         super().__post_init__()
         class_count = len(self.schema.target.classes)
-        self._require_floats("priors", class_count, low=0, high=1)
+        require_field(self, "priors", 0, 1, class_count)
         require_probabilities("priors", self.priors)
-        self._require_floats("edges", len(self.features), None, high=LARGEST_NUMBER)
+        require_field(self, "edges", -LARGEST_NUMBER, LARGEST_NUMBER, len(self.features), None)
         require(self.edges.shape[1] <= MAX_EDGES, "a feature has too many bins")
         require((np.diff(self.edges) >= 0).all(), "its bins are out of order")
         require(self.one_hot.numeric[self._binned].all(), "a categorical feature has bins")
-        self._require_floats("likelihoods", int(self.widths.sum()), class_count, low=0, high=1)
+        require_field(self, "likelihoods", 0, 1, int(self.widths.sum()), class_count)
         shape = int(self.normal.sum()), class_count
-        self._require_floats("means", *shape, high=LARGEST_NUMBER)
-        self._require_floats("deviations", *shape, low=MIN_DEVIATION, high=10 * LARGEST_NUMBER)
+        require_field(self, "means", -LARGEST_NUMBER, LARGEST_NUMBER, *shape)
+        require_field(self, "deviations", MIN_DEVIATION, 10 * LARGEST_NUMBER, *shape)
 
     @property
     def size(self) -> int:

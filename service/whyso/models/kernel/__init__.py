@@ -1,9 +1,10 @@
 """Kernel SVMs."""
 
-from whyso.models.additive.effects import effects
-from whyso.models.kernel.description import describe
+from whyso.models.additive.effects import effects, effects_text
 from whyso.models.kernel.model import Kernel, Shape
 from whyso.models.kind import Array, Kind, Storage
+from whyso.schema.numbers import number_text
+from whyso.text import counted
 
 
 class StoredKernel(Storage, frozen=True):
@@ -22,6 +23,15 @@ class StoredKernel(Storage, frozen=True):
     degree: int
     temperature: float
     reveal_examples: bool
+
+
+def describe(model: Kernel) -> str:
+    gamma = number_text(model.gamma)
+    formula = f"exp(-{gamma} ‖x - v‖²)" if model.shape == "rbf" else f"({gamma} x·v + 1)^{model.degree}"
+    return (
+        f"An SVM with {counted(model.size, 'support vector')} and the {model.shape} kernel {formula}.\n"
+        f"Support vectors are training rows, and the file holds them.\n{effects_text(model)}"
+    )
 
 
 KIND = Kind(

@@ -6,9 +6,9 @@ from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
-from whyso.models.additive.model import CACHED_CELLS, LARGEST_NUMBER, require_temperature
+from whyso.models.additive.model import CACHED_CELLS, LARGEST_NUMBER
 from whyso.models.additive.nonlinear import IntegratedGradients, NonlinearModel
-from whyso.models.audit import require, require_array, require_stored_rows, require_within
+from whyso.models.audit import require, require_field, require_stored_rows
 from whyso.models.base import MULTIPLY_ADD
 from whyso.schema.batch import Batch
 from whyso.schema.types import Floats, Ints, Json, Mask
@@ -83,8 +83,8 @@ class Kernel(NonlinearModel):
     shape: Shape
     gamma: float
     degree: int
-    temperature: float
-    reveal_examples: bool
+    temperature: float = 1.0
+    reveal_examples: bool = False
 
     name = "kernel"
 
@@ -93,14 +93,14 @@ class Kernel(NonlinearModel):
         class_count = len(self.schema.target.classes)
         require_stored_rows(self.one_hot.features, self.values, self.missing, LARGEST_NUMBER)
         require(self.size * len(self.embedding.axes) <= MAX_COORDINATES, "its support vectors are too many")
-        for name, high in (("rows", 2**53), ("labels", class_count - 1)):
-            require_array(name, getattr(self, name), np.int64, self.size)
-            require_within(name, getattr(self, name), 0, high)
-        self._require_floats("coefficients", class_count, self.size, high=_LARGEST_COEFFICIENT)
-        self._require_floats("bias", class_count, high=LARGEST_NUMBER)
+        require_field(self, "rows", 0, 2**53, self.size, dtype=np.int64)
+        require_field(self, "labels", 0, class_count - 1, self.size, dtype=np.int64)
+        require_field(
+            self, "coefficients", -_LARGEST_COEFFICIENT, _LARGEST_COEFFICIENT, class_count, self.size
+        )
+        require_field(self, "bias", -LARGEST_NUMBER, LARGEST_NUMBER, class_count)
         require(0 < self.gamma <= MAX_GAMMA, "gamma is out of range")
         require(1 <= self.degree <= MAX_DEGREE, "the degree is out of range")
-        require_temperature(self.temperature)
 
     @property
     def size(self) -> int:
@@ -137,10 +137,6 @@ class Kernel(NonlinearModel):
 
     def at(self, points: Floats) -> "_Comparison":
         return _Comparison(self, points)
-
-    @property
-    def softmax_temperature(self) -> float:
-        return self.temperature
 
     def work(self, batch: Batch) -> float:
         axes = len(self.embedding.axes)

@@ -5,13 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from whyso.models.additive.model import (
-    LARGEST_NUMBER,
-    AdditiveModel,
-    ExactContributions,
-    require_temperature,
-)
-from whyso.models.audit import require
+from whyso.models.additive.model import LARGEST_NUMBER, AdditiveModel, ExactContributions
+from whyso.models.audit import require, require_field
 from whyso.schema.batch import Batch
 from whyso.schema.types import Floats
 
@@ -39,10 +34,9 @@ class Linear(AdditiveModel):
     def __post_init__(self) -> None:
         super().__post_init__()
         class_count = len(self.schema.target.classes)
-        self._require_floats("bias", class_count, high=_LARGEST_WEIGHT)
-        self._require_floats("center", len(self.features), high=LARGEST_NUMBER)
-        self._require_floats("weights", self.one_hot.count, class_count, high=_LARGEST_WEIGHT)
-        require_temperature(self.temperature)
+        require_field(self, "bias", -_LARGEST_WEIGHT, _LARGEST_WEIGHT, class_count)
+        require_field(self, "center", -LARGEST_NUMBER, LARGEST_NUMBER, len(self.features))
+        require_field(self, "weights", -_LARGEST_WEIGHT, _LARGEST_WEIGHT, self.one_hot.count, class_count)
         require(len(self.margins) in (0, class_count), "it needs one margin per class")
         require(all(0 <= margin < np.inf for margin in self.margins), "a margin is out of range")
 
@@ -62,10 +56,6 @@ class Linear(AdditiveModel):
         terms = self._by_class.take(self.one_hot.locate(values), axis=1)
         terms *= self.one_hot.amounts(values, self.center)
         return ExactContributions(self.bias, terms)
-
-    @property
-    def softmax_temperature(self) -> float:
-        return self.temperature
 
     def work(self, batch: Batch) -> float:
         return len(batch) * (len(self.features) + 4) * (len(self.bias) + 3)

@@ -7,7 +7,7 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from whyso.models.audit import require, require_array, require_stored_rows, require_within
+from whyso.models.audit import require, require_array, require_field, require_stored_rows
 from whyso.models.base import Model
 from whyso.models.neighbors.distances import Discretizer, Metric, NumberScaler, Points
 from whyso.models.neighbors.search import BLOCK_CELLS, ExactSearch, NearestSearch
@@ -69,33 +69,24 @@ class NeighborIndex(Model):
         require(1 <= self.k <= MAX_NEIGHBORS, "k is out of range")
         in_order = sorted(set(self.columns).intersection(range(len(self.schema.features))))
         require(list(self.columns) == in_order, "the columns are not distinct features in order")
-        self._audit_rows()
-        self._audit_metric()
-
-    def _audit_rows(self) -> None:
         require_stored_rows(self.features, self.values, self.missing, LARGEST_NUMBER)
-        for name, dtype, low, high in (
-            ("labels", np.int64, 0, len(self.schema.target.classes) - 1),
-            ("weights", np.float64, MIN_WEIGHT, 1e30),
-            ("penalties", np.float64, 1, MAX_PENALTY),
-        ):
-            require_array(name, getattr(self, name), dtype, len(self.values))
-            require_within(name, getattr(self, name), low, high)
+        require_field(
+            self, "labels", 0, len(self.schema.target.classes) - 1, len(self.values), dtype=np.int64
+        )
+        require_field(self, "weights", MIN_WEIGHT, 1e30, len(self.values))
+        require_field(self, "penalties", 1, MAX_PENALTY, len(self.values))
+        self._audit_metric()
 
     def _audit_metric(self) -> None:
         numeric = sum(feature.numeric for feature in self.features)
-        for name, low, high in (
-            ("fills", -LARGEST_NUMBER, LARGEST_NUMBER),
-            ("divisors", MIN_DIVISOR, 2 * LARGEST_NUMBER),
-            ("gaps", 0, 2 * LARGEST_NUMBER),
-        ):
-            require_array(name, getattr(self, name), np.float64, numeric if self.method == "knn" else 0)
-            require_within(name, getattr(self, name), low, high)
+        scaled = numeric if self.method == "knn" else 0
+        require_field(self, "fills", -LARGEST_NUMBER, LARGEST_NUMBER, scaled)
+        require_field(self, "divisors", MIN_DIVISOR, 2 * LARGEST_NUMBER, scaled)
+        require_field(self, "gaps", 0, 2 * LARGEST_NUMBER, scaled)
         require_array("edges", self.edges, np.float64, numeric if self.method == "pebls" else 0, None)
         require(self.edges.shape[1] < MAX_BINS, "there are too many bins")
-        require_array("shares", self.shares, np.float64, None, len(self.schema.target.classes))
+        require_field(self, "shares", 0, 1, None, len(self.schema.target.classes))
         require(len(self.shares) in (0, self._discretizer.sizes.sum()), "'shares' needs a line per category")
-        require_within("shares", self.shares, 0, 1)
 
     @property
     def used(self) -> tuple[int, ...]:

@@ -1,9 +1,9 @@
 """Neural networks."""
 
-from whyso.models.additive.effects import effects
+from whyso.models.additive.effects import effects, effects_text
 from whyso.models.kind import Array, Kind, Storage
-from whyso.models.network.description import describe
 from whyso.models.network.model import Network
+from whyso.text import counted
 
 
 class StoredNetwork(Storage, frozen=True):
@@ -13,6 +13,14 @@ class StoredNetwork(Storage, frozen=True):
     usual: Array
     hidden: tuple[int, ...]
     parameters: Array
+
+
+def describe(model: Network) -> str:
+    inputs, *hidden, outputs = model.widths
+    return (
+        f"A network of {counted(inputs, 'input')}, {' + '.join(map(str, hidden))} hidden units and "
+        f"{outputs} outputs, with {model.size:,} weights.\n{effects_text(model)}"
+    )
 
 
 KIND = Kind(Network, StoredNetwork, "Neural network", ("weight", "weights"), describe, effects, file_format=1)

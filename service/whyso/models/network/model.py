@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from whyso.models.additive.model import CACHED_CELLS
 from whyso.models.additive.nonlinear import IntegratedGradients, NonlinearModel
-from whyso.models.audit import require
+from whyso.models.audit import require, require_field
 from whyso.models.base import MULTIPLY_ADD
 from whyso.schema.batch import Batch
 from whyso.schema.types import Floats
@@ -61,7 +61,7 @@ class Network(NonlinearModel):
         super().__post_init__()
         require(1 <= len(self.hidden) <= MAX_LAYERS, "the number of layers is out of range")
         require(all(1 <= units <= MAX_UNITS for units in self.hidden), "a layer's width is out of range")
-        self._require_floats("parameters", parameter_count(self.widths), high=LARGEST_WEIGHT)
+        require_field(self, "parameters", -LARGEST_WEIGHT, LARGEST_WEIGHT, parameter_count(self.widths))
 
     @property
     def size(self) -> int:

@@ -89,7 +89,7 @@ class ModelDirectory:
             if version in state.deleted or version not in self._sizes(name):
                 raise self._not_found(name, version)
             if (present := state.aliases.get(alias)) != expected:
-                raise moved_alias(name, alias, present)
+                raise alias_conflict(name, alias, present)
             state.aliases[alias] = version
 
         checked_alias(alias)
@@ -146,7 +146,7 @@ class ModelDirectory:
         return NotFound(f"The model {shown(name)} has no alias {shown(selector)}.")
 
 
-def moved_alias(name: str, alias: str, present: int | None) -> Conflict:
+def alias_conflict(name: str, alias: str, present: int | None) -> Conflict:
     now = "does not exist" if present is None else f"points at version {present}"
     return Conflict(f"{name}@{alias} is not where it was expected: it {now}.")
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from whyso.errors import Conflict, InvalidModel, NotFound, listed, shown
 from whyso.models.base import Model
-from whyso.store.repository.directory import ModelDirectory, moved_alias
+from whyso.store.repository.directory import ModelDirectory, alias_conflict
 from whyso.store.repository.reference import Reference, checked_alias
 from whyso.store.repository.stored_model import StoredModel
 
@@ -24,7 +24,7 @@ def promote(
     while True:
         present = directory.aliases(name).get(alias)
         if if_version is not None and present != if_version:
-            raise moved_alias(name, alias, present)
+            raise alias_conflict(name, alias, present)
         if present is not None and not force:
             _refuse_breaks(directory, Reference(name, present), successor)
         try:

@@ -14,7 +14,7 @@ from whyso.schema.batch import Batch
 from whyso.schema.encoder import Coded
 from whyso.schema.features import Feature
 from whyso.schema.types import Floats, Unseen
-from whyso.tables.columns.categories import bound
+from whyso.tables.columns.categories import encode_categories
 from whyso.tables.columns.numbers import Numbers, not_a_number
 from whyso.tables.read_options import ReadOptions
 from whyso.tables.readers.formats import open_table
@@ -37,10 +37,10 @@ class Binding:
         for name, count in Counter(name for _, name in self._columns).items():
             if count > 1:
                 raise InvalidInput(f"The column {shown(name)} fits {count} features; spell each as they do.")
-        amounts = (
+        numbers = (
             table.names.find(feature.name) for feature in pipeline.model.schema.inputs if feature.numeric
         )
-        self._numbers = Numbers(filter(None, amounts), table.separator, reading)
+        self._numbers = Numbers(filter(None, numbers), table.separator, reading)
         self._warnings = {code: Counter[str]() for code in _WARNINGS}
 
     def batch(self, chunk: Chunk) -> Batch:
@@ -57,7 +57,7 @@ class Binding:
             counts += batch.warning_counts(code)
         return batch
 
-    def amounts(self, chunk: Chunk, name: str) -> Floats:
+    def numbers(self, chunk: Chunk, name: str) -> Floats:
         values, bad = self._numbers.parse(chunk, name)
         if bad.any():
             raise not_a_number(chunk, name, bad)
@@ -71,8 +71,8 @@ class Binding:
 
     def _column(self, chunk: Chunk, feature: Feature, name: str) -> Floats | Coded:
         if feature.numeric:
-            return self.amounts(chunk, name)
-        return bound(chunk.columns[name], feature.vocabulary, self._reading.missing)
+            return self.numbers(chunk, name)
+        return encode_categories(chunk.columns[name], feature.vocabulary, self._reading.missing)
 
 
 @contextmanager

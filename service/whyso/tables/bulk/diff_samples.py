@@ -12,7 +12,7 @@ from whyso.schema.features import Feature
 from whyso.schema.types import Unseen
 from whyso.store.repository.stored_model import StoredModel
 from whyso.tables.bulk.binding import Binding
-from whyso.tables.columns.categories import bound
+from whyso.tables.columns.categories import encode_categories
 from whyso.tables.read_options import ReadOptions
 from whyso.tables.readers.formats import open_table
 from whyso.tables.table import Chunk
@@ -43,5 +43,5 @@ def _column(binding: Binding, reading: ReadOptions, chunk: Chunk, feature: Featu
     if (name := binding.table.names.find(feature.name)) is None:
         return []
     if feature.numeric:
-        return binding.amounts(chunk, name)
-    return bound(chunk.columns[name], feature.vocabulary, reading.missing)
+        return binding.numbers(chunk, name)
+    return encode_categories(chunk.columns[name], feature.vocabulary, reading.missing)

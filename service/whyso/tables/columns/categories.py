@@ -47,7 +47,7 @@ class Categories:
         return self.codes >= 0
 
 
-def bound(cells: Cells, vocabulary: Vocabulary, missing: Collection[str]) -> Coded:
+def encode_categories(cells: Cells, vocabulary: Vocabulary, missing: Collection[str]) -> Coded:
     """Encodes each cell in the spelling that the vocabulary is most likely to contain."""
     raw, codes = _distinct(cells)
     # A model that was fitted in Python may have a category "?".

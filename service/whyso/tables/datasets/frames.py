@@ -14,7 +14,7 @@ from whyso.schema.target import Target
 from whyso.schema.types import Floats, Ints, Mask
 from whyso.schema.vocabulary import spellings
 from whyso.tables.datasets.dataset import Dataset
-from whyso.tables.datasets.profiles import profiled
+from whyso.tables.datasets.profiles import with_profiles
 from whyso.tables.limits import check_categories, check_classes, check_columns
 
 _NUMBER_KINDS = ("integer", "floating", "mixed-integer-float", "decimal")
@@ -46,7 +46,7 @@ def dataset_of(
     title = None if answers.name is None else str(answers.name)
     classes, labels = ((), _amounts(title, answers)) if regression else _classes(title, answers)
     target = Target(title, classes, (0.0,) * len(classes), positive, threshold)
-    return Dataset.of(profiled(Schema(tuple(features), target), rows), rows, labels, weights)
+    return Dataset.of(with_profiles(Schema(tuple(features), target), rows), rows, labels, weights)
 
 
 def columns_of(frame: pd.DataFrame, needed: Sequence[Feature]) -> dict[str, Column]:

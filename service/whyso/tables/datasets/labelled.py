@@ -28,7 +28,7 @@ class LabelledTable:
 
     data: Dataset
     unlabelled: int
-    weightless: int
+    zero_weight: int
     set_aside: dict[str, str]
 
 
@@ -46,7 +46,7 @@ def read_labelled_table(
     columns = _Columns(table, Chunk.concat(chunks), reading, roles)
     del chunks
     unlabelled = columns.keep(columns.labelled(target, regression), f"has a label in {shown(target)}")
-    weightless = columns.keep(columns.weights(roles.weight) > 0, "has any weight") if roles.weight else 0
+    zero_weight = columns.keep(columns.weights(roles.weight) > 0, "has any weight") if roles.weight else 0
     features = columns.features(name for name in table.names if name not in (target, roles.weight))
     data = dataset_of(
         pd.DataFrame(features, copy=False),
@@ -60,7 +60,7 @@ def read_labelled_table(
     )
     others = tuple(name for name in table.names if name not in features and name != target)
     schema = replace(data.schema, features=marked, other_columns=others)
-    return LabelledTable(replace(data, schema=schema), unlabelled, weightless, columns.set_aside)
+    return LabelledTable(replace(data, schema=schema), unlabelled, zero_weight, columns.set_aside)
 
 
 class _Columns:

@@ -11,7 +11,7 @@ _BINS = 10
 _PRECISION_SAMPLE = 200
 
 
-def profiled(schema: Schema, rows: Floats) -> Schema:
+def with_profiles(schema: Schema, rows: Floats) -> Schema:
     features = (
         replace(feature, profile=_profile(feature, column))
         for feature, column in zip(schema.features, rows.T, strict=True)

@@ -1,0 +1,39 @@
+"""What all commands share. Results go to standard output, notices to standard error."""
+
+from collections.abc import Callable
+from dataclasses import fields
+from functools import wraps
+from typing import Any, TypeAlias
+
+import click
+import msgspec
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+
+
+def notice(message: str) -> None:
+    click.echo(message, err=True)
+
+
+def print_json(value: object) -> None:
+    click.echo(msgspec.json.format(msgspec.json.encode(value), indent=2))
+
+
+Command: TypeAlias = Callable[..., Any]
+
+
+def option_group(into: str, kind: Callable[..., Any], *options: Command, **more: Any) -> Command:
+    """A decorator that adds the options to a command, and hands it their values as one argument."""
+
+    def decorate(command: Command) -> Command:
+        @wraps(command)
+        def gather(**given: Any) -> Any:
+            own = {field.name: given.pop(field.name) for field in fields(kind) if field.name in given}  # type: ignore[arg-type]
+            return command(**given, **{into: kind(**own, **more)})
+
+        decorated: Command = gather
+        for option in reversed(options):
+            decorated = option(decorated)
+        return decorated
+
+    return decorate

@@ -14,8 +14,8 @@ from tests.support.tables import dataset, fit_model, fit_predictor, loans, recor
 from whyso.errors import InvalidInput, TooLarge
 from whyso.models.additive.model import softmax
 from whyso.models.network.model import excitations, layers_of
-from whyso.training.additive import margins
-from whyso.training.additive.descent import Descent
+from whyso.training.additive import svm_solvers
+from whyso.training.additive.backpropagation import Descent
 from whyso.training.additive.design import Design
 from whyso.training.additive.one_thread import on_one_thread
 
@@ -102,7 +102,7 @@ def test_linear_weights_are_in_the_columns_own_units():
 @pytest.mark.parametrize("kernel", ["rbf", "poly"])
 @pytest.mark.parametrize("tabulated", [5_000, 0])
 def test_kernel_scores_are_those_of_libsvm(kernel, tabulated, monkeypatch):
-    monkeypatch.setattr(margins, "MAX_TABULATED_ROWS", tabulated)
+    monkeypatch.setattr(svm_solvers, "MAX_TABULATED_ROWS", tabulated)
     table = loans(120, missing=0)[["age", "income", "decision"]].drop_duplicates()
     table[["age", "income"]] /= 40
     model = fit_model("svm", table, kernel=kernel, C=2, gamma=0.5, scale="none")

@@ -7,9 +7,8 @@ from whyso.errors import InvalidInput
 from whyso.models.conditions import Condition, all_hold
 from whyso.training.learners.c45rules import pessimistic_accuracy
 from whyso.training.recipe import Recipe
-from whyso.training.rules.description_length import Description
+from whyso.training.rules.description_length import Description, shortest_subset
 from whyso.training.rules.generalising import simplified
-from whyso.training.rules.selecting import shortest_subset
 from whyso.training.rules.training_rows import Draft, Table
 
 LIST_LEARNERS = [

@@ -10,7 +10,7 @@ from whyso import WhysoError
 from whyso.models.tree.description import describe
 from whyso.training.trees import criteria, growing
 from whyso.training.trees.binned_data import table_of
-from whyso.training.trees.search import Settings, scratch_for
+from whyso.training.trees.histograms import Settings, scratch_for
 
 
 @pytest.fixture

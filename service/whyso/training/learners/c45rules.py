@@ -25,10 +25,9 @@ from whyso.schema.types import Floats
 from whyso.tables.datasets.dataset import Dataset
 from whyso.training import options as common
 from whyso.training.learners import c45
-from whyso.training.rules.description_length import Description
+from whyso.training.rules.description_length import Description, shortest_subset
 from whyso.training.rules.generalising import simplified
 from whyso.training.rules.lists import Order, by_quality, decision_list
-from whyso.training.rules.selecting import shortest_subset
 from whyso.training.rules.training_rows import Draft, Table
 
 # These rules have already survived the tree's pruning, so they are charged half of what RIPPER's are.

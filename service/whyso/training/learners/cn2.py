@@ -19,11 +19,10 @@ from whyso.models.rules.model import RuleList
 from whyso.schema.types import Mask
 from whyso.tables.datasets.dataset import Dataset
 from whyso.training import options as common
-from whyso.training.rules.beam import Beam
+from whyso.training.rules.growing import Beam
 from whyso.training.rules.lists import Order, decision_list, voting_list
-from whyso.training.rules.loop import class_by_class, cover
 from whyso.training.rules.scan import ENTROPY, LAPLACE
-from whyso.training.rules.significance import Significance, insignificant
+from whyso.training.rules.sequential_covering import Significance, class_by_class, cover, insignificant
 from whyso.training.rules.training_rows import Draft, Table
 
 _SCORES = {"laplace": LAPLACE, "entropy": ENTROPY}

@@ -22,8 +22,7 @@ from whyso.training import options as common
 from whyso.training.rules.generalising import generalised, simplified
 from whyso.training.rules.growing import grown, laplace
 from whyso.training.rules.lists import Order, by_quality, decision_list
-from whyso.training.rules.loop import class_by_class, cover
-from whyso.training.rules.significance import Significance, insignificant
+from whyso.training.rules.sequential_covering import Significance, class_by_class, cover, insignificant
 from whyso.training.rules.training_rows import Draft, Table
 
 _FOLDS = 3

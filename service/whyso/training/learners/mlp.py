@@ -20,8 +20,8 @@ from whyso.models.network.model import LARGEST_WEIGHT, MAX_LAYERS, MAX_UNITS, Ne
 from whyso.schema.types import Ints
 from whyso.tables.datasets.dataset import Dataset
 from whyso.training import options as common
+from whyso.training.additive.backpropagation import BATCH, Descent, Loss
 from whyso.training.additive.calibration import Split, splits_of
-from whyso.training.additive.descent import BATCH, Descent, Loss
 from whyso.training.additive.design import Design, Scale, drawn_rows
 from whyso.training.additive.one_thread import on_one_thread
 

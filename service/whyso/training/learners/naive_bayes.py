@@ -21,8 +21,8 @@ from whyso.schema.features import Feature
 from whyso.schema.types import Floats, Ints
 from whyso.tables.datasets.dataset import Dataset
 from whyso.training import options as common
-from whyso.training.additive.bins import best_edge, paying_edges
 from whyso.training.additive.columns import mean_and_deviation, require_moderate_numbers
+from whyso.training.additive.discretization import best_edge, paying_edges
 
 
 class Options(common.Options, frozen=True, kw_only=True):

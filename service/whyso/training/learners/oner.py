@@ -16,10 +16,10 @@ from whyso.execution.progress import tracked
 from whyso.models.conditions import Condition
 from whyso.models.rules.model import RuleList
 from whyso.schema.numbers import short_threshold
-from whyso.schema.types import Floats, Ints
+from whyso.schema.types import Floats, Ints, Mask
 from whyso.tables.datasets.dataset import Dataset
 from whyso.training import options as common
-from whyso.training.rules.buckets import bucket_starts
+from whyso.training.compiled import compiled
 from whyso.training.rules.statistics import ordered_list
 from whyso.training.rules.training_rows import Body, at_costs
 
@@ -60,3 +60,26 @@ class _Column:
         lower: list[Body] = [(), *((Condition(self.position, ">", cut),) for cut in cuts)]
         upper: list[Body] = [*((Condition(self.position, "<=", cut),) for cut in cuts), ()]
         return [*(low + high for low, high in zip(lower, upper, strict=True)), missing]
+
+
+@compiled
+def bucket_starts(counts: Floats, least: float) -> Mask:
+    """Which values begin a bucket, given the class counts of each distinct value, in rising order.
+
+    A bucket fills until one class has `least` rows in it, and goes on while the next value favours it.
+    Neighbours with the same class are one bucket.
+    """
+    starts, bucket = np.zeros(len(counts), np.bool_), np.zeros(counts.shape[1])
+    start, previous = 0, -1
+    for value in range(len(counts)):
+        for label in range(len(bucket)):
+            bucket[label] += counts[value, label]
+        leader = int(bucket.argmax())
+        if value + 1 < len(counts):
+            following = counts[value + 1]
+            if bucket[leader] < least - 1e-9 or following[leader] == following[following.argmax()]:
+                continue
+        starts[start] = leader != previous
+        start, previous = value + 1, leader
+        bucket.fill(0)
+    return starts

@@ -22,7 +22,7 @@ from whyso.training import options as common
 from whyso.training.rules.description_length import Description
 from whyso.training.rules.growing import grown, laplace, margin, pruned
 from whyso.training.rules.lists import Order, by_quality, decision_list
-from whyso.training.rules.loop import class_by_class, cover
+from whyso.training.rules.sequential_covering import class_by_class, cover
 from whyso.training.rules.training_rows import Draft, Table
 
 _FOLDS = 3

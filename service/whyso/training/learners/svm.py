@@ -19,8 +19,8 @@ from whyso.schema.types import Floats
 from whyso.tables.datasets.dataset import Dataset
 from whyso.training.additive.calibration import splits_of, tried
 from whyso.training.additive.design import Design, Scale
-from whyso.training.additive.margins import KernelProgram, LinearProgram, Program
 from whyso.training.additive.one_thread import on_one_thread
+from whyso.training.additive.svm_solvers import KernelProgram, LinearProgram, Program
 from whyso.training.neighbors import StoringOptions
 
 _LINEAR_CHOICES = (0.01, 0.1, 1.0, 10.0)

@@ -8,7 +8,7 @@ from whyso.models.conditions import Condition, among
 from whyso.schema.numbers import short_threshold
 from whyso.schema.types import Floats, Ints
 from whyso.tables.datasets.dataset import Dataset
-from whyso.training.rule_search.bits import ANYTHING, MISSING, Codes
+from whyso.training.rule_search.bitsets import ANYTHING, MISSING, Codes
 
 
 class Binning:

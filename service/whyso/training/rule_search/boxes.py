@@ -6,7 +6,7 @@ import numpy as np
 
 from whyso.schema.types import Floats, Ints, Mask
 from whyso.training.compiled import compiled, helper
-from whyso.training.rule_search.bits import ANYTHING, BINS, Codes, lowest_bit
+from whyso.training.rule_search.bitsets import ANYTHING, BINS, Codes, lowest_bit
 
 
 class Lesson(NamedTuple):

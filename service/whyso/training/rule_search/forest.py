@@ -6,7 +6,7 @@ import numpy as np
 
 from whyso.schema.types import Floats, Ints, Mask
 from whyso.training.compiled import compiled, helper
-from whyso.training.rule_search.bits import ANYTHING, BINS, MISSING, Codes, has, lowest_bit, span
+from whyso.training.rule_search.bitsets import ANYTHING, BINS, MISSING, Codes, has, lowest_bit, span
 
 
 class Sample(NamedTuple):

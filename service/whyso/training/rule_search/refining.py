@@ -4,7 +4,7 @@ import numpy as np
 
 from whyso.schema.types import Floats, Ints
 from whyso.training.compiled import compiled, helper
-from whyso.training.rule_search.bits import ANYTHING, BINS, MISSING, has, lowest_bit, span
+from whyso.training.rule_search.bitsets import ANYTHING, BINS, MISSING, has, lowest_bit, span
 from whyso.training.rule_search.boxes import Lesson, Standing, restrict
 
 # What each further member adds to the length of a set of categories; a condition has length 1.

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from whyso.schema.types import Ints
-from whyso.training.rule_search.bits import ANYTHING
+from whyso.training.rule_search.bitsets import ANYTHING
 from whyso.training.rule_search.boxes import Lesson, Standing, best_places, covers, standing
 from whyso.training.rule_search.refining import lengths, refined
 from whyso.training.rule_search.teacher import Pool

@@ -8,7 +8,7 @@ from whyso.schema.types import Floats, Ints
 from whyso.tables.datasets.dataset import Dataset
 from whyso.training.rule_search import forest
 from whyso.training.rule_search.binning import Binning
-from whyso.training.rule_search.bits import ANYTHING, MISSING, Codes
+from whyso.training.rule_search.bitsets import ANYTHING, MISSING, Codes
 from whyso.training.rule_search.boxes import Lesson, lesson_of
 
 _TREES = 40

@@ -2,18 +2,18 @@
 
 import numpy as np
 
+from whyso.errors import InvalidInput
 from whyso.models.tree.model import Tree
+from whyso.schema.types import Floats
 from whyso.tables.datasets.dataset import Dataset
 from whyso.training.trees.binned_data import Table, table_of
 from whyso.training.trees.criteria import TIE
 from whyso.training.trees.finishing import finished
 from whyso.training.trees.growing import grow
-from whyso.training.trees.held_out import by_cost_complexity, by_reduced_error
-from whyso.training.trees.missing import complete_rows, filled, typical_values
+from whyso.training.trees.histograms import Settings
+from whyso.training.trees.nodes import Sketch
 from whyso.training.trees.options import TreeOptions
-from whyso.training.trees.pessimistic import prune_pessimistically
-from whyso.training.trees.search import Settings
-from whyso.training.trees.sketch import Sketch
+from whyso.training.trees.pruning import by_cost_complexity, by_reduced_error, prune_pessimistically
 
 
 def build(
@@ -49,3 +49,39 @@ def _pruned(data: Dataset, table: Table, settings: Settings, options: TreeOption
     if options.prune == "pessimistic":
         prune_pessimistically(table, sketch, rows, data.weights, data.schema.target, options.confidence)
     return sketch
+
+
+def complete_rows(data: Dataset) -> Dataset:
+    complete = np.isnan(data.rows).sum(axis=1) == 0
+    if not complete.any():
+        raise InvalidInput(
+            "Every row has a missing value, so missing=drop leaves none; use missing=fractional."
+        )
+    return data.subset(complete)
+
+
+def typical_values(data: Dataset) -> Floats:
+    """Per feature, the commonest category or the median. An empty column has none, and stays missing."""
+    typical = np.full(len(data.schema.features), np.nan)
+    for position, column in enumerate(data.columns):
+        known = ~np.isnan(column)
+        if known.any():
+            find = _median if data.schema.features[position].numeric else _commonest
+            typical[position] = find(column[known], data.weights[known])
+    return typical
+
+
+def filled(data: Dataset, typical: Floats) -> Dataset:
+    return Dataset.of(
+        data.schema, np.where(np.isnan(data.rows), typical, data.rows), data.labels, data.weights
+    )
+
+
+def _commonest(codes: Floats, weights: Floats) -> float:
+    return float(np.bincount(codes.astype(np.int64), weights).argmax())
+
+
+def _median(numbers: Floats, weights: Floats) -> float:
+    lower = np.quantile(numbers, 0.5, weights=weights, method="inverted_cdf")
+    upper = -np.quantile(-numbers, 0.5, weights=weights, method="inverted_cdf")
+    return float(lower / 2 + upper / 2)

@@ -7,8 +7,7 @@ from whyso.schema.numbers import short_threshold
 from whyso.schema.types import Floats
 from whyso.tables.datasets.dataset import Dataset
 from whyso.training.trees.binned_data import Table
-from whyso.training.trees.losses import node_values
-from whyso.training.trees.sketch import NODE, Sketch, totals_of
+from whyso.training.trees.nodes import NODE, Sketch, node_values, totals_of
 
 # The digits of a mean past these are only the rounding of its sum.
 _MEAN_DIGITS = 14

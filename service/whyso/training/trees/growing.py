@@ -9,12 +9,10 @@ from numpy.typing import NDArray
 from whyso.schema.types import Floats
 from whyso.training.compiled import borrowing, compiled
 from whyso.training.trees.binned_data import Codes, Places, Table
-from whyso.training.trees.bins import fill_bins
-from whyso.training.trees.categories import search_categories
 from whyso.training.trees.criteria import GAIN_RATIO, SQUARED_ERROR, TIE, score
-from whyso.training.trees.search import Scratch, Settings, scratch_for
-from whyso.training.trees.sketch import NODE, Sketch, divide
-from whyso.training.trees.thresholds import search_thresholds
+from whyso.training.trees.histograms import Scratch, Settings, fill_bins, scratch_for
+from whyso.training.trees.nodes import NODE, Sketch, divide
+from whyso.training.trees.splitters import search_categories, search_thresholds
 
 _NONE = -1
 _MAX_CELLS_AT_FIRST = 2**24

@@ -2,16 +2,22 @@
 
 from collections.abc import Callable
 from itertools import count
-from typing import TypeAlias
+from typing import Annotated, TypeAlias
+
+import msgspec
+import numpy as np
+from scipy.special import chdtri
 
 from whyso.execution.progress import tracked
-from whyso.schema.types import Mask
+from whyso.schema.types import Floats, Mask
+from whyso.training.rules.scan import likelihood_ratio
 from whyso.training.rules.training_rows import Draft, Table
 
 # Given the rows that are left, proposes a rule.
 Search: TypeAlias = Callable[[Mask], Draft | None]
 # Given a proposal and the rows that are left, says whether to end the list without it.
 Stop: TypeAlias = Callable[[Draft, Mask], bool]
+Significance: TypeAlias = Annotated[float, msgspec.Meta(gt=0, le=1)]
 
 
 def cover(table: Table, rows: Mask, search: Search, stop: Stop, *, keep_errors: bool = False) -> list[Draft]:
@@ -40,3 +46,21 @@ def class_by_class(table: Table, rules_for: Callable[[int, Mask], list[Draft]]) 
             drafts += (found := rules_for(label, rows))
             rows = table.uncovered(found, rows)
     return drafts
+
+
+def critical_ratio(base: Floats, significance: float) -> float:
+    """The ratio that chance exceeds only this often, among rows with the class counts `base`."""
+    return float(chdtri(max(np.count_nonzero(base) - 1, 1), significance))
+
+
+def insignificant(table: Table, significance: float, *, focused: bool = True) -> Stop:
+    """Stops at a rule that chance could explain. A focused rule must also be right more often than wrong."""
+
+    def stop(draft: Draft, rows: Mask) -> bool:
+        label = draft.label if focused else None
+        counts, base = table.counts(rows & table.covered(draft.body), label), table.counts(rows, label)
+        if focused and counts[0] <= counts[1]:
+            return True
+        return likelihood_ratio(counts, base) < critical_ratio(base, significance)
+
+    return stop

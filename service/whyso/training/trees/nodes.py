@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from whyso.schema.target import Target
 from whyso.schema.types import Floats, Ints
 from whyso.training.compiled import compiled, helper
 from whyso.training.trees.binned_data import Codes, Places, Table
@@ -113,3 +114,14 @@ def totals_of(table: Table, sketch: Sketch, rows: Places, weights: Floats) -> Fl
     arrived = np.zeros_like(sketch.totals)
     pour(table, sketch, 0, rows, weights, arrived)
     return arrived
+
+
+def node_values(target: Target, sketch: Sketch) -> Floats:
+    """Per node, the class probabilities or the mean. A node without rows takes its parent's."""
+    totals, nodes = sketch.totals.copy(), sketch.nodes
+    splits = np.flatnonzero(nodes["child_count"])
+    # Only the last branch of a split can be empty.
+    last_children = nodes["first_child"][splits] + nodes["child_count"][splits] - 1
+    empty = totals[last_children, -1] == 0
+    totals[last_children[empty]] = totals[splits[empty]]
+    return totals[:, :-1] / totals[:, -1:] if target.numeric else target.smooth(totals[:, :-1])

@@ -15,8 +15,8 @@ from whyso.errors import InvalidInput, TooLarge
 from whyso.models.additive.model import softmax
 from whyso.models.network.model import excitations, layers_of
 from whyso.training.additive import svm_solvers
-from whyso.training.additive.backpropagation import Descent
-from whyso.training.additive.design import Design
+from whyso.training.additive.backpropagation import Trainer
+from whyso.training.additive.design import DesignMatrix
 from whyso.training.additive.one_thread import on_one_thread
 
 XOR = pd.DataFrame({"a": [0, 0, 1, 1], "b": [0, 1, 0, 1], "y": [0, 1, 1, 0]})
@@ -65,7 +65,7 @@ def test_the_margin_between_two_points_is_their_distance(slack):
 
 
 @every_learner
-def test_new_records_are_answered_well_and_with_honest_confidence(algorithm, options):
+def test_predictions_on_new_records_are_accurate_and_calibrated(algorithm, options):
     model, later = fit_predictor(algorithm, loans(), **options), loans(400, seed=9)
     confidence = np.mean([max(r["probabilities"].values()) for r in model.predict(records_of(later))])
     assert accuracy(model, later) > later.decision.value_counts(normalize=True).max() + 0.1
@@ -100,9 +100,9 @@ def test_linear_weights_are_in_the_columns_own_units():
 
 
 @pytest.mark.parametrize("kernel", ["rbf", "poly"])
-@pytest.mark.parametrize("tabulated", [5_000, 0])
-def test_kernel_scores_are_those_of_libsvm(kernel, tabulated, monkeypatch):
-    monkeypatch.setattr(svm_solvers, "MAX_TABULATED_ROWS", tabulated)
+@pytest.mark.parametrize("gram_rows", [5_000, 0])
+def test_kernel_scores_are_those_of_libsvm(kernel, gram_rows, monkeypatch):
+    monkeypatch.setattr(svm_solvers, "MAX_GRAM_ROWS", gram_rows)
     table = loans(120, missing=0)[["age", "income", "decision"]].drop_duplicates()
     table[["age", "income"]] /= 40
     model = fit_model("svm", table, kernel=kernel, C=2, gamma=0.5, scale="none")
@@ -113,7 +113,7 @@ def test_kernel_scores_are_those_of_libsvm(kernel, tabulated, monkeypatch):
         assert own == approx(peer.decision_function(points), abs=0.02)
 
 
-def test_squared_slack_gives_each_support_vector_a_weight_in_step_with_its_slack():
+def test_with_squared_slack_a_support_vectors_weight_is_proportional_to_its_slack():
     table = loans(80).replace({"decision": {"review": "accept"}})
     model = fit_model("svm", table, slack=2, C=3)
     slack = 1 - model.contributions(model.stored.T).scores[model.labels, np.arange(model.size)]
@@ -122,19 +122,21 @@ def test_squared_slack_gives_each_support_vector_a_weight_in_step_with_its_slack
 
 @pytest.mark.parametrize("loss", ["cross-entropy", "squared"])
 def test_backpropagation_gives_the_gradient_of_the_loss(loss):
-    design = Design.of(dataset(loans(20)), "standard")
+    design = DesignMatrix.of(dataset(loans(20)), "standard")
     widths = len(design.embedding.axes), 4, 3, 3
-    points, truth = design.embedding.points(design.values), design.data.labels == np.arange(3)[:, None]
-    descent = Descent(design, widths, loss, rate=0.01, decay=0, seed=0)
+    points, targets = design.embedding.points(design.values), design.data.labels == np.arange(3)[:, None]
+    trainer = Trainer(design, widths, loss, rate=0.01, decay=0, seed=0)
 
     def loss_after(change):
-        shares = softmax(excitations(layers_of(descent.parameters + change, widths), points)[-1])
-        return (((shares - truth) ** 2 / 2) if loss == "squared" else -np.log(shares) * truth).sum() / 20
+        probabilities = softmax(excitations(layers_of(trainer.parameters + change, widths), points)[-1])
+        return (
+            ((probabilities - targets) ** 2 / 2) if loss == "squared" else -np.log(probabilities) * targets
+        ).sum() / 20
 
     slopes = [
-        (loss_after(step) - loss_after(-step)) / 2e-6 for step in 1e-6 * np.eye(len(descent.parameters))
+        (loss_after(step) - loss_after(-step)) / 2e-6 for step in 1e-6 * np.eye(len(trainer.parameters))
     ]
-    assert descent.backpropagate(points, truth) == approx(slopes, abs=1e-6)
+    assert trainer.backpropagate(points, targets) == approx(slopes, abs=1e-6)
 
 
 def test_early_stopping_keeps_a_network_from_learning_noise():

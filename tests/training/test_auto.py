@@ -7,15 +7,15 @@ from whyso.models.conditions import all_hold
 from whyso.training.recipe import Recipe
 from whyso.training.rule_search.binning import Binning
 from whyso.training.rule_search.boxes import covers
-from whyso.training.rule_search.lists import pooled_lists
-from whyso.training.rule_search.refining import lengths, refined
+from whyso.training.rule_search.lists import search_rule_lists
+from whyso.training.rule_search.refining import lengths, refine
 from whyso.training.rule_search.search import BoxList
-from whyso.training.rule_search.teacher import teach
+from whyso.training.rule_search.teacher import distill_forest
 
 
-def taught(data):
+def distilled(data):
     binning = Binning(data)
-    return binning, *teach(data, binning, np.random.default_rng(0))
+    return binning, *distill_forest(data, binning, np.random.default_rng(0))
 
 
 def members(words, count):
@@ -44,7 +44,7 @@ def test_a_bound_is_exact_although_the_search_sees_bins():
     table = pd.DataFrame({"amount": np.arange(3000.0)}).assign(
         y=lambda t: np.where(t.amount > 2222, "a", "b")
     )
-    (rules,) = pooled_lists(dataset(table), [1.0], 10, 0)
+    (rules,) = search_rule_lists(dataset(table), [1.0], 10, 0)
     assert [condition.values for condition in rules.rules[0].conditions] == [(2222.5,)]
 
 
@@ -53,24 +53,26 @@ def test_missingness_itself_can_be_the_rule():
     assert "income is" in fit_model("auto", table).reasons[0]
 
 
-def test_a_box_takes_the_rows_that_its_conditions_hold_on():
+def test_a_box_covers_the_rows_that_its_conditions_hold_on():
     table = loans(400, missing=0.1)
     table.insert(0, "town", [f"town {n % 150}" for n in range(400)])
     data = dataset(table)
-    binning, lesson, pool = taught(data)
-    for box, words in zip(pool.boxes, covers(lesson, pool.boxes), strict=True):
+    binning, soft_data, candidates = distilled(data)
+    for box, words in zip(candidates.boxes, covers(soft_data, candidates.boxes), strict=True):
         assert (members(words, len(data)) == all_hold(binning.conditions(box), data.rows)).all()
 
 
 def test_refining_reports_the_true_gain_and_never_loses():
-    _, lesson, pool = taught(dataset(loans()))
-    start, price = BoxList.empty(lesson), 0.5
+    _, soft_data, candidates = distilled(dataset(loans()))
+    start, penalty = BoxList.empty(soft_data), 0.5
 
     def gain(box, label):
-        inside = members(covers(lesson, box[np.newaxis])[0], len(lesson.by_row))
-        return (lesson.payoff[label] - start.now.earned)[inside].sum() - price * lengths(lesson, box[None])[0]
+        inside = members(covers(soft_data, box[np.newaxis])[0], len(soft_data.by_row))
+        return (soft_data.soft_labels[label] - start.current.correct)[inside].sum() - penalty * lengths(
+            soft_data, box[None]
+        )[0]
 
-    for box, label in zip(pool.boxes[::20], pool.labels[::20], strict=True):
-        reported, better = refined(lesson, start.now, box, label, 0, price)
+    for box, label in zip(candidates.boxes[::20], candidates.labels[::20], strict=True):
+        reported, better = refine(soft_data, start.current, box, label, 0, penalty)
         assert reported == pytest.approx(gain(better, label))
         assert reported >= gain(box, label) - 1e-9

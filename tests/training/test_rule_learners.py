@@ -7,9 +7,9 @@ from whyso.errors import InvalidInput
 from whyso.models.conditions import Condition, all_hold
 from whyso.training.learners.c45rules import pessimistic_accuracy
 from whyso.training.recipe import Recipe
-from whyso.training.rules.description_length import Description, shortest_subset
-from whyso.training.rules.generalising import simplified
-from whyso.training.rules.training_rows import Draft, Table
+from whyso.training.rules.description_length import DescriptionLength, shortest_subset
+from whyso.training.rules.generalising import simplify
+from whyso.training.rules.training_rows import CandidateRule, TrainingRows
 
 LIST_LEARNERS = [
     ("ripper", {}),
@@ -87,10 +87,10 @@ def test_one_r_makes_four_errors_on_the_weather():
 
 def test_a_needless_condition_is_dropped():
     data = dataset(textbook("tax"))
-    table, married = Table(data), equals(data, "marital_status", "Married")
-    draft = Draft((equals(data, "refund", "No"), married), data.schema.target.classes.index("No"))
-    worth = lambda right, wrong: pessimistic_accuracy(0.25, right, wrong)  # noqa: E731
-    assert simplified(table, draft, table.everything, worth).body == (married,)
+    table, married = TrainingRows(data), equals(data, "marital_status", "Married")
+    rule = CandidateRule((equals(data, "refund", "No"), married), data.schema.target.classes.index("No"))
+    quality = lambda right, wrong: pessimistic_accuracy(0.25, right, wrong)  # noqa: E731
+    assert simplify(table, rule, table.all_rows, quality).body == (married,)
 
 
 def test_the_pessimistic_error_is_the_binomial_upper_limit():
@@ -99,9 +99,11 @@ def test_the_pessimistic_error_is_the_binomial_upper_limit():
 
 def test_the_shortest_subset_leaves_out_rules_that_add_nothing_or_err():
     data = dataset(planted(400, 0))
-    table = Table(data)
-    right, redundant, wrong = (Draft((Condition(0, "<=", (bound,)),), 1) for bound in (2.5, 1.5, 12.5))
-    assert shortest_subset(Description(table, table.everything, 1), [redundant, wrong, right]) == [right]
+    table = TrainingRows(data)
+    right, redundant, wrong = (
+        CandidateRule((Condition(0, "<=", (bound,)),), 1) for bound in (2.5, 1.5, 12.5)
+    )
+    assert shortest_subset(DescriptionLength(table, table.all_rows, 1), [redundant, wrong, right]) == [right]
 
 
 @pytest.mark.parametrize("algorithm", ["ripper", "cn2", "c45rules", "covering", "oner", "auto"])

@@ -18,7 +18,7 @@ def helper(function: _Function) -> _Function:
     return cast(_Function, numba.njit(error_model="numpy", **options)(function))
 
 
-def borrowing(function: _Function) -> _Function:
+def no_alloc(function: _Function) -> _Function:
     """A `helper` that makes no array or list, and so need not count references to those it is lent."""
     options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
     return cast(_Function, numba.njit(error_model="numpy", **options)(function))

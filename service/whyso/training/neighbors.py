@@ -18,18 +18,18 @@ _MAX_SHARES = 20_000_000
 
 
 class StoringOptions(options.Options, frozen=True, kw_only=True):
-    """`reveal_examples` lets answers show the values of training rows."""
+    """`reveal_examples` lets explanations show the values of training rows."""
 
     reveal_examples: bool = False
 
 
-def memorized(data: Dataset, columns: Sequence[int], reveal_examples: bool) -> Neighbors:
+def rote_model(data: Dataset, columns: Sequence[int], reveal_examples: bool) -> Neighbors:
     """A rote model of these columns, to which other learners add their metric."""
     rows = data.rows[:, columns]
     if (huge := (np.abs(rows) > LARGEST_NUMBER).any(axis=0)).any():
         name = data.schema.features[columns[int(huge.argmax())]].name
         raise InvalidInput(f"The column {shown(name)} has a number beyond ±{LARGEST_NUMBER:g}; rescale it.")
-    missing, nothing = np.isnan(rows), np.empty(0)
+    missing, empty = np.isnan(rows), np.empty(0)
     return Neighbors(
         data.schema,
         method="rote",
@@ -39,9 +39,9 @@ def memorized(data: Dataset, columns: Sequence[int], reveal_examples: bool) -> N
         labels=data.labels.copy(),
         weights=np.maximum(data.weights, MIN_WEIGHT),
         penalties=np.ones(len(data)),
-        fills=nothing,
-        divisors=nothing,
-        gaps=nothing,
+        fills=empty,
+        divisors=empty,
+        gaps=empty,
         edges=np.empty((0, 0)),
         shares=np.empty((0, data.class_count)),
         scale="none",
@@ -60,13 +60,13 @@ def varies(column: Floats) -> bool:
 def weighted_values(column: Floats, weights: Floats) -> tuple[Floats, Floats]:
     """A column's distinct numbers in order, and the share of the known rows that has each."""
     known = ~np.isnan(column)
-    numbers, places = np.unique(column[known], return_inverse=True)
-    masses = np.bincount(places, weights[known])
-    return numbers, masses / masses.sum()
+    numbers, inverse = np.unique(column[known], return_inverse=True)
+    totals = np.bincount(inverse, weights[known])
+    return numbers, totals / totals.sum()
 
 
 def class_shares(model: Neighbors, discretizer: Discretizer) -> Floats:
-    """How the rows with each code divide among the classes. A code that no row has gets the priors."""
+    """The class distribution of the rows with each code. A code that no row has gets the priors."""
     priors = model.schema.target.priors
     cells = int(discretizer.sizes.sum()) * len(priors)
     if cells > _MAX_SHARES:
@@ -83,10 +83,12 @@ def class_shares(model: Neighbors, discretizer: Discretizer) -> Floats:
     return shares
 
 
-def own_candidates(model: Neighbors, depth: int, most: int, seed: int) -> Iterator[tuple[Ints, Candidates]]:
-    """Blocks of the model's own examples, a sample if there are more than `most`, with their neighbours."""
+def leave_one_out(
+    model: Neighbors, depth: int, max_rows: int, seed: int
+) -> Iterator[tuple[Ints, Candidates]]:
+    """Blocks of the model's own examples, at most `max_rows` of them at random, with their neighbours."""
     examples = model.examples
-    chosen = np.sort(np.random.default_rng(seed).permutation(len(examples))[:most])
+    chosen = np.sort(np.random.default_rng(seed).permutation(len(examples))[:max_rows])
     blocks = list(model.blocks(len(chosen)))
     for block in tracked(blocks, "Leaving each row out", len(blocks)):
         rows = model.rows[examples.first_rows[chosen[block]]]

@@ -1,4 +1,4 @@
-"""A learner's options: declared as a typed struct, and read from a dict or from `-o KEY=VALUE` texts."""
+"""A learner's options: declared as a typed struct, and read from a dict or from `-o KEY=VALUE` strings."""
 
 import math
 from collections.abc import Mapping

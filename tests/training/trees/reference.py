@@ -98,19 +98,19 @@ def by_value(cases, feature):
 
 
 @dataclass
-class Search:
+class Splitter:
     schema: object
     criterion: str
-    nominal_forms: tuple
+    categorical_forms: tuple
     min_leaf: float = 1
 
-    def offer(self, cases, feature):
-        """A feature's best split, as (merit, gain, groups), or None."""
-        forms = [by_threshold] if self.schema.features[feature].numeric else self.nominal_forms
-        offers = filter(None, (self._offer(cases, feature, form) for form in forms))
-        return max(offers, key=lambda offer: offer[0], default=None)
+    def split(self, cases, feature):
+        """A feature's best split, as (score, gain, groups), or None."""
+        forms = [by_threshold] if self.schema.features[feature].numeric else self.categorical_forms
+        splits = filter(None, (self._split(cases, feature, form) for form in forms))
+        return max(splits, key=lambda split: split[0], default=None)
 
-    def _offer(self, cases, feature, form):
+    def _split(self, cases, feature, form):
         least, by_ratio = self.min_leaf, self.criterion == "gain-ratio"
         if by_ratio and form is by_threshold:
             known = weight(case for case in cases if not math.isnan(case[0][feature]))
@@ -126,15 +126,15 @@ class Search:
         gained -= math.log2(len(allowed if form is by_threshold else every)) / weight(cases)
         return gained / split_information(groups, cases), gained, groups
 
-    def best_offers(self, cases):
-        """By feature, the offers that tie for first place."""
-        offers = {f: offer for f in range(len(self.schema.features)) if (offer := self.offer(cases, f))}
+    def best_splits(self, cases):
+        """By feature, the splits that tie for first place."""
+        splits = {f: split for f in range(len(self.schema.features)) if (split := self.split(cases, f))}
         if self.criterion == "gain-ratio":
-            gains = [gained for _, gained, _ in offers.values() if gained > -EPSILON]
+            gains = [gained for _, gained, _ in splits.values() if gained > -EPSILON]
             least = max(sum(gains) / max(len(gains), 1) - 1e-3, EPSILON)
-            offers = {feature: offer for feature, offer in offers.items() if offer[1] >= least}
-        best = max((offer[0] for offer in offers.values()), default=0)
-        return {feature: offer for feature, offer in offers.items() if offer[0] >= best - EPSILON}
+            splits = {feature: split for feature, split in splits.items() if split[1] >= least}
+        best = max((split[0] for split in splits.values()), default=0)
+        return {feature: split for feature, split in splits.items() if split[0] >= best - EPSILON}
 
 
 @dataclass
@@ -156,8 +156,8 @@ class Node:
     def branch_of(self, value):
         return next(place for place, test in enumerate(self.tests) if test.holds(value))
 
-    def divide(self, cases, guides=None):
-        """Each child's cases. Those with no value are shared out as the `guides` that have one are."""
+    def partition(self, cases, guides=None):
+        """Each child's cases. Those with no value are distributed as the `guides` that have one are."""
         guides = cases if guides is None else guides
         sizes = [weight(c for c in guides if test.holds(c[0][self.feature])) for test in self.tests]
         unknown = [case for case in cases if math.isnan(case[0][self.feature])]
@@ -172,16 +172,16 @@ class Node:
         if not self.children:
             return [cases]
         guides = cases if guides is None else guides
-        parts = zip(self.children, self.divide(cases, guides), self.divide(guides), strict=True)
+        parts = zip(self.children, self.partition(cases, guides), self.partition(guides), strict=True)
         return [leaf for child, part, own_guides in parts for leaf in child.leaves(part, own_guides)]
 
 
-def likely_errors(size, wrong, confidence=0.25):
+def estimated_errors(size, wrong, confidence=0.25):
     if not size:
         return 0
     if wrong < 1:
         if_pure = size * (1 - confidence ** (1 / size))
-        return if_pure + wrong * (likely_errors(size, 1, confidence) - if_pure)
+        return if_pure + wrong * (estimated_errors(size, 1, confidence) - if_pure)
     if wrong + 0.5 >= size:
         return size
     z, rate = NormalDist().inv_cdf(1 - confidence), (wrong + 0.5) / size
@@ -193,11 +193,11 @@ def pessimistically_pruned(node, cases, confidence, raised):
     """Appends to `raised` each branch that takes its parent's place."""
 
     def estimate(subtree, guides=None):
-        return sum(likely_errors(weight(c), errors(c), confidence) for c in subtree.leaves(cases, guides))
+        return sum(estimated_errors(weight(c), errors(c), confidence) for c in subtree.leaves(cases, guides))
 
     if not node.children:
         return node
-    parts = node.divide(cases)
+    parts = node.partition(cases)
     children = [
         pessimistically_pruned(child, part, confidence, raised)
         for child, part in zip(node.children, parts, strict=True)
@@ -213,18 +213,18 @@ def pessimistically_pruned(node, cases, confidence, raised):
     return node
 
 
-def weakest_links_cut(root, cases, price, loss):
-    """Cuts the split that saves the least loss per leaf, for as long as that is no more than the price."""
+def weakest_links_cut(root, cases, alpha, loss):
+    """Cuts the split that saves the least loss per leaf, for as long as that is no more than alpha."""
 
     def links(node, cases):
         if node.children:
             yield (loss(cases) - sum(map(loss, node.leaves(cases)))) / (node.size - 1), node
-            for child, part in zip(node.children, node.divide(cases), strict=True):
+            for child, part in zip(node.children, node.partition(cases), strict=True):
                 yield from links(child, part)
 
     while root.children:
         saving, weakest = min(links(root, cases), key=lambda link: link[0])
-        if saving > price + EPSILON:
+        if saving > alpha + EPSILON:
             break
         weakest.feature, weakest.tests, weakest.children = -1, [], []
     return root
@@ -235,7 +235,7 @@ def reduced(node, cases, held, label_for):
     as_leaf = weight(held) - counts(held)[label_for(cases)]
     if not node.children:
         return node, as_leaf
-    parts = zip(node.children, node.divide(cases), node.divide(held, cases), strict=True)
+    parts = zip(node.children, node.partition(cases), node.partition(held, cases), strict=True)
     children, wrong = zip(*(reduced(*part, label_for) for part in parts), strict=True)
     if as_leaf <= sum(wrong) + EPSILON:
         return Node(), as_leaf

@@ -6,7 +6,7 @@ import pytest
 
 from tests.support.tables import dataset
 from tests.training.trees import reference
-from tests.training.trees.reference import Node, Search, by_subset, by_value, cases_of
+from tests.training.trees.reference import Node, Splitter, by_subset, by_value, cases_of
 from whyso.evaluation.folds import held_out
 from whyso.training.recipe import Recipe
 from whyso.training.trees import binned_data, growing
@@ -35,19 +35,19 @@ def fit(algorithm, data, **options):
     return Recipe.of(algorithm, options).fit(data)
 
 
-def check_growth(tree, search, cases, node=0):
+def check_growth(tree, splitter, cases, node=0):
     assert tree.rows[node] == pytest.approx(reference.weight(cases))
     plain = Node.of(tree, node)
-    best = search.best_offers(cases) if len(reference.counts(cases)) > 1 else {}
+    best = splitter.best_splits(cases) if len(reference.counts(cases)) > 1 else {}
     if not plain.children:
         assert not best
         return
     chosen = reference.grouped(cases, plain.feature, plain.branch_of)
-    gains = [reference.gain(search.criterion, groups, cases) for groups in (chosen, best[plain.feature][2])]
+    gains = [reference.gain(splitter.criterion, groups, cases) for groups in (chosen, best[plain.feature][2])]
     assert gains[0] == pytest.approx(gains[1], abs=1e-9)
-    for child, part in zip(tree.children(node), plain.divide(cases), strict=True):
+    for child, part in zip(tree.children(node), plain.partition(cases), strict=True):
         assert tree.share[child] == pytest.approx(reference.weight(part) / reference.weight(cases))
-        check_growth(tree, search, part, child)
+        check_growth(tree, splitter, part, child)
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -70,7 +70,7 @@ def test_every_split_is_a_best_one(algorithm, options, criterion, forms, shape, 
     data, options = noisy(seed, **shape), {"min_leaf": 1} | options
     tree = fit(algorithm, data, prune="none", **options)
     assert tree.size > 3
-    check_growth(tree, Search(data.schema, criterion, forms, options["min_leaf"]), cases_of(data))
+    check_growth(tree, Splitter(data.schema, criterion, forms, options["min_leaf"]), cases_of(data))
 
 
 @pytest.mark.parametrize("classes", [2, 0])
@@ -80,7 +80,7 @@ def test_ordering_many_categories_finds_the_best_subset(classes):
     tree = fit("cart" if classes else "cart-regression", data, prune="none", max_depth=1, min_leaf=1)
     criterion, cases = "gini" if classes else "variance", cases_of(data)
     chosen = reference.grouped(cases, 2, Node.of(tree).branch_of)
-    best, _, _ = Search(data.schema, criterion, [by_subset]).offer(cases, 2)
+    best, _, _ = Splitter(data.schema, criterion, [by_subset]).split(cases, 2)
     assert reference.gain(criterion, chosen, cases) == pytest.approx(best)
 
 
@@ -131,7 +131,7 @@ def test_reduced_error_pruning_keeps_what_helps_on_held_rows(seed):
     assert tree.rows[0] == pytest.approx(data.weights.sum())
 
 
-def test_a_tree_that_outgrows_its_first_room_is_the_same_tree(monkeypatch):
-    roomy = fit("cart", noisy(0), prune="none")
+def test_a_tree_that_outgrows_its_first_capacity_is_the_same_tree(monkeypatch):
+    expected = fit("cart", noisy(0), prune="none")
     monkeypatch.setattr(growing, "_MAX_CELLS_AT_FIRST", 8)
-    assert Node.of(fit("cart", noisy(0), prune="none")) == Node.of(roomy)
+    assert Node.of(fit("cart", noisy(0), prune="none")) == Node.of(expected)

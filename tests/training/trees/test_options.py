@@ -18,7 +18,7 @@ def leaves(tree):
 
 @pytest.mark.parametrize("prune", PRUNINGS)
 @pytest.mark.parametrize("algorithm", ["id3", "c45", "cart"])
-def test_pruning_keeps_the_signal_and_sheds_the_noise(algorithm, prune):
+def test_pruning_keeps_the_signal_and_removes_the_noise(algorithm, prune):
     rng = np.random.default_rng(0)
     table = pd.DataFrame(rng.choice(list("abc"), (600, 5)), columns=list("vwxyz"))
     table["label"] = (table.v == "a") ^ (rng.random(600) < 0.1)
@@ -78,7 +78,7 @@ def test_a_split_that_gains_nothing_by_itself_can_lead_to_one_that_does(algorith
     assert fit_model(algorithm, table, prune="none").size == 4
 
 
-def test_a_value_that_a_node_never_saw_gets_the_nodes_own_answer():
+def test_a_value_that_a_node_never_saw_gets_the_nodes_own_prediction():
     rows = [("in", "red", "no")] * 2 + [("in", "green", "yes")] * 3
     rows += [("out", colour, "maybe") for colour in ("red", "green", "blue") for _ in range(4)]
     model = fit_predictor("id3", pd.DataFrame(rows, columns=["place", "colour", "label"]))
@@ -88,26 +88,26 @@ def test_a_value_that_a_node_never_saw_gets_the_nodes_own_answer():
 
 
 @pytest.fixture
-def gappy():
+def incomplete():
     return pd.DataFrame({"x": [1, 2, 3, 4, 8, 9, None, None, None], "label": list("aaaabbabb")})
 
 
-def test_fractional_rows_go_down_every_branch(gappy):
-    tree = fit_model("c45", gappy, prune="none", max_depth=1)
+def test_fractional_rows_go_down_every_branch(incomplete):
+    tree = fit_model("c45", incomplete, prune="none", max_depth=1)
     assert tree.share[1:] == pytest.approx([4 / 6, 2 / 6])
     assert tree.rows == pytest.approx([9, 6, 3])
 
 
-def test_drop_learns_from_the_complete_rows(gappy):
-    assert fit_model("c45", gappy, prune="none", missing="drop").rows.tolist() == [6, 4, 2]
+def test_drop_learns_from_the_complete_rows(incomplete):
+    assert fit_model("c45", incomplete, prune="none", missing="drop").rows.tolist() == [6, 4, 2]
 
 
-def test_drop_says_so_if_no_row_is_complete(gappy):
+def test_drop_says_so_if_no_row_is_complete(incomplete):
     with pytest.raises(WhysoError, match="missing=drop leaves none"):
-        fit_model("c45", gappy.iloc[6:], missing="drop")
+        fit_model("c45", incomplete.iloc[6:], missing="drop")
 
 
-def test_mode_fills_in_when_training_and_when_answering():
+def test_mode_imputes_in_training_and_in_prediction():
     table = loans(missing=0.2)
     typical = {
         name: c.median() if c.dtype == float else c.mode()[0] for name, c in table.iloc[:, :-1].items()
@@ -129,7 +129,7 @@ def test_a_weight_counts_as_copies_of_its_row(algorithm, options):
     assert weighted.values == pytest.approx(copied.values)
 
 
-def test_heavy_weights_do_not_cut_rows_with_gaps_into_slivers():
+def test_heavy_weights_do_not_split_incomplete_rows_without_end():
     data, recipe = dataset(loans(missing=0.4)), Recipe.of("cart", {"prune": "none"})
     assert recipe.fit(data.reweighted(data.weights * 1e9)).size <= len(data)
 
@@ -148,7 +148,7 @@ def test_pruning_keeps_a_split_that_matters_only_at_the_threshold(prune):
 @pytest.mark.parametrize(
     ("below", "above"), [(1.0, np.nextafter(1, 2)), (-1.7e308, 1.7e308), (0, 5e-324), (-0.0, 1e-9)]
 )
-def test_a_threshold_parts_any_two_numbers(below, above):
+def test_a_threshold_separates_any_two_numbers(below, above):
     table = pd.DataFrame({"x": [below, above] * 10, "label": ["low", "high"] * 10})
     assert below <= fit_model("c45", table).threshold[0] < above
 

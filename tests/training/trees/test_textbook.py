@@ -9,7 +9,7 @@ from tests.training.trees import reference
 from whyso import WhysoError
 from whyso.models.tree.description import describe
 from whyso.training.trees import criteria, growing
-from whyso.training.trees.binned_data import table_of
+from whyso.training.trees.binned_data import bin_data
 from whyso.training.trees.histograms import Settings, scratch_for
 
 
@@ -19,12 +19,12 @@ def gains(monkeypatch):
 
     def measure(frame, criterion=criteria.GAIN):
         data = dataset(frame)
-        table = table_of(data)
-        scratch = scratch_for(table)
+        binned = bin_data(data)
+        scratch = scratch_for(binned)
         settings = Settings(criterion, True, False, 1.0, 1, 0.0, 0.0)
         with monkeypatch.context() as patch:
             patch.setattr(growing, "scratch_for", lambda _: scratch)
-            growing.grow(table, settings, np.arange(len(data), dtype=np.uint32), data.weights)
+            growing.grow(binned, settings, np.arange(len(data), dtype=np.uint32), data.weights)
         return dict(zip(frame.columns[:-1], scratch.candidates["gain"].round(4), strict=True))
 
     return measure
@@ -128,4 +128,8 @@ def test_gain_favours_many_values_and_gain_ratio_does_not():
 
 
 def test_the_reference_gives_quinlans_error_limits():
-    assert [round(reference.likely_errors(size, 0) / size, 3) for size in (6, 9, 1)] == [0.206, 0.143, 0.75]
+    assert [round(reference.estimated_errors(size, 0) / size, 3) for size in (6, 9, 1)] == [
+        0.206,
+        0.143,
+        0.75,
+    ]

@@ -1,4 +1,4 @@
-"""Weighted facts about training columns."""
+"""Range checks and weighted statistics of training columns."""
 
 import numpy as np
 
@@ -21,6 +21,6 @@ def mean_and_deviation(numbers: Floats, weights: Floats) -> tuple[float, float]:
     low, width = float(numbers.min()), float(np.ptp(numbers))
     if not width:
         return low, 0.0
-    places = (numbers - low) / width
-    mean = np.average(places, weights=weights)
-    return low + width * float(mean), width * float(np.average((places - mean) ** 2, weights=weights)) ** 0.5
+    scaled = (numbers - low) / width
+    mean = np.average(scaled, weights=weights)
+    return low + width * float(mean), width * float(np.average((scaled - mean) ** 2, weights=weights)) ** 0.5

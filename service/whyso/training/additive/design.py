@@ -1,4 +1,4 @@
-"""A training table as the points that linear, kernel and network learners fit."""
+"""The design matrix: a training table, scaled and one-hot encoded, for linear, kernel and network models."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -26,8 +26,8 @@ _MAX_DRAWS_PER_ROW = 10
 
 
 @dataclass(frozen=True, eq=False)
-class Design:
-    """`data` has each distinct row once, weighted, and in an order of its own. So neither the order of the
+class DesignMatrix:
+    """`data` has each distinct row once, weighted, and in a canonical order. So neither the order of the
     training rows nor the choice between repeats and weights changes a model. `rows` has their numbers.
     """
 
@@ -37,19 +37,19 @@ class Design:
     embedding: Embedding
 
     @classmethod
-    def of(cls, table: Dataset, scale: Scale) -> "Design":
+    def of(cls, table: Dataset, scale: Scale) -> "DesignMatrix":
         require_moderate_numbers(table, FARTHEST if scale == "none" else LARGEST_NUMBER)
         examples = DistinctExamples(table.rows, table.labels, table.weights, table.class_count)
         data = table.subset(examples.first_rows).reweighted(examples.masses)
         features = tuple(position for position, column in enumerate(data.columns) if varies(column))
-        return cls(data, examples.first_rows, features, _space(data, OneHot(data.schema, features), scale))
+        return cls(data, examples.first_rows, features, _embedding(data, features, scale))
 
     @property
-    def teaches_nothing(self) -> bool:
+    def uninformative(self) -> bool:
         return not self.features or len(np.unique(self.data.labels)) < 2
 
-    def by_priors(self) -> Linear:
-        """The model of a table that teaches nothing."""
+    def prior_model(self) -> Linear:
+        """The model of an uninformative table: it predicts the priors."""
         priors = self.data.schema.target.priors
         bias = np.log(priors, out=np.full(len(priors), ABSENT), where=priors > 0)
         return Linear(self.data.schema, (), bias, np.empty(0), np.empty((0, len(priors))))
@@ -59,7 +59,7 @@ class Design:
         return self.embedding.one_hot.values(self.data.rows)
 
     def sparse_points(self) -> Any:
-        """[row, slot]. Categories stay uncentred, to keep the rows sparse; `linear` makes up for it."""
+        """[row, one-hot column]. Categories stay uncentred, to keep rows sparse; `linear` corrects that."""
         located, amounts = self.embedding.steps(self.values)
         starts = np.arange(0, located.size + 1, len(located))
         shape = len(self.data), self.embedding.one_hot.count
@@ -68,27 +68,28 @@ class Design:
     def linear(
         self, weights: Floats, bias: Floats, temperature: float, margins: Floats | None = None
     ) -> Linear:
-        """Weights over `sparse_points`, as [slot, class], in the columns' own units and about the usual."""
+        """Converts weights over `sparse_points`, [column, class], to original units, centred on the mean."""
         embedding = self.embedding
-        usual_terms = np.add.reduceat(embedding.usual[:, None] * weights, embedding.one_hot.starts)
-        own_units = (weights - usual_terms[embedding.one_hot.owners]) * embedding.gains[:, None] + 0.0
+        mean_terms = np.add.reduceat(embedding.usual[:, None] * weights, embedding.one_hot.starts)
+        own_units = (weights - mean_terms[embedding.one_hot.owners]) * embedding.gains[:, None] + 0.0
         widths = () if margins is None else tuple(margins.tolist())
-        base = bias + usual_terms.sum(axis=0)
+        base = bias + mean_terms.sum(axis=0)
         return Linear(self.data.schema, self.features, base, embedding.center, own_units, temperature, widths)
 
 
-def _space(data: Dataset, one_hot: OneHot, scale: Scale) -> Embedding:
+def _embedding(data: Dataset, features: tuple[int, ...], scale: Scale) -> Embedding:
+    one_hot = OneHot(data.schema, features)
     center, gains, usual = np.zeros(len(one_hot.features)), np.zeros(one_hot.count), np.zeros(one_hot.count)
-    for place, (feature, run) in enumerate(one_hot.runs()):
-        column = data.columns[one_hot.positions[place]]
+    for i, (feature, columns) in enumerate(one_hot.runs()):
+        column = data.columns[one_hot.positions[i]]
         known = ~np.isnan(column)
         if feature.numeric:
-            center[place], step = _center_and_step(column[known], data.weights[known], scale)
-            gains[run] = 1 / step if step else 0, not known.all()
+            center[i], step = _center_and_step(column[known], data.weights[known], scale)
+            gains[columns] = 1 / step if step else 0, not known.all()
         else:
             codes = np.where(known, column, feature.code_count).astype(np.int64)
-            masses = np.bincount(codes, data.weights, feature.code_count + 1)
-            gains[run], usual[run] = masses > 0, masses / masses.sum()
+            counts = np.bincount(codes, data.weights, feature.code_count + 1)
+            gains[columns], usual[columns] = counts > 0, counts / counts.sum()
     return Embedding(one_hot, center, gains, usual)
 
 
@@ -102,9 +103,9 @@ def _center_and_step(numbers: Floats, weights: Floats, scale: Scale) -> tuple[fl
     return float(np.clip(center, numbers.min(), numbers.max())), max(step, 2 / LARGEST_NUMBER)
 
 
-def drawn_rows(weights: Floats, rng: np.random.Generator) -> Ints:
+def sample_epoch(weights: Floats, rng: np.random.Generator) -> Ints:
     """One epoch in random order, with each row as often as its weight says, give or take one."""
     count = int(np.clip(round(weights.sum()), np.count_nonzero(weights), _MAX_DRAWS_PER_ROW * len(weights)))
-    reached = weights.cumsum()
-    marks = (np.arange(count) + 1 - rng.random()) / count * reached[-1]
-    return rng.permutation(reached.searchsorted(marks))
+    cumulative = weights.cumsum()
+    marks = (np.arange(count) + 1 - rng.random()) / count * cumulative[-1]
+    return rng.permutation(cumulative.searchsorted(marks))

@@ -1,4 +1,4 @@
-"""Supervised bins: cut where entropy falls most, for as long as a cut pays for its own description.
+"""Supervised discretisation: cut where entropy falls most, for as long as a cut passes the MDL test.
 
 Fayyad and Irani, "Multi-Interval Discretization of Continuous-Valued Attributes", 1993.
 """
@@ -14,15 +14,15 @@ from whyso.schema.numbers import short_threshold
 from whyso.schema.types import Floats
 
 
-def paying_edges(numbers: Floats, counts: Floats) -> list[float]:
+def mdl_edges(numbers: Floats, counts: Floats) -> list[float]:
     """`numbers` are distinct and sorted, and `counts` is [number, class]."""
     cuts: list[int] = []
-    stretches = deque([(0, len(numbers))])
-    while stretches and len(cuts) < MAX_EDGES:
-        start, stop = stretches.popleft()
-        if stop - start > 1 and _pays(counts[start:stop], cut := _best_cut(counts[start:stop])):
+    intervals = deque([(0, len(numbers))])
+    while intervals and len(cuts) < MAX_EDGES:
+        start, stop = intervals.popleft()
+        if stop - start > 1 and _passes_mdl(counts[start:stop], cut := _best_cut(counts[start:stop])):
             cuts.append(start + cut)
-            stretches += [(start, start + cut), (start + cut, stop)]
+            intervals += [(start, start + cut), (start + cut, stop)]
     return [short_threshold(numbers[cut - 1], numbers[cut]) for cut in sorted(cuts)]
 
 
@@ -45,9 +45,9 @@ def _best_cut(counts: Floats) -> int:
     return int(np.argmax(left <= left.min() + 1e-12 * counts.sum())) + 1
 
 
-def _pays(counts: Floats, cut: int) -> bool:
+def _passes_mdl(counts: Floats, cut: int) -> bool:
     parts = np.array([counts.sum(axis=0), counts[:cut].sum(axis=0), counts[cut:].sum(axis=0)])
     information, classes = _information(parts), np.count_nonzero(parts, axis=1)
     whole, below, above = classes * information / parts.sum(axis=1)
-    price = math.log(len(counts) - 1) + math.log(3 ** int(classes[0]) - 2) - whole + below + above
-    return bool(information[0] - information[1] - information[2] > max(price, 1e-9))
+    cost = math.log(len(counts) - 1) + math.log(3 ** int(classes[0]) - 2) - whole + below + above
+    return bool(information[0] - information[1] - information[2] > max(cost, 1e-9))

@@ -1,4 +1,4 @@
-"""Keeps matrix products on one thread. Small ones lose more to waiting than further threads gain, and their
+"""Keeps matrix products on one thread. Small ones lose more to overhead than further threads gain, and their
 rounding would depend on the number of threads."""
 
 import functools

@@ -22,7 +22,7 @@ LEARNERS = {
     learner.name: learner
     for learner in (
         Learner("auto", "the best small rule list or tree for this table"),
-        Learner("id3", "a tree by information gain, for nominal columns"),
+        Learner("id3", "a tree by information gain, for categorical columns"),
         Learner("c45", "a tree by gain ratio, pruned by pessimistic error"),
         Learner("cart", "a binary tree, pruned by cost-complexity"),
         Learner("cart-regression", "a binary tree for a numeric target", regression=True),
@@ -32,9 +32,9 @@ LEARNERS = {
         Learner("c45rules", "rules drawn from a C4.5 tree and simplified"),
         Learner("covering", "plain sequential covering"),
         Learner("naive-bayes", "a table of evidence per column"),
-        Learner("rote", "answers from exact matches only"),
+        Learner("rote", "predicts from exact matches only"),
         Learner("knn", "the nearest training rows vote"),
-        Learner("pebls", "the nearest row by value differences, weighted by its record"),
+        Learner("pebls", "the nearest row by value differences, weighted by its reliability"),
         Learner("perceptron", "one weight per column and class"),
         Learner("mlp", "a small neural network"),
         Learner("svm", "a support vector machine"),

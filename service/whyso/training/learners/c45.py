@@ -1,4 +1,4 @@
-"""C4.5: splits by gain ratio, and prunes wherever a smaller tree is likely to err no more.
+"""C4.5: splits by gain ratio, and prunes wherever that does not raise the pessimistic error.
 
 Quinlan, "C4.5: Programs for Machine Learning", 1993; "Improved Use of Continuous Attributes in C4.5", 1996.
 

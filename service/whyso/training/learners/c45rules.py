@@ -25,12 +25,12 @@ from whyso.schema.types import Floats
 from whyso.tables.datasets.dataset import Dataset
 from whyso.training import options as common
 from whyso.training.learners import c45
-from whyso.training.rules.description_length import Description, shortest_subset
-from whyso.training.rules.generalising import simplified
+from whyso.training.rules.description_length import DescriptionLength, shortest_subset
+from whyso.training.rules.generalising import simplify
 from whyso.training.rules.lists import Order, by_quality, decision_list
-from whyso.training.rules.training_rows import Draft, Table
+from whyso.training.rules.training_rows import CandidateRule, TrainingRows
 
-# These rules have already survived the tree's pruning, so they are charged half of what RIPPER's are.
+# These rules have already survived the tree's pruning, so their penalty is half of RIPPER's.
 _RULE_SHARE = 0.25
 
 
@@ -41,42 +41,42 @@ class Options(common.Options, frozen=True, kw_only=True):
 
 
 def learn(data: Dataset, options: Options, seed: int) -> RuleList:
-    table = Table(data, seed)
+    train = TrainingRows(data, seed)
     tree = c45.learn(data, c45.Options(confidence=options.confidence, min_leaf=options.min_leaf), seed)
-    drafts = _simplified_paths(table, tree, options.confidence)
-    by_class = [_subset_for(table, label, drafts) for label in table.rarest_first()]
+    rules = _simplified_paths(train, tree, options.confidence)
+    by_class = [_subset_for(train, label, rules) for label in train.rarest_first()]
     if options.order == "quality":
-        return decision_list(table, by_quality(table, [draft for own in by_class for draft in own]))
-    return decision_list(table, _fewest_false_alarms_first(table, [own for own in by_class if own]))
+        return decision_list(train, by_quality(train, [rule for own in by_class for rule in own]))
+    return decision_list(train, _by_false_positives(train, [own for own in by_class if own]))
 
 
 def pessimistic_accuracy(confidence: float, right: Floats, wrong: Floats) -> Floats:
-    """The accuracy at which a sample this good, or better, would turn up only `confidence` of the time."""
+    """The accuracy at which a sample this good, or better, would occur only `confidence` of the time."""
     accuracy: Floats = betaincinv(np.maximum(right, 1e-9), wrong + 1, confidence)
     return accuracy
 
 
-def _simplified_paths(table: Table, tree: Tree, confidence: float) -> list[Draft]:
+def _simplified_paths(train: TrainingRows, tree: Tree, confidence: float) -> list[CandidateRule]:
     labels, _ = tree.schema.target.choose(tree.values)
-    worth = partial(pessimistic_accuracy, confidence)
+    quality = partial(pessimistic_accuracy, confidence)
     nodes = [node for node in range(1, len(labels)) if tree.rows[node] > 0]
-    drafts = (
-        simplified(table, Draft(tree.conditions(node), labels.item(node)), table.everything, worth)
+    rules = (
+        simplify(train, CandidateRule(tree.conditions(node), labels.item(node)), train.all_rows, quality)
         for node in tracked(nodes, "Simplifying rules", len(nodes))
     )
-    distinct = {(frozenset(draft.body), draft.label): draft for draft in drafts}
-    return [Draft(merged(body, tree.schema), label) for body, label in distinct.values()]
+    distinct = {(frozenset(rule.body), rule.label): rule for rule in rules}
+    return [CandidateRule(merged(body, tree.schema), label) for body, label in distinct.values()]
 
 
-def _subset_for(table: Table, label: int, drafts: list[Draft]) -> list[Draft]:
-    description = Description(table, table.everything, label, _RULE_SHARE)
-    return shortest_subset(description, [draft for draft in drafts if draft.label == label])
+def _subset_for(train: TrainingRows, label: int, rules: list[CandidateRule]) -> list[CandidateRule]:
+    mdl = DescriptionLength(train, train.all_rows, label, _RULE_SHARE)
+    return shortest_subset(mdl, [rule for rule in rules if rule.label == label])
 
 
-def _fewest_false_alarms_first(table: Table, by_class: list[list[Draft]]) -> list[Draft]:
-    ordered: list[Draft] = []
+def _by_false_positives(train: TrainingRows, by_class: list[list[CandidateRule]]) -> list[CandidateRule]:
+    ordered: list[CandidateRule] = []
     while by_class:
-        rows = table.uncovered(ordered, table.everything)
-        alarms = [table.counts(rows & ~table.uncovered(own, rows), own[0].label)[1] for own in by_class]
-        ordered += by_class.pop(int(np.argmin(alarms)))
+        rows = train.uncovered(ordered, train.all_rows)
+        errors = [train.counts(rows & ~train.uncovered(own, rows), own[0].label)[1] for own in by_class]
+        ordered += by_class.pop(int(np.argmin(errors)))
     return ordered

@@ -27,11 +27,5 @@ class Options(TreeOptions, frozen=True, kw_only=True):
 
 
 def learn(data: Dataset, options: Options, seed: int) -> Tree:
-    return build(
-        data,
-        options,
-        seed,
-        criterion=TWOING if options.criterion == "twoing" else GINI,
-        by_value=False,
-        by_subset=True,
-    )
+    criterion = TWOING if options.criterion == "twoing" else GINI
+    return build(data, options, seed, criterion=criterion, by_value=False, by_subset=True)

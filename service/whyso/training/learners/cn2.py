@@ -1,4 +1,4 @@
-"""CN2: each rule is the best that a beam search finds, among those too good to be chance.
+"""CN2: each rule is the best that a beam search finds, among those that are significant.
 
 Clark and Niblett, "The CN2 Induction Algorithm", 1989; Clark and Boswell, "Rule Induction with CN2", 1991.
 
@@ -23,7 +23,7 @@ from whyso.training.rules.growing import Beam
 from whyso.training.rules.lists import Order, decision_list, voting_list
 from whyso.training.rules.scan import ENTROPY, LAPLACE
 from whyso.training.rules.sequential_covering import Significance, class_by_class, cover, insignificant
-from whyso.training.rules.training_rows import Draft, Table
+from whyso.training.rules.training_rows import CandidateRule, TrainingRows
 
 _SCORES = {"laplace": LAPLACE, "entropy": ENTROPY}
 # By default a rule covers two rows and this share of the table, which bounds the length of the list.
@@ -41,18 +41,18 @@ class Options(common.Options, frozen=True, kw_only=True):
 
 
 def learn(data: Dataset, options: Options, seed: int) -> RuleList:
-    table = Table(data)
+    train = TrainingRows(data)
     min_rows = float(options.min_rows or max(2, _MIN_SHARE * data.weights.sum()))
     score = _SCORES[options.score]
-    beam = Beam(table, score, options.beam_width, options.max_conditions, min_rows, options.significance)
+    beam = Beam(train, score, options.beam_width, options.max_conditions, min_rows, options.significance)
 
-    def rules_for(label: int | None, rows: Mask) -> list[Draft]:
-        stop = insignificant(table, options.significance, focused=label is not None)
-        return cover(table, rows, partial(beam.search, label), stop, keep_errors=not options.ordered)
+    def rules_for(label: int | None, rows: Mask) -> list[CandidateRule]:
+        stop = insignificant(train, options.significance, one_vs_rest=label is not None)
+        return cover(train, rows, partial(beam.search, label), stop, keep_errors=not options.ordered)
 
     if not options.ordered:
-        drafts = [draft for label in table.rarest_first() for draft in rules_for(label, table.everything)]
-        return voting_list(table, drafts, options.order)
+        rules = [rule for label in train.rarest_first() for rule in rules_for(label, train.all_rows)]
+        return voting_list(train, rules, options.order)
     if options.order == "class":
-        return decision_list(table, class_by_class(table, rules_for))
-    return decision_list(table, rules_for(None, table.everything))
+        return decision_list(train, class_by_class(train, rules_for))
+    return decision_list(train, rules_for(None, train.all_rows))

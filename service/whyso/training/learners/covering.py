@@ -19,11 +19,11 @@ from whyso.models.rules.model import RuleList
 from whyso.schema.types import Mask
 from whyso.tables.datasets.dataset import Dataset
 from whyso.training import options as common
-from whyso.training.rules.generalising import generalised, simplified
-from whyso.training.rules.growing import grown, laplace
+from whyso.training.rules.generalising import generalise, simplify
+from whyso.training.rules.growing import grow_rule, laplace
 from whyso.training.rules.lists import Order, by_quality, decision_list
 from whyso.training.rules.sequential_covering import Significance, class_by_class, cover, insignificant
-from whyso.training.rules.training_rows import Draft, Table
+from whyso.training.rules.training_rows import CandidateRule, TrainingRows
 
 _FOLDS = 3
 # One example may be noise, so the rules of several compete.
@@ -39,25 +39,25 @@ class Options(common.Options, frozen=True, kw_only=True):
 
 
 def learn(data: Dataset, options: Options, seed: int) -> RuleList:
-    table = Table(data, seed)
-    stop = insignificant(table, options.significance)
+    train = TrainingRows(data, seed)
+    stop = insignificant(train, options.significance)
 
-    def rules_for(label: int, rows: Mask) -> list[Draft]:
-        return cover(table, rows, partial(_one_rule, table, options, label), stop)
+    def rules_for(label: int, rows: Mask) -> list[CandidateRule]:
+        return cover(train, rows, partial(_one_rule, train, options, label), stop)
 
-    drafts = class_by_class(table, rules_for)
-    return decision_list(table, by_quality(table, drafts) if options.order == "quality" else drafts)
+    rules = class_by_class(train, rules_for)
+    return decision_list(train, by_quality(train, rules) if options.order == "quality" else rules)
 
 
-def _one_rule(table: Table, options: Options, label: int, rows: Mask) -> Draft | None:
-    growing, held = (rows, ~table.everything) if options.prune == "none" else table.split(rows, label, _FOLDS)
+def _one_rule(train: TrainingRows, options: Options, label: int, rows: Mask) -> CandidateRule | None:
+    growing, held = (rows, ~train.all_rows) if options.prune == "none" else train.split(rows, label, _FOLDS)
     if options.grow == "general":
-        drafts = [grown(table, Draft((), label), growing, options.min_rows)]
+        rules = [grow_rule(train, CandidateRule((), label), growing, options.min_rows)]
     else:
-        examples = table.rng.permutation(np.flatnonzero(growing & (table.data.labels == label)))
-        drafts = [generalised(table, example, growing, options.min_rows) for example in examples[:_EXAMPLES]]
-    if table.counts(held, label)[0]:
-        drafts = [simplified(table, draft, held, laplace) for draft in drafts]
-    counts = {draft: table.counts(rows & table.covered(draft.body), label) for draft in drafts}
-    wide_enough = (draft for draft in counts if counts[draft].sum() >= options.min_rows)
-    return max(wide_enough, key=lambda draft: float(laplace(*counts[draft])), default=None)
+        examples = train.rng.permutation(np.flatnonzero(growing & (train.data.labels == label)))
+        rules = [generalise(train, example, growing, options.min_rows) for example in examples[:_EXAMPLES]]
+    if train.counts(held, label)[0]:
+        rules = [simplify(train, rule, held, laplace) for rule in rules]
+    counts = {rule: train.counts(rows & train.covered(rule.body), label) for rule in rules}
+    wide_enough = (rule for rule in counts if counts[rule].sum() >= options.min_rows)
+    return max(wide_enough, key=lambda rule: float(laplace(*counts[rule])), default=None)

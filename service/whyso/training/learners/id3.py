@@ -28,7 +28,7 @@ def learn(data: Dataset, options: Options, seed: int) -> Tree:
     for feature, column in zip(data.schema.features, data.columns, strict=True):
         if feature.numeric and not np.isnan(column).all():
             raise InvalidInput(
-                f"id3 takes only nominal columns, and {shown(feature.name)} is numeric; "
+                f"id3 takes only categorical columns, and {shown(feature.name)} is numeric; "
                 "use the algorithm c45, or name the column with --nominal."
             )
     return build(data, options, seed, criterion=GAIN, by_value=True, by_subset=False)

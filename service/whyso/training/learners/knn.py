@@ -1,4 +1,4 @@
-"""k nearest neighbours (Cover and Hart, 1967), with Stanfill and Waltz's value differences for categories."""
+"""k nearest neighbours (Cover and Hart, 1967), with Stanfill and Waltz's value difference metric."""
 
 from dataclasses import replace
 from typing import Annotated, Literal
@@ -12,20 +12,13 @@ from whyso.models.neighbors.search import TIE, Candidates
 from whyso.models.neighbors.voting import Weighting
 from whyso.schema.types import Floats, Mask
 from whyso.tables.datasets.dataset import Dataset
-from whyso.training.neighbors import (
-    StoringOptions,
-    class_shares,
-    memorized,
-    own_candidates,
-    varies,
-    weighted_values,
-)
+from whyso.training import neighbors
 
 _CHOICES_OF_K = (1, 3, 5, 7, 9, 13, 17, 23, 31)
 _MAX_LEFT_OUT = 2_000
 
 
-class Options(StoringOptions, frozen=True, kw_only=True):
+class Options(neighbors.StoringOptions, frozen=True, kw_only=True):
     """`k` is chosen by leave-one-out unless given."""
 
     k: Annotated[int, msgspec.Meta(ge=1, le=MAX_NEIGHBORS)] | None = None
@@ -35,41 +28,43 @@ class Options(StoringOptions, frozen=True, kw_only=True):
 
 
 def learn(data: Dataset, options: Options, seed: int) -> Neighbors:
-    model = memorized(data, _telling_columns(data, options), options.reveal_examples)
-    rulings = [
-        _ruling(column, model.weights, options.scale)
+    model = neighbors.rote_model(data, _informative_columns(data, options), options.reveal_examples)
+    scalings = [
+        _scaling(column, model.weights, options.scale)
         for feature, column in zip(model.features, model.rows.T, strict=True)
         if feature.numeric
     ]
-    fills, divisors, gaps = np.array(rulings).reshape(-1, 3).T
-    by_value = options.nominal == "mvdm"
+    fills, divisors, gaps = np.array(scalings).reshape(-1, 3).T
+    shares = model.shares
+    if options.nominal == "mvdm":
+        shares = neighbors.class_shares(model, discretizer_of(model.features, model.edges))
     model = replace(
         model,
         method="knn",
         fills=fills,
         divisors=divisors,
         gaps=gaps,
-        shares=class_shares(model, discretizer_of(model.features, model.edges)) if by_value else model.shares,
+        shares=shares,
         scale=options.scale,
         weighting=options.weights,
     )
     return replace(model, k=options.k or _best_k(model, seed))
 
 
-def _telling_columns(data: Dataset, options: Options) -> list[int]:
+def _informative_columns(data: Dataset, options: Options) -> list[int]:
     """A constant column has no range to scale by and no value differences; unscaled, it still counts."""
     raw_numbers, raw_categories = options.scale in ("unit", "none"), options.nominal == "overlap"
     return [
         position
         for position, (feature, column) in enumerate(zip(data.schema.features, data.columns, strict=True))
-        if varies(column)
+        if neighbors.varies(column)
         or ((raw_numbers if feature.numeric else raw_categories) and not np.isnan(column[0]))
     ]
 
 
-def _ruling(column: Floats, weights: Floats, scale: Scale) -> tuple[float, float, float]:
+def _scaling(column: Floats, weights: Floats, scale: Scale) -> tuple[float, float, float]:
     """A column's fill, divisor and gap. The gap is the typical distance of a known number from the fill."""
-    numbers, shares = weighted_values(column, weights)
+    numbers, shares = neighbors.weighted_values(column, weights)
     median = numbers[shares.cumsum().searchsorted(0.5 - 1e-9)]
     deviations = numbers - median
     divisor = 1.0
@@ -78,17 +73,17 @@ def _ruling(column: Floats, weights: Floats, scale: Scale) -> tuple[float, float
     elif scale == "standard":
         divisor = np.sqrt(shares @ (deviations - shares @ deviations) ** 2)
     divisor = max(divisor or abs(median) or 1.0, MIN_DIVISOR)
-    gapped = scale != "unit" and np.isnan(column).any()
-    return median, divisor, np.sqrt(shares @ deviations**2) / divisor if gapped else 0.0
+    has_missing = scale != "unit" and np.isnan(column).any()
+    return median, divisor, np.sqrt(shares @ deviations**2) / divisor if has_missing else 0.0
 
 
 def _best_k(model: Neighbors, seed: int) -> int:
-    """The k that misses the fewest left-out rows; among equals, the one whose shares come closest."""
+    """The k with the fewest leave-one-out errors; ties go to the lowest Brier score."""
     examples, class_count = model.examples, len(model.schema.target.classes)
     depth = examples.depth(_CHOICES_OF_K[-1]) + class_count
     errors = np.zeros((len(_CHOICES_OF_K), 2))
-    for own, candidates in own_candidates(model, depth, _MAX_LEFT_OUT, seed):
-        others = _without_twins(candidates)
+    for own, candidates in neighbors.leave_one_out(model, depth, _MAX_LEFT_OUT, seed):
+        others = _without_duplicates(candidates)
         truth = examples.labels[own, np.newaxis] == np.arange(class_count)
         for choice, k in enumerate(_CHOICES_OF_K):
             errors[choice] += (
@@ -99,14 +94,14 @@ def _best_k(model: Neighbors, seed: int) -> int:
 
 
 def _errors(totals: Floats, truth: Mask) -> Floats:
-    """For each row, the miss (a part of one where classes tie) and the squared error of the shares."""
+    """For each row, the error (fractional where classes tie) and the Brier score."""
     shares = totals / np.maximum(totals.sum(axis=1, keepdims=True), 1e-300)
     leading = shares >= shares.max(axis=1, keepdims=True) - TIE
     return np.array([1 - leading[truth] / leading.sum(axis=1), ((shares - truth) ** 2).sum(axis=1)])
 
 
-def _without_twins(candidates: Candidates) -> Candidates:
-    """A row is left out with all its twins, or else repeated and weighted rows would vouch for themselves."""
+def _without_duplicates(candidates: Candidates) -> Candidates:
+    """A row is left out with its duplicates, or repeated and weighted rows would vote for themselves."""
     squared = np.where(candidates.squared > 0, candidates.squared, np.inf)
     order = squared.argsort(axis=1, kind="stable")
     return Candidates(

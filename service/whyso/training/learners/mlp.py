@@ -20,21 +20,21 @@ from whyso.models.network.model import LARGEST_WEIGHT, MAX_LAYERS, MAX_UNITS, Ne
 from whyso.schema.types import Ints
 from whyso.tables.datasets.dataset import Dataset
 from whyso.training import options as common
-from whyso.training.additive.backpropagation import BATCH, Descent, Loss
+from whyso.training.additive.backpropagation import BATCH, Loss, Trainer
 from whyso.training.additive.calibration import Split, splits_of
-from whyso.training.additive.design import Design, Scale, drawn_rows
+from whyso.training.additive.design import DesignMatrix, Scale, sample_epoch
 from whyso.training.additive.one_thread import on_one_thread
 
 _MAX_WEIGHTS = 10_000_000
-# Training stops once neither this many epochs nor this many batches have lowered the loss by the least gain.
-_PATIENT_EPOCHS = 10
-_PATIENT_BATCHES = 200
+# Training stops once neither this many epochs nor this many batches have lowered the loss by `_MIN_GAIN`.
+_PATIENCE_EPOCHS = 10
+_PATIENCE_BATCHES = 200
 _MIN_GAIN = 1e-4
 
 
 class Options(common.Options, frozen=True, kw_only=True):
     """`layers` hidden layers of `units` each. With `early_stopping`, a trial on held-out rows finds how many
-    of the `epochs` do good, and the network is then trained for that many on all the rows."""
+    of the `epochs` help, and the network is then trained for that many on all the rows."""
 
     units: Annotated[int, msgspec.Meta(ge=1, le=MAX_UNITS)] = 100
     layers: Annotated[int, msgspec.Meta(ge=1, le=MAX_LAYERS)] = 1
@@ -48,27 +48,27 @@ class Options(common.Options, frozen=True, kw_only=True):
 
 @on_one_thread
 def learn(data: Dataset, options: Options, seed: int) -> Network | Linear:
-    design = Design.of(data, options.scale)
-    if design.teaches_nothing:
-        return design.by_priors()
+    design = DesignMatrix.of(data, options.scale)
+    if design.uninformative:
+        return design.prior_model()
     epochs = options.epochs
     if options.early_stopping:
         epochs = _best_epoch(design, splits_of(design.data, seed)[0], options, seed)
     training = islice(_epochs(design, np.arange(len(design.data)), options, seed), epochs)
     with np.errstate(over="ignore", invalid="ignore"):
-        *_, descent = tracked(training, "Training the network", epochs)
-    if not (np.abs(descent.parameters) <= LARGEST_WEIGHT).all():
+        *_, trainer = tracked(training, "Training the network", epochs)
+    if not (np.abs(trainer.parameters) <= LARGEST_WEIGHT).all():
         raise InvalidInput(
             "The network's weights grew without bound; lower learning_rate, or scale the columns."
         )
     embedding, hidden = design.embedding, (options.units,) * options.layers
-    parameters = descent.parameters.astype(np.float64)
+    parameters = trainer.parameters.astype(np.float64)
     return Network(
         data.schema, design.features, embedding.center, embedding.gains, embedding.usual, hidden, parameters
     )
 
 
-def _epochs(design: Design, rows: Ints, options: Options, seed: int) -> Iterator[Descent]:
+def _epochs(design: DesignMatrix, rows: Ints, options: Options, seed: int) -> Iterator[Trainer]:
     """One network, after each epoch."""
     widths = len(design.embedding.axes), *[options.units] * options.layers, design.data.class_count
     if (count := parameter_count(widths)) > _MAX_WEIGHTS:
@@ -76,21 +76,21 @@ def _epochs(design: Design, rows: Ints, options: Options, seed: int) -> Iterator
             f"The network would have {count:,} weights, and the limit is {_MAX_WEIGHTS:,}; "
             "use fewer units or layers, or leave out columns of many categories."
         )
-    descent = Descent(design, widths, options.loss, options.learning_rate, options.decay, seed)
+    trainer = Trainer(design, widths, options.loss, options.learning_rate, options.decay, seed)
     rng = np.random.default_rng([seed, 1])
     for _ in range(options.epochs):
-        descent.train(rows[drawn_rows(design.data.weights[rows], rng)])
-        yield descent
+        trainer.train(rows[sample_epoch(design.data.weights[rows], rng)])
+        yield trainer
 
 
 @np.errstate(over="ignore", invalid="ignore")
-def _best_epoch(design: Design, split: Split, options: Options, seed: int) -> int:
-    patience = max(_PATIENT_EPOCHS, _PATIENT_BATCHES * BATCH // len(split.fitted))
-    best, least = 1, np.inf
+def _best_epoch(design: DesignMatrix, split: Split, options: Options, seed: int) -> int:
+    patience = max(_PATIENCE_EPOCHS, _PATIENCE_BATCHES * BATCH // len(split.fitted))
+    best, best_loss = 1, np.inf
     training = tracked(_epochs(design, split.fitted, options, seed), "Finding when to stop")
-    for epoch, descent in enumerate(training, 1):
-        if (loss := descent.mean_loss(split.held)) < least - _MIN_GAIN:
-            best, least = epoch, loss
+    for epoch, trainer in enumerate(training, 1):
+        if (loss := trainer.mean_loss(split.held)) < best_loss - _MIN_GAIN:
+            best, best_loss = epoch, loss
         elif epoch - best >= patience:
             break
     return best

@@ -1,4 +1,4 @@
-"""Naive Bayes: each column is counted apart from the others, class by class.
+"""Naive Bayes: the columns are treated as independent within each class.
 
 >>> import pandas as pd
 >>> from whyso import Classifier
@@ -22,7 +22,7 @@ from whyso.schema.types import Floats, Ints
 from whyso.tables.datasets.dataset import Dataset
 from whyso.training import options as common
 from whyso.training.additive.columns import mean_and_deviation, require_moderate_numbers
-from whyso.training.additive.discretization import best_edge, paying_edges
+from whyso.training.additive.discretization import best_edge, mdl_edges
 
 
 class Options(common.Options, frozen=True, kw_only=True):
@@ -37,7 +37,7 @@ class _Factor(NamedTuple):
 
     likelihoods: Sequence[Floats] = ()
     edges: Sequence[float] = ()
-    bells: Sequence[tuple[float, float]] = ()
+    gaussians: Sequence[tuple[float, float]] = ()
 
 
 def learn(data: Dataset, options: Options, seed: int) -> Bayes:
@@ -52,15 +52,17 @@ def learn(data: Dataset, options: Options, seed: int) -> Bayes:
     for row, factor in zip(edges, factors.values(), strict=True):
         row[: len(factor.edges)] = factor.edges
     likelihoods = np.array([row for factor in factors.values() for row in factor.likelihoods])
-    bells = np.array([f.bells for f in factors.values() if f.bells]).reshape(-1, data.class_count, 2)
+    gaussians = np.array([f.gaussians for f in factors.values() if f.gaussians]).reshape(
+        -1, data.class_count, 2
+    )
     return Bayes(
         data.schema,
         tuple(factors),
         priors=data.schema.target.priors.copy(),
         likelihoods=likelihoods.reshape(-1, data.class_count),
         edges=edges,
-        means=bells[:, :, 0].copy(),
-        deviations=np.maximum(bells[:, :, 1], MIN_DEVIATION),
+        means=gaussians[:, :, 0].copy(),
+        deviations=np.maximum(gaussians[:, :, 1], MIN_DEVIATION),
     )
 
 
@@ -68,38 +70,38 @@ def _factor(feature: Feature, column: Floats, data: Dataset, options: Options) -
     """None for a column that says nothing about the class."""
     known = ~np.isnan(column)
     values, labels, weights = column[known], data.labels[known], data.weights[known]
-    distinct, places = np.unique(values, return_inverse=True)
+    distinct, inverse = np.unique(values, return_inverse=True)
     if len(distinct) < 2:
         return None
 
-    def counted(cells: Ints, cell_count: int) -> Floats:
+    def count(cells: Ints, cell_count: int) -> Floats:
         counts = np.bincount(cells * data.class_count + labels, weights, cell_count * data.class_count)
         return counts.reshape(cell_count, -1).astype(np.float64)
 
     if not feature.numeric:
-        return _Factor(_shares(counted(values.astype(np.int64), feature.code_count) + options.smoothing))
-    counts = counted(places, len(distinct))
+        return _Factor(_likelihoods(count(values.astype(np.int64), feature.code_count) + options.smoothing))
+    counts = count(inverse, len(distinct))
     if options.numeric == "gaussian":
-        return _Factor(bells=[_bell(distinct, own, counts.sum(axis=1)) for own in counts.T])
-    edges = paying_edges(distinct, counts) if options.numeric == "bins" else [best_edge(distinct, counts)]
-    counts = counted(np.searchsorted(edges, values), len(edges) + 1)
-    return _Factor(_shares(counts + options.smoothing), edges) if edges else None
+        return _Factor(gaussians=[_gaussian(distinct, own, counts.sum(axis=1)) for own in counts.T])
+    edges = mdl_edges(distinct, counts) if options.numeric == "bins" else [best_edge(distinct, counts)]
+    counts = count(np.searchsorted(edges, values), len(edges) + 1)
+    return _Factor(_likelihoods(counts + options.smoothing), edges) if edges else None
 
 
-def _shares(counts: Floats) -> list[Floats]:
-    """A class with no known value in this column takes the shares of all the rows."""
+def _likelihoods(counts: Floats) -> list[Floats]:
+    """A class with no known value in this column takes the distribution of all the rows."""
     counts = np.where(counts.any(axis=0), counts, counts.sum(axis=1, keepdims=True))
     return list(counts / counts.sum(axis=0))
 
 
-def _bell(numbers: Floats, own: Floats, everyone: Floats) -> tuple[float, float]:
-    """A class's mean and sample deviation. With too few rows for either, it borrows the whole column's."""
+def _gaussian(numbers: Floats, own: Floats, overall: Floats) -> tuple[float, float]:
+    """A class's mean and sample deviation. With too few rows for either, it uses the whole column's."""
     if not own.any():
-        return mean_and_deviation(numbers, everyone)
+        return mean_and_deviation(numbers, overall)
     mean, deviation = mean_and_deviation(numbers[own > 0], own[own > 0])
     if deviation:
         return mean, deviation * math.sqrt(own.sum() / max(own.sum() - 1, own.sum() / 2))
     if own.sum() < 2:
-        return mean, mean_and_deviation(numbers, everyone)[1]
+        return mean, mean_and_deviation(numbers, overall)[1]
     # Equal numbers are taken as rounded ones, spread evenly over the column's usual step.
     return mean, float(np.median(np.diff(numbers))) / math.sqrt(12)

@@ -21,7 +21,7 @@ from whyso.tables.datasets.dataset import Dataset
 from whyso.training import options as common
 from whyso.training.compiled import compiled
 from whyso.training.rules.statistics import ordered_list
-from whyso.training.rules.training_rows import Body, at_costs
+from whyso.training.rules.training_rows import Body, cost_weighted
 
 
 class Options(common.Options, frozen=True, kw_only=True):
@@ -29,8 +29,8 @@ class Options(common.Options, frozen=True, kw_only=True):
 
 
 def learn(data: Dataset, options: Options, seed: int) -> RuleList:
-    costed, positions = at_costs(data), range(len(data.columns))
-    columns = (_Column(costed, at, options) for at in tracked(positions, "Trying columns", len(positions)))
+    weighted, positions = cost_weighted(data), range(len(data.columns))
+    columns = (_Column(weighted, at, options) for at in tracked(positions, "Trying columns", len(positions)))
     best = max(columns, key=lambda column: (round(column.right, 6), -len(column.starts)), default=None)
     return ordered_list(best.bodies() if best else [], data)
 
@@ -41,12 +41,12 @@ class _Column:
     def __init__(self, data: Dataset, position: int, options: Options) -> None:
         self.position, self.numeric = position, data.schema.features[position].numeric
         known = ~np.isnan(column := data.columns[position])
-        self.values, places = np.unique(column[known], return_inverse=True)
+        self.values, inverse = np.unique(column[known], return_inverse=True)
         counts: Floats = np.zeros((len(self.values), data.class_count))
-        np.add.at(counts, (places, data.labels[known]), data.weights[known])
+        np.add.at(counts, (inverse, data.labels[known]), data.weights[known])
         self.starts: Ints = np.arange(len(counts))
         if self.numeric:
-            self.starts = np.flatnonzero(bucket_starts(counts, float(options.min_bucket)))
+            self.starts = np.flatnonzero(_bucket_starts(counts, float(options.min_bucket)))
         buckets = np.add.reduceat(counts, self.starts)
         self.right = float(buckets.max(axis=1).sum() + data.class_counts(~known).max())
 
@@ -63,10 +63,10 @@ class _Column:
 
 
 @compiled
-def bucket_starts(counts: Floats, least: float) -> Mask:
+def _bucket_starts(counts: Floats, min_bucket: float) -> Mask:
     """Which values begin a bucket, given the class counts of each distinct value, in rising order.
 
-    A bucket fills until one class has `least` rows in it, and goes on while the next value favours it.
+    A bucket grows until one class has `min_bucket` rows in it, then while the next value favours it.
     Neighbours with the same class are one bucket.
     """
     starts, bucket = np.zeros(len(counts), np.bool_), np.zeros(counts.shape[1])
@@ -74,12 +74,12 @@ def bucket_starts(counts: Floats, least: float) -> Mask:
     for value in range(len(counts)):
         for label in range(len(bucket)):
             bucket[label] += counts[value, label]
-        leader = int(bucket.argmax())
+        majority = int(bucket.argmax())
         if value + 1 < len(counts):
             following = counts[value + 1]
-            if bucket[leader] < least - 1e-9 or following[leader] == following[following.argmax()]:
+            if bucket[majority] < min_bucket - 1e-9 or following[majority] == following[following.argmax()]:
                 continue
-        starts[start] = leader != previous
-        start, previous = value + 1, leader
+        starts[start] = majority != previous
+        start, previous = value + 1, majority
         bucket.fill(0)
     return starts

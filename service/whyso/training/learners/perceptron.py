@@ -15,11 +15,11 @@ from whyso.models.linear.model import Linear
 from whyso.schema.types import Floats, Ints
 from whyso.tables.datasets.dataset import Dataset
 from whyso.training import options as common
-from whyso.training.additive.calibration import Split, splits_of, tried
-from whyso.training.additive.design import ABSENT, Design, Scale, drawn_rows
+from whyso.training.additive.calibration import Split, calibrate, splits_of
+from whyso.training.additive.design import ABSENT, DesignMatrix, Scale, sample_epoch
 from whyso.training.compiled import compiled
 
-_USUAL_EPOCHS = 20
+_DEFAULT_EPOCHS = 20
 _MIN_STEPS = 10_000
 
 
@@ -32,42 +32,42 @@ class Options(common.Options, frozen=True, kw_only=True):
 
 
 def learn(data: Dataset, options: Options, seed: int) -> Linear:
-    design = Design.of(data, options.scale)
-    if design.teaches_nothing:
-        return design.by_priors()
+    design = DesignMatrix.of(data, options.scale)
+    if design.uninformative:
+        return design.prior_model()
     points, examples = design.sparse_points(), design.data
     shape = len(examples), len(design.features)
-    one_hot, amounts = points.indices.astype(np.int64).reshape(shape), points.data.reshape(shape)
+    one_hot, values = points.indices.astype(np.int64).reshape(shape), points.data.reshape(shape)
 
-    def trained(rows: Ints) -> tuple[Floats, Floats]:
+    def train(rows: Ints) -> tuple[Floats, Floats]:
         rng, present = np.random.default_rng(seed), examples.class_counts(rows) > 0
-        # The last row of each table is the bias.
+        # The last row of each array is the bias.
         weights, lags = np.zeros((2, points.shape[1] + 1, data.class_count))
         weights[-1, ~present] = -np.inf
         steps = 0
-        for _ in range(options.epochs or max(_USUAL_EPOCHS, _MIN_STEPS // len(rows))):
-            order = rows[drawn_rows(examples.weights[rows], rng)]
-            errors = _correct(one_hot, amounts, examples.labels, order, weights, lags, steps)
+        for _ in range(options.epochs or max(_DEFAULT_EPOCHS, _MIN_STEPS // len(rows))):
+            order = rows[sample_epoch(examples.weights[rows], rng)]
+            errors = _epoch(one_hot, values, examples.labels, order, weights, lags, steps)
             steps += len(order)
             if not errors and (steps >= _MIN_STEPS or not options.averaged):
                 break
         if options.averaged:
             weights -= lags / steps
-        # Errors add up to large weights; their size means nothing, so it is taken out.
+        # Errors add up to large weights; their scale means nothing, so it is normalised.
         weights /= np.abs(points[rows] @ weights[:-1]).mean() or 1.0
         return weights[:-1], np.where(present, weights[-1], ABSENT)
 
     def held_scores(split: Split) -> Floats:
-        weights, bias = trained(split.fitted)
+        weights, bias = train(split.fitted)
         return np.asarray(points[split.held] @ weights + bias)
 
-    temperature = tried(held_scores, examples, splits_of(examples, seed)).temperature
-    return design.linear(*trained(np.arange(len(examples))), temperature)
+    temperature = calibrate(held_scores, examples, splits_of(examples, seed)).temperature
+    return design.linear(*train(np.arange(len(examples))), temperature)
 
 
 @compiled
-def _correct(
-    one_hot: Ints, amounts: Floats, labels: Ints, order: Ints, weights: Floats, lags: Floats, steps: int
+def _epoch(
+    one_hot: Ints, values: Floats, labels: Ints, order: Ints, weights: Floats, lags: Floats, steps: int
 ) -> int:
     """One epoch. An error moves weight from the strongest wrong class to the right one. `lags` sums each
     change times the steps that went before it, from which the mean weights follow. Returns the errors."""
@@ -75,19 +75,17 @@ def _correct(
     for step, row in enumerate(order):
         for label in range(len(scores)):
             scores[label] = weights[-1, label]
-            for place in range(one_hot.shape[1]):
-                scores[label] += weights[one_hot[row, place], label] * amounts[row, place]
+            for i in range(one_hot.shape[1]):
+                scores[label] += weights[one_hot[row, i], label] * values[row, i]
         right = labels[row]
         own, scores[right] = scores[right], -np.inf
-        rival = int(scores.argmax())
-        if own > scores[rival]:
+        wrong = int(scores.argmax())
+        if own > scores[wrong]:
             continue
         errors += 1
-        for label, sign in ((right, 1.0), (rival, -1.0)):
-            for place in range(one_hot.shape[1] + 1):
-                slot, amount = (
-                    (one_hot[row, place], amounts[row, place]) if place < one_hot.shape[1] else (-1, 1.0)
-                )
-                weights[slot, label] += sign * amount
-                lags[slot, label] += sign * amount * (steps + step)
+        for label, sign in ((right, 1.0), (wrong, -1.0)):
+            for i in range(one_hot.shape[1] + 1):
+                column, value = (one_hot[row, i], values[row, i]) if i < one_hot.shape[1] else (-1, 1.0)
+                weights[column, label] += sign * value
+                lags[column, label] += sign * value * (steps + step)
     return errors

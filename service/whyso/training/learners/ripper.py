@@ -19,14 +19,14 @@ from whyso.models.rules.model import RuleList
 from whyso.schema.types import Mask
 from whyso.tables.datasets.dataset import Dataset
 from whyso.training import options as common
-from whyso.training.rules.description_length import Description
-from whyso.training.rules.growing import grown, laplace, margin, pruned
+from whyso.training.rules.description_length import DescriptionLength
+from whyso.training.rules.growing import grow_rule, laplace, margin, prune_rule
 from whyso.training.rules.lists import Order, by_quality, decision_list
 from whyso.training.rules.sequential_covering import class_by_class, cover
-from whyso.training.rules.training_rows import Draft, Table
+from whyso.training.rules.training_rows import CandidateRule, TrainingRows
 
 _FOLDS = 3
-# How far past its shortest description a rule set may grow, in the hope of a better rule to come.
+# How far past its shortest description a rule set may grow, in case a better rule follows.
 _SURPLUS_BITS = 64
 
 
@@ -37,59 +37,59 @@ class Options(common.Options, frozen=True, kw_only=True):
 
 
 def learn(data: Dataset, options: Options, seed: int) -> RuleList:
-    table = Table(data, seed)
-    drafts = class_by_class(table, partial(_rules_for, table, options))
-    return decision_list(table, by_quality(table, drafts) if options.order == "quality" else drafts)
+    train = TrainingRows(data, seed)
+    rules = class_by_class(train, partial(_rules_for, train, options))
+    return decision_list(train, by_quality(train, rules) if options.order == "quality" else rules)
 
 
-def _rules_for(table: Table, options: Options, label: int, rows: Mask) -> list[Draft]:
-    description = Description(table, rows, label)
-    drafts = _completed(description, [], options)
+def _rules_for(train: TrainingRows, options: Options, label: int, rows: Mask) -> list[CandidateRule]:
+    mdl = DescriptionLength(train, rows, label)
+    rules = _add_rules(mdl, [], options)
     for _ in range(options.passes):
-        drafts = _optimised(description, drafts, options)
-        drafts = description.reduced(_completed(description, drafts, options))
-    return drafts if options.passes else description.reduced(drafts)
+        rules = _optimise(mdl, rules, options)
+        rules = mdl.drop_costly(_add_rules(mdl, rules, options))
+    return rules if options.passes else mdl.drop_costly(rules)
 
 
-def _completed(description: Description, drafts: list[Draft], options: Options) -> list[Draft]:
+def _add_rules(mdl: DescriptionLength, rules: list[CandidateRule], options: Options) -> list[CandidateRule]:
     """Adds rules for the rows that are not yet covered."""
-    table, label = description.table, description.label
-    rule_bits = sum(description.rule_bits(draft.body) for draft in drafts)
-    shortest = description.bits(drafts)
+    train, label = mdl.train, mdl.label
+    rule_bits = sum(mdl.rule_bits(rule.body) for rule in rules)
+    shortest = mdl.bits(rules)
 
-    def search(rows: Mask) -> Draft:
-        growing, held = table.split(rows, label, _FOLDS)
-        return pruned(table, grown(table, Draft((), label), growing, options.min_rows), held, laplace)
+    def search(rows: Mask) -> CandidateRule:
+        growing, held = train.split(rows, label, _FOLDS)
+        rule = grow_rule(train, CandidateRule((), label), growing, options.min_rows)
+        return prune_rule(train, rule, held, laplace)
 
-    def stop(draft: Draft, rows: Mask) -> bool:
+    def stop(rule: CandidateRule, rows: Mask) -> bool:
         nonlocal rule_bits, shortest
-        covered = table.covered(draft.body)
-        rule_bits += description.rule_bits(draft.body)
-        bits = rule_bits + description.error_bits(covered | ~rows)
+        covered = train.covered(rule.body)
+        rule_bits += mdl.rule_bits(rule.body)
+        bits = rule_bits + mdl.error_bits(covered | ~rows)
         shortest = min(shortest, bits)
-        right, wrong = table.counts(rows & covered, label)
+        right, wrong = train.counts(rows & covered, label)
         return bool(bits > shortest + _SURPLUS_BITS or wrong >= right)
 
-    return drafts + cover(table, table.uncovered(drafts, description.rows), search, stop)
+    return rules + cover(train, train.uncovered(rules, mdl.rows), search, stop)
 
 
-def _optimised(description: Description, drafts: list[Draft], options: Options) -> list[Draft]:
-    """Each rule in turn gives way to a replacement or a revision, if that shortens the description."""
-    table, label = description.table, description.label
-    drafts, rows = list(drafts), description.rows
-    for place, draft in enumerate(drafts):
-        others_miss = table.uncovered(drafts[place + 1 :], rows)
-        growing, held = table.split(rows, label, _FOLDS)
-        rivals = [
-            pruned(table, grown(table, start, growing, options.min_rows), held & others_miss, margin)
-            for start in (draft, Draft((), label))
+def _optimise(mdl: DescriptionLength, rules: list[CandidateRule], options: Options) -> list[CandidateRule]:
+    """Swaps each rule in turn for its replacement or its revision, if that shortens the description."""
+    train, label = mdl.train, mdl.label
+    rules, rows = list(rules), mdl.rows
+    for i, rule in enumerate(rules):
+        uncovered = train.uncovered(rules[i + 1 :], rows)
+        growing, held = train.split(rows, label, _FOLDS)
+        variants = [
+            prune_rule(train, grow_rule(train, start, growing, options.min_rows), held & uncovered, margin)
+            for start in (rule, CandidateRule((), label))
         ]
-        drafts[place] = min(
-            (rival for rival in (draft, *rivals) if rival.body),
-            key=lambda rival: (
-                description.rule_bits(rival.body)
-                + description.error_bits(~others_miss | table.covered(rival.body))
+        rules[i] = min(
+            (variant for variant in (rule, *variants) if variant.body),
+            key=lambda variant: (
+                mdl.rule_bits(variant.body) + mdl.error_bits(~uncovered | train.covered(variant.body))
             ),
         )
-        rows = rows & ~table.covered(drafts[place].body)
-    return drafts
+        rows = rows & ~train.covered(rules[i].body)
+    return rules

@@ -17,20 +17,19 @@ from whyso.models.kernel.model import MAX_DEGREE, MAX_GAMMA, Kernel
 from whyso.models.linear.model import Linear
 from whyso.schema.types import Floats
 from whyso.tables.datasets.dataset import Dataset
-from whyso.training.additive.calibration import splits_of, tried
-from whyso.training.additive.design import Design, Scale
+from whyso.training.additive.calibration import calibrate, splits_of
+from whyso.training.additive.design import DesignMatrix, Scale
 from whyso.training.additive.one_thread import on_one_thread
-from whyso.training.additive.svm_solvers import KernelProgram, LinearProgram, Program
+from whyso.training.additive.svm_solvers import KernelSolver, LinearSolver, Solver
 from whyso.training.neighbors import StoringOptions
 
-_LINEAR_CHOICES = (0.01, 0.1, 1.0, 10.0)
-_KERNEL_CHOICES = (1.0, 4.0, 16.0)
+_CHOICES_OF_C = {"linear": (0.01, 0.1, 1.0, 10.0), "rbf": (1.0, 4.0, 16.0), "poly": (1.0, 4.0, 16.0)}
 _MAX_ROWS_TRIED = 10_000
 
 
 class Options(StoringOptions, frozen=True, kw_only=True):
     """`C` is chosen on held-out rows unless given. `slack` is the power to which violations of the margin
-    are raised: unless given, 2 for a linear machine and 1 for the others."""
+    are raised: unless given, 2 for the linear kernel and 1 for the others."""
 
     kernel: Literal["rbf", "poly", "linear"] = "rbf"
     C: Annotated[float, msgspec.Meta(ge=1e-9, le=1e12)] | None = None
@@ -42,18 +41,16 @@ class Options(StoringOptions, frozen=True, kw_only=True):
 
 @on_one_thread
 def learn(data: Dataset, options: Options, seed: int) -> Linear | Kernel:
-    design = Design.of(data, options.scale)
-    if design.teaches_nothing:
-        return design.by_priors()
+    design = DesignMatrix.of(data, options.scale)
+    if design.uninformative:
+        return design.prior_model()
+    choices = (options.C,) if options.C else _CHOICES_OF_C[options.kernel]
     if options.kernel == "linear":
-        choices = (options.C,) if options.C else _LINEAR_CHOICES
-        weights, bias, temperature = _solved(LinearProgram(design, options.slack or 2), design, choices, seed)
+        weights, bias, temperature = _fit(LinearSolver(design, options.slack or 2), design, choices, seed)
         lengths = np.linalg.norm(weights, axis=0)
         return design.linear(weights, bias, temperature, 2 / np.where(lengths > 1e-150, lengths, np.inf))
-    program = KernelProgram(design, options.slack or 1, options.kernel, options.gamma, options.degree)
-    weights, bias, temperature = _solved(
-        program, design, (options.C,) if options.C else _KERNEL_CHOICES, seed
-    )
+    solver = KernelSolver(design, options.slack or 1, options.kernel, options.gamma, options.degree)
+    weights, bias, temperature = _fit(solver, design, choices, seed)
     support, embedding = weights.any(axis=1), design.embedding
     values = design.values.T[support]
     return Kernel(
@@ -68,20 +65,20 @@ def learn(data: Dataset, options: Options, seed: int) -> Linear | Kernel:
         labels=design.data.labels[support],
         coefficients=np.ascontiguousarray(weights[support].T),
         bias=bias,
-        **program.similarity._asdict(),
+        **solver.similarity._asdict(),
         temperature=temperature,
         reveal_examples=options.reveal_examples,
     )
 
 
-def _solved(
-    program: Program, design: Design, choices: tuple[float, ...], seed: int
+def _fit(
+    solver: Solver, design: DesignMatrix, choices: tuple[float, ...], seed: int
 ) -> tuple[Floats, Floats, float]:
     """The weights, biases and temperature at the C whose held-out probabilities are best."""
-    splits = [split.sampled(_MAX_ROWS_TRIED, seed) for split in splits_of(design.data, seed)]
+    splits = [split.sample(_MAX_ROWS_TRIED, seed) for split in splits_of(design.data, seed)]
     trials = {
-        C: tried(partial(program.held_scores, C), design.data, splits)
+        C: calibrate(partial(solver.held_scores, C), design.data, splits)
         for C in tracked(choices, "Trying margins", len(choices))
     }
     best = min(trials, key=lambda C: trials[C].loss)
-    return *program.solve(np.arange(len(design.data)), best), trials[best].temperature
+    return *solver.solve(np.arange(len(design.data)), best), trials[best].temperature

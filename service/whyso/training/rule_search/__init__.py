@@ -1,1 +1,1 @@
-"""The rule learner behind `auto`: a forest proposes rules and softens the labels; a search keeps a few."""
+"""The rule learner behind `auto`: a forest supplies candidate rules and soft labels; a search keeps a few."""

@@ -1,4 +1,4 @@
-"""Columns as small codes, so that a set of one column's values fits a word; and back to conditions."""
+"""Bins each column, so that a set of its values fits a 64-bit word, and turns such sets into conditions."""
 
 from collections.abc import Iterator
 
@@ -8,11 +8,11 @@ from whyso.models.conditions import Condition, among
 from whyso.schema.numbers import short_threshold
 from whyso.schema.types import Floats, Ints
 from whyso.tables.datasets.dataset import Dataset
-from whyso.training.rule_search.bitsets import ANYTHING, MISSING, Codes
+from whyso.training.rule_search.bitsets import ALL_BINS, MISSING, Codes
 
 
 class Binning:
-    """`codes` is [feature, row]. A numeric column's bins are runs of its values, in order."""
+    """`codes` is [feature, row]. A numeric column's bins are intervals of its values, in order."""
 
     def __init__(self, data: Dataset) -> None:
         self._features = data.schema.features
@@ -22,15 +22,15 @@ class Binning:
         self._bins: list[Ints] = []
         for numeric, column, coded in zip(self.numeric, data.columns, self.codes, strict=True):
             known = ~np.isnan(column)
-            values, places, counts = np.unique(column[known], return_inverse=True, return_counts=True)
-            bins = _runs(counts) if numeric else _commonest_apart(counts)
-            coded[known] = bins[places]
+            values, inverse, counts = np.unique(column[known], return_inverse=True, return_counts=True)
+            bins = _numeric_bins(counts) if numeric else _categorical_bins(counts)
+            coded[known] = bins[inverse]
             self._values.append(values)
             self._bins.append(bins)
         self.widths = np.array([bins.max(initial=-1) + 1 for bins in self._bins], dtype=np.int64)
 
     def conditions(self, box: Ints) -> Iterator[Condition]:
-        for feature in np.flatnonzero(box != ANYTHING).tolist():
+        for feature in np.flatnonzero(box != ALL_BINS).tolist():
             values, inside = self._values[feature], (box[feature] >> self._bins[feature]) & 1 == 1
             if not inside.any():
                 yield Condition(feature, "is missing")
@@ -45,23 +45,23 @@ class Binning:
                 if last < len(values) - 1:
                     yield Condition(feature, "<=", (short_threshold(*values[last : last + 2]),))
 
-    def leeway(self, bound: Condition) -> tuple[float, float]:
-        """The range of the two bins on either side of a bound: where the search could not look closer."""
+    def adjacent_range(self, bound: Condition) -> tuple[float, float]:
+        """The range of the two bins on either side of a threshold, within which the search saw no detail."""
         values, bins = self._values[bound.feature], self._bins[bound.feature]
         under = bins[np.searchsorted(values, bound.values[0], side="right") - 1]
         near = values[(bins == under) | (bins == under + 1)]
         return near.item(0), near.item(-1)
 
 
-def _runs(counts: Ints) -> Ints:
-    """Even in rows and in distinct values at once, so that a column of mostly zeros keeps a fine tail."""
+def _numeric_bins(counts: Ints) -> Ints:
+    """Balances rows and distinct values at once, so that a column of mostly zeros keeps a fine tail."""
     if len(counts) <= MISSING:
         return np.arange(len(counts))
-    place = ((np.cumsum(counts) - counts) / counts.sum() + np.arange(len(counts)) / len(counts)) / 2
-    return np.unique((place * MISSING).astype(np.int64), return_inverse=True)[1]
+    quantile = ((np.cumsum(counts) - counts) / counts.sum() + np.arange(len(counts)) / len(counts)) / 2
+    return np.unique((quantile * MISSING).astype(np.int64), return_inverse=True)[1]
 
 
-def _commonest_apart(counts: Ints) -> Ints:
+def _categorical_bins(counts: Ints) -> Ints:
     """Categories past the number of bins, the rarest, share the last one."""
     ranks = np.argsort(np.argsort(-counts, kind="stable"))
     return np.minimum(ranks, MISSING - 1)

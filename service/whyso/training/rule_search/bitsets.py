@@ -1,4 +1,4 @@
-"""Sets as 64-bit words: of a feature's bins, or of rows."""
+"""Bitsets in 64-bit words: of a feature's bins, or of rows."""
 
 from typing import Any, TypeAlias
 
@@ -13,7 +13,7 @@ Codes: TypeAlias = NDArray[np.uint8]
 
 BINS = 64
 MISSING = BINS - 1
-ANYTHING = -1  # Every bit set: no condition on the feature.
+ALL_BINS = -1  # Every bit set: no condition on the feature.
 
 
 @intrinsic  # type: ignore[untyped-decorator]

@@ -1,4 +1,4 @@
-"""A rule's conditions as a box (per feature, the bins that it lets through), and the rows that boxes take."""
+"""A rule's conditions as a box (per feature, a bitset of the allowed bins), and the rows that boxes cover."""
 
 from typing import NamedTuple
 
@@ -6,63 +6,65 @@ import numpy as np
 
 from whyso.schema.types import Floats, Ints, Mask
 from whyso.training.compiled import compiled, helper
-from whyso.training.rule_search.bitsets import ANYTHING, BINS, Codes, lowest_bit
+from whyso.training.rule_search.bitsets import ALL_BINS, BINS, Codes, lowest_bit
 
 
-class Lesson(NamedTuple):
-    """The rows that a list is fitted to, and what each answer to each row earns."""
+class SoftData(NamedTuple):
+    """The binned rows that a list is fitted to, with their weighted soft labels."""
 
     by_row: Codes  # [row, feature]
-    below: Ints  # [feature, bin, word]: the set of rows whose code is under the bin
+    below: Ints  # [feature, bin, word]: the bitset of rows whose code is under the bin
     widths: Ints
     numeric: Mask
-    payoff: Floats  # [class, row]
+    soft_labels: Floats  # [class, row]
 
 
-class Standing(NamedTuple):
-    """For each row, the place of the rule that decides it, and what that rule's answer earns."""
+class Assignment(NamedTuple):
+    """For each row, the first rule that covers it, and the row's soft label for that rule's class."""
 
-    decider: Ints
-    earned: Floats
+    first_rule: Ints
+    correct: Floats
 
 
-def lesson_of(codes: Codes, widths: Ints, numeric: Mask, payoff: Floats) -> Lesson:
+def soft_data_of(codes: Codes, widths: Ints, numeric: Mask, soft: Floats) -> SoftData:
     below = np.zeros((len(codes), BINS + 1, -(-codes.shape[1] // 64)), dtype=np.int64)
     _mark(codes, below)
     np.bitwise_or.accumulate(below, axis=1, out=below)
-    return Lesson(np.ascontiguousarray(codes.T), below, widths, numeric, np.ascontiguousarray(payoff.T))
+    return SoftData(np.ascontiguousarray(codes.T), below, widths, numeric, np.ascontiguousarray(soft.T))
 
 
-def covers(lesson: Lesson, boxes: Ints) -> Ints:
-    """The set of rows inside each box."""
-    covered = np.tile(lesson.below[0, BINS], (len(boxes), 1))
-    _restrict_all(lesson.below, boxes, covered)
+def covers(data: SoftData, boxes: Ints) -> Ints:
+    """The bitset of rows inside each box."""
+    covered = np.tile(data.below[0, BINS], (len(boxes), 1))
+    _restrict_all(data.below, boxes, covered)
     return covered
 
 
-def standing(lesson: Lesson, covered: Ints, labels: Ints) -> Standing:
-    now = Standing(np.empty(len(lesson.by_row), dtype=np.int64), np.empty(len(lesson.by_row)))
-    _decide(lesson.payoff, covered, labels, *now)
-    return now
+def assign(data: SoftData, covered: Ints, labels: Ints) -> Assignment:
+    current = Assignment(np.empty(len(data.by_row), dtype=np.int64), np.empty(len(data.by_row)))
+    _decide(data.soft_labels, covered, labels, *current)
+    return current
 
 
-def best_places(lesson: Lesson, now: Standing, size: int, covered: Ints, labels: Ints) -> tuple[Floats, Ints]:
-    """For each rule, the most that it would gain in a list of `size` rules, and the place where it would."""
-    gains, places = np.full(len(covered), -np.inf), np.zeros(len(covered), dtype=np.int64)
-    _try_places(lesson.payoff, *now, covered, labels, np.zeros(size), gains, places)
-    return gains, places
+def best_positions(
+    data: SoftData, current: Assignment, size: int, covered: Ints, labels: Ints
+) -> tuple[Floats, Ints]:
+    """For each rule, its largest gain in a list of `size` rules, and the position that has that gain."""
+    gains, positions = np.full(len(covered), -np.inf), np.zeros(len(covered), dtype=np.int64)
+    _try_positions(data.soft_labels, *current, covered, labels, np.zeros(size), gains, positions)
+    return gains, positions
 
 
 @helper
 def restrict(below: Ints, allowed: int, rows: Ints) -> None:
-    """Takes from `rows` those outside one feature's allowed bins, a run of bins at a time."""
-    barred = ~allowed
-    while barred:
-        low = lowest_bit(barred)
-        high = min(low + lowest_bit(~(barred >> low)), BINS)
+    """Removes from `rows` those outside one feature's allowed bins, a range of bins at a time."""
+    excluded = ~allowed
+    while excluded:
+        low = lowest_bit(excluded)
+        high = min(low + lowest_bit(~(excluded >> low)), BINS)
         for word in range(len(rows)):
             rows[word] &= below[low, word] | ~below[high, word]
-        barred = 0 if high == BINS else barred & (-1 << high)
+        excluded = 0 if high == BINS else excluded & (-1 << high)
 
 
 @compiled
@@ -76,12 +78,12 @@ def _mark(codes: Codes, below: Ints) -> None:
 def _restrict_all(below: Ints, boxes: Ints, covered: Ints) -> None:
     for rule in range(len(boxes)):
         for feature in range(boxes.shape[1]):
-            if boxes[rule, feature] != ANYTHING:
+            if boxes[rule, feature] != ALL_BINS:
                 restrict(below[feature], boxes[rule, feature], covered[rule])
 
 
 @compiled
-def _decide(payoff: Floats, covered: Ints, labels: Ints, decider: Ints, earned: Floats) -> None:
+def _decide(soft_labels: Floats, covered: Ints, labels: Ints, first_rule: Ints, correct: Floats) -> None:
     for word in range(covered.shape[1]):
         taken = 0
         for rule in range(len(covered)):
@@ -90,31 +92,31 @@ def _decide(payoff: Floats, covered: Ints, labels: Ints, decider: Ints, earned: 
             while bits:
                 row = word * 64 + lowest_bit(bits)
                 bits &= bits - 1
-                decider[row], earned[row] = rule, payoff[labels[rule], row]
+                first_rule[row], correct[row] = rule, soft_labels[labels[rule], row]
 
 
 @compiled
-def _try_places(
-    payoff: Floats,
-    decider: Ints,
-    earned: Floats,
+def _try_positions(
+    soft_labels: Floats,
+    first_rule: Ints,
+    correct: Floats,
     covered: Ints,
     labels: Ints,
-    taken_from: Floats,
+    gain_at: Floats,
     gains: Floats,
-    places: Ints,
+    positions: Ints,
 ) -> None:
     for rule in range(len(covered)):
-        own = payoff[labels[rule]]
+        own = soft_labels[labels[rule]]
         for word in range(covered.shape[1]):
             bits = covered[rule, word]
             while bits:
                 row = np.uint64(word * 64 + lowest_bit(bits))
                 bits &= bits - 1
-                taken_from[np.uint64(decider[row])] += own[row] - earned[row]
+                gain_at[np.uint64(first_rule[row])] += own[row] - correct[row]
         gain = 0.0
-        for place in range(len(taken_from) - 1, -1, -1):
-            gain += taken_from[place]
-            taken_from[place] = 0.0
+        for position in range(len(gain_at) - 1, -1, -1):
+            gain += gain_at[position]
+            gain_at[position] = 0.0
             if gain > gains[rule] + 1e-9:
-                gains[rule], places[rule] = gain, place
+                gains[rule], positions[rule] = gain, position

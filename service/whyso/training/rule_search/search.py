@@ -1,4 +1,4 @@
-"""Local search for the ordered list that earns most, after paying a price for each rule and condition."""
+"""Local search for the rule list with the best soft accuracy, minus a penalty for each rule and condition."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -7,117 +7,120 @@ from typing import NamedTuple
 import numpy as np
 
 from whyso.schema.types import Ints
-from whyso.training.rule_search.bitsets import ANYTHING
-from whyso.training.rule_search.boxes import Lesson, Standing, best_places, covers, standing
-from whyso.training.rule_search.refining import lengths, refined
-from whyso.training.rule_search.teacher import Pool
+from whyso.training.rule_search.bitsets import ALL_BINS
+from whyso.training.rule_search.boxes import Assignment, SoftData, assign, best_positions, covers
+from whyso.training.rule_search.refining import lengths, refine
+from whyso.training.rule_search.teacher import CandidateBoxes
 
 _SHORTLIST = 10
-_KICKS = 1
+_RESTARTS = 1
 _ROUNDS = 4
-_NOTHING = 1e-6
+_MIN_GAIN = 1e-6
 
 
-class _Offer(NamedTuple):
+class _Move(NamedTuple):
     gain: float
     box: Ints
     label: int
-    place: int
+    position: int
 
 
 @dataclass(frozen=True, eq=False)
 class BoxList:
-    """The last box is the default's, and lets everything through."""
+    """The last box is the default's, and covers every row."""
 
-    lesson: Lesson
+    data: SoftData
     boxes: Ints
     labels: Ints
     covered: Ints
 
     @classmethod
-    def empty(cls, lesson: Lesson) -> "BoxList":
-        boxes = np.full((1, len(lesson.widths)), ANYTHING, dtype=np.int64)
-        return cls(lesson, boxes, lesson.payoff.sum(axis=1).argmax(keepdims=True), covers(lesson, boxes))
+    def empty(cls, data: SoftData) -> "BoxList":
+        boxes = np.full((1, len(data.widths)), ALL_BINS, dtype=np.int64)
+        return cls(data, boxes, data.soft_labels.sum(axis=1).argmax(keepdims=True), covers(data, boxes))
 
     def __len__(self) -> int:
         return len(self.labels)
 
     @cached_property
-    def now(self) -> Standing:
-        return standing(self.lesson, self.covered, self.labels)
+    def current(self) -> Assignment:
+        return assign(self.data, self.covered, self.labels)
 
-    def worth(self, price: float) -> float:
-        return float(self.now.earned.sum() - price * (len(self) + lengths(self.lesson, self.boxes).sum()))
+    def objective(self, penalty: float) -> float:
+        length = len(self) + lengths(self.data, self.boxes).sum()
+        return float(self.current.correct.sum() - penalty * length)
 
-    def keeping(self, places: Ints) -> "BoxList":
-        return BoxList(self.lesson, self.boxes[places], self.labels[places], self.covered[places])
+    def subset(self, positions: Ints) -> "BoxList":
+        return BoxList(self.data, self.boxes[positions], self.labels[positions], self.covered[positions])
 
-    def without(self, place: int) -> "BoxList":
-        return self.keeping(np.flatnonzero(np.arange(len(self)) != place))
+    def without(self, position: int) -> "BoxList":
+        return self.subset(np.flatnonzero(np.arange(len(self)) != position))
 
-    def taking(self, offer: _Offer) -> "BoxList":
-        box, place = offer.box[np.newaxis], offer.place
-        pairs = (self.boxes, box), (self.labels, [offer.label]), (self.covered, covers(self.lesson, box))
-        return BoxList(self.lesson, *(np.concatenate([old[:place], new, old[place:]]) for old, new in pairs))
+    def insert(self, move: _Move) -> "BoxList":
+        box, at = move.box[np.newaxis], move.position
+        pairs = (self.boxes, box), (self.labels, [move.label]), (self.covered, covers(self.data, box))
+        return BoxList(self.data, *(np.concatenate([old[:at], new, old[at:]]) for old, new in pairs))
 
     def relabelled(self) -> "BoxList":
-        totals = [np.bincount(self.now.decider, payoff, len(self)) for payoff in self.lesson.payoff]
-        return BoxList(self.lesson, self.boxes, np.argmax(totals, axis=0), self.covered)
+        totals = [np.bincount(self.current.first_rule, soft, len(self)) for soft in self.data.soft_labels]
+        return BoxList(self.data, self.boxes, np.argmax(totals, axis=0), self.covered)
 
 
-class Search:
-    def __init__(self, lesson: Lesson, pool: Pool, max_size: int, rng: np.random.Generator) -> None:
-        self._lesson, self._pool, self._max_size, self._chance = lesson, pool, max_size, rng
-        self._covered, self._lengths = covers(lesson, pool.boxes), lengths(lesson, pool.boxes)
+class LocalSearch:
+    def __init__(
+        self, data: SoftData, candidates: CandidateBoxes, max_size: int, rng: np.random.Generator
+    ) -> None:
+        self._data, self._candidates, self._max_size, self._rng = data, candidates, max_size, rng
+        self._covered, self._lengths = covers(data, candidates.boxes), lengths(data, candidates.boxes)
 
-    def improved(self, rules: BoxList, price: float) -> BoxList:
-        """Settles in a local optimum, then knocks rules out to see whether it settles in a better one."""
-        best = self._settled(rules, price)
-        for _ in range(_KICKS if len(best) > 1 else 0):
-            spared = self._chance.random(len(best)) > 0.3
-            spared[-1] = True
-            rival = self._settled(best.keeping(np.flatnonzero(spared)).relabelled(), price)
-            best = max(best, rival, key=lambda rules: rules.worth(price))
+    def improve(self, rules: BoxList, penalty: float) -> BoxList:
+        """Iterated local search: climbs to a local optimum, then drops random rules and climbs again."""
+        best = self._climb(rules, penalty)
+        for _ in range(_RESTARTS if len(best) > 1 else 0):
+            kept = self._rng.random(len(best)) > 0.3
+            kept[-1] = True
+            other = self._climb(best.subset(np.flatnonzero(kept)).relabelled(), penalty)
+            best = max(best, other, key=lambda rules: rules.objective(penalty))
         return best
 
-    def _settled(self, rules: BoxList, price: float) -> BoxList:
+    def _climb(self, rules: BoxList, penalty: float) -> BoxList:
         for _ in range(_ROUNDS):
-            before = rules.worth(price)
-            rules = self._polished(self._extended(rules, price), price)
-            if rules.worth(price) < before + _NOTHING:
+            before = rules.objective(penalty)
+            rules = self._reinsert_rules(self._add_rules(rules, penalty), penalty)
+            if rules.objective(penalty) < before + _MIN_GAIN:
                 break
         return rules
 
-    def _extended(self, rules: BoxList, price: float) -> BoxList:
-        boxes, labels = self._pool
+    def _add_rules(self, rules: BoxList, penalty: float) -> BoxList:
+        boxes, labels = self._candidates
         while len(rules) < self._max_size and len(labels):
-            gains, places = best_places(self._lesson, rules.now, len(rules), self._covered, labels)
-            shortlist = np.argsort(price * self._lengths - gains, kind="stable")[:_SHORTLIST]
-            offers = (self._offer(rules, boxes[at], labels[at], places[at], price) for at in shortlist)
-            best = max(offers, key=lambda offer: offer.gain)
-            if best.gain < _NOTHING:
+            gains, positions = best_positions(self._data, rules.current, len(rules), self._covered, labels)
+            shortlist = np.argsort(penalty * self._lengths - gains, kind="stable")[:_SHORTLIST]
+            moves = (self._move(rules, boxes[at], labels[at], positions[at], penalty) for at in shortlist)
+            best = max(moves, key=lambda move: move.gain)
+            if best.gain < _MIN_GAIN:
                 break
-            rules = _trimmed(rules.taking(best))
+            rules = _trim(rules.insert(best))
         return rules
 
-    def _polished(self, rules: BoxList, price: float) -> BoxList:
-        """Takes out each rule in turn, and puts it back, improved and at its best place, if it pays."""
-        for place in reversed(range(len(rules) - 1)):
-            if place < len(rules) - 1:
-                own, others = slice(place, place + 1), rules.without(place)
-                _, places = best_places(
-                    self._lesson, others.now, len(others), rules.covered[own], rules.labels[own]
+    def _reinsert_rules(self, rules: BoxList, penalty: float) -> BoxList:
+        """Removes each rule in turn, and reinserts it, refined and at its best position, if that gains."""
+        for i in reversed(range(len(rules) - 1)):
+            if i < len(rules) - 1:
+                own, others = slice(i, i + 1), rules.without(i)
+                _, positions = best_positions(
+                    self._data, others.current, len(others), rules.covered[own], rules.labels[own]
                 )
-                offer = self._offer(others, rules.boxes[place], rules.labels[place], places[0], price)
-                rules = _trimmed(others.taking(offer)) if offer.gain > _NOTHING else others
+                move = self._move(others, rules.boxes[i], rules.labels[i], positions[0], penalty)
+                rules = _trim(others.insert(move)) if move.gain > _MIN_GAIN else others
         return rules.relabelled()
 
-    def _offer(self, rules: BoxList, box: Ints, label: int, place: int, price: float) -> _Offer:
-        gain, box = refined(self._lesson, rules.now, box, label, place, price)
-        return _Offer(gain - price, box, label, place)
+    def _move(self, rules: BoxList, box: Ints, label: int, position: int, penalty: float) -> _Move:
+        gain, box = refine(self._data, rules.current, box, label, position, penalty)
+        return _Move(gain - penalty, box, label, position)
 
 
-def _trimmed(rules: BoxList) -> BoxList:
+def _trim(rules: BoxList) -> BoxList:
     """A rule that has lost all its conditions is the new default."""
-    last = int((rules.boxes == ANYTHING).all(axis=1).argmax())
-    return rules if last == len(rules) - 1 else rules.keeping(np.arange(last + 1))
+    last = int((rules.boxes == ALL_BINS).all(axis=1).argmax())
+    return rules if last == len(rules) - 1 else rules.subset(np.arange(last + 1))

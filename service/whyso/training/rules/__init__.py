@@ -1,1 +1,1 @@
-"""The parts that rule learners are assembled from: one covering loop, with searches, scores and stops."""
+"""The parts that rule learners are assembled from: one covering loop, searches, scores and stopping rules."""

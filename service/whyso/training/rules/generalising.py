@@ -6,11 +6,11 @@ import numpy as np
 
 from whyso.models.conditions import LOWER_BOUNDS, UPPER_BOUNDS
 from whyso.schema.types import Floats, Mask
-from whyso.training.rules.growing import Worth, laplace
-from whyso.training.rules.scan import FOIL_GAIN, Goal
-from whyso.training.rules.training_rows import Body, Draft, Table
+from whyso.training.rules.growing import Quality, laplace
+from whyso.training.rules.scan import FOIL_GAIN, Criterion
+from whyso.training.rules.training_rows import Body, CandidateRule, TrainingRows
 
-# What a row still counts for, for each condition that it fails.
+# A row's weight is multiplied by this for each condition that it fails.
 _NEAR_MISS = 0.25
 # A rule with many conditions loses this share of them at a time.
 _STRIDE = 0.1
@@ -19,12 +19,12 @@ _STRIDE = 0.1
 class _Failures:
     """Which of some rows fail which of a rule's conditions."""
 
-    def __init__(self, table: Table, draft: Draft, rows: Mask) -> None:
-        data, chosen = table.data, np.flatnonzero(rows)
-        failing = [~condition.mask(data.rows).take(chosen) for condition in draft.body]
-        self.body, self._failing = draft.body, np.array(failing).reshape(len(failing), len(chosen))
+    def __init__(self, train: TrainingRows, rule: CandidateRule, rows: Mask) -> None:
+        data, chosen = train.data, np.flatnonzero(rows)
+        failing = [~condition.mask(data.rows).take(chosen) for condition in rule.body]
+        self.body, self._failing = rule.body, np.array(failing).reshape(len(failing), len(chosen))
         self._failed = self._failing.sum(axis=0, dtype=np.int32)
-        own = data.labels[chosen] == draft.label
+        own = data.labels[chosen] == rule.label
         self._weights = np.array([own, ~own]) * data.weights[chosen]
 
     def counts(self) -> Floats:
@@ -44,45 +44,45 @@ class _Failures:
         counts: Floats = weights.sum(axis=1, keepdims=True) + weights @ self._failing.T * (1 / _NEAR_MISS - 1)
         return counts
 
-    def drop(self, places: list[int]) -> None:
-        self._failed -= self._failing[places].sum(axis=0, dtype=np.int32)
-        self._failing = np.delete(self._failing, places, axis=0)
-        self.body = tuple(condition for place, condition in enumerate(self.body) if place not in places)
+    def drop(self, indices: list[int]) -> None:
+        self._failed -= self._failing[indices].sum(axis=0, dtype=np.int32)
+        self._failing = np.delete(self._failing, indices, axis=0)
+        self.body = tuple(condition for i, condition in enumerate(self.body) if i not in indices)
 
 
-def simplified(table: Table, draft: Draft, rows: Mask, worth: Worth) -> Draft:
-    """Drops the condition that is missed least, for as long as the rule's worth on the rows does not fall."""
-    failures = _Failures(table, draft, rows)
+def simplify(train: TrainingRows, rule: CandidateRule, rows: Mask, quality: Quality) -> CandidateRule:
+    """Drops the least useful condition, for as long as the rule's quality on the rows does not fall."""
+    failures = _Failures(train, rule, rows)
     while len(failures.body) > 1:
-        worths = worth(*failures.counts_without_each())
-        if worths.max() < worth(*failures.counts()) - 1e-12:
+        scores = quality(*failures.counts_without_each())
+        if scores.max() < quality(*failures.counts()) - 1e-12:
             break
-        failures.drop([int(worths.argmax())])
-    return Draft(failures.body, draft.label)
+        failures.drop([int(scores.argmax())])
+    return CandidateRule(failures.body, rule.label)
 
 
-def generalised(table: Table, example: int, rows: Mask, min_rows: float) -> Draft:
+def generalise(train: TrainingRows, example: int, rows: Mask, min_rows: float) -> CandidateRule:
     """The best of the rules on the way from one that describes the example to one with a single condition."""
-    start = Draft(table.description_of(example), int(table.data.labels[example]))
-    _, body = max(reversed(list(_ever_wider(_Failures(table, start, rows)))), key=lambda step: step[0])
-    return _with_best_bounds(table, Draft(body, start.label), rows, min_rows)
+    start = CandidateRule(train.most_specific_rule(example), int(train.data.labels[example]))
+    _, body = max(reversed(list(_generalisations(_Failures(train, start, rows)))), key=lambda step: step[0])
+    return _with_best_bounds(train, CandidateRule(body, start.label), rows, min_rows)
 
 
-def _ever_wider(failures: _Failures) -> Iterator[tuple[float, Body]]:
+def _generalisations(failures: _Failures) -> Iterator[tuple[float, Body]]:
     yield float(laplace(*failures.counts())), failures.body
     while len(failures.body) > 1:
-        least_missed = np.argsort(-laplace(*failures.near_counts_without_each()), kind="stable")
-        failures.drop(least_missed[: max(int(_STRIDE * len(failures.body)), 1)].tolist())
+        least_useful = np.argsort(-laplace(*failures.near_counts_without_each()), kind="stable")
+        failures.drop(least_useful[: max(int(_STRIDE * len(failures.body)), 1)].tolist())
         yield float(laplace(*failures.counts())), failures.body
 
 
-def _with_best_bounds(table: Table, draft: Draft, rows: Mask, min_rows: float) -> Draft:
+def _with_best_bounds(train: TrainingRows, rule: CandidateRule, rows: Mask, min_rows: float) -> CandidateRule:
     """An example's own values are arbitrary as bounds, so each moves to where it gains most."""
-    body, goal = list(draft.body), Goal(FOIL_GAIN, True, 2, min_rows, 0.0)
-    for place, bound in enumerate(draft.body):
+    body, criterion = list(rule.body), Criterion(FOIL_GAIN, True, 2, min_rows, 0.0)
+    for i, bound in enumerate(rule.body):
         if bound.op in LOWER_BOUNDS + UPPER_BOUNDS:
-            others = rows & table.covered(body[:place] + body[place + 1 :])
-            base, every = table.counts(others, draft.label), 4 * len(table.data.columns)
-            rivals = (rival for _, rival in table.refinements(others, draft.label, base, goal, every))
-            body[place] = next((c for c in rivals if (c.feature, c.op) == (bound.feature, bound.op)), bound)
-    return Draft(tuple(body), draft.label)
+            others = rows & train.covered(body[:i] + body[i + 1 :])
+            base, count = train.counts(others, rule.label), 4 * len(train.data.columns)
+            found = (c for _, c in train.refinements(others, rule.label, base, criterion, count))
+            body[i] = next((c for c in found if (c.feature, c.op) == (bound.feature, bound.op)), bound)
+    return CandidateRule(tuple(body), rule.label)

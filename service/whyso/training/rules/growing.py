@@ -7,12 +7,12 @@ from typing import TypeAlias
 import numpy as np
 
 from whyso.schema.types import Floats, Mask
-from whyso.training.rules.scan import FOIL_GAIN, Goal, merit
+from whyso.training.rules.scan import FOIL_GAIN, Criterion, rule_score
 from whyso.training.rules.sequential_covering import critical_ratio
-from whyso.training.rules.training_rows import Body, Draft, Table
+from whyso.training.rules.training_rows import Body, CandidateRule, TrainingRows
 
-# Scores rules from the weights that they get right and wrong.
-Worth: TypeAlias = Callable[[Floats, Floats], Floats]
+# A quality measure: scores rules from the weights that they get right and wrong.
+Quality: TypeAlias = Callable[[Floats, Floats], Floats]
 
 
 def laplace(right: Floats, wrong: Floats) -> Floats:
@@ -24,70 +24,72 @@ def margin(right: Floats, wrong: Floats) -> Floats:
     return right - wrong
 
 
-def grown(table: Table, start: Draft, rows: Mask, min_rows: float) -> Draft:
+def grow_rule(train: TrainingRows, start: CandidateRule, rows: Mask, min_rows: float) -> CandidateRule:
     """Adds the condition of highest FOIL gain until the rule makes no error, or nothing gains."""
     body, label = start
-    goal = Goal(FOIL_GAIN, True, 2, float(min_rows), 0.0)
-    rows = rows & table.covered(body)
-    while (counts := table.counts(rows, label)).all():
-        if not (best := table.refinements(rows, label, counts, goal)):
+    criterion = Criterion(FOIL_GAIN, True, 2, float(min_rows), 0.0)
+    rows = rows & train.covered(body)
+    while (counts := train.counts(rows, label)).all():
+        if not (best := train.refinements(rows, label, counts, criterion)):
             break
         _, condition = best[0]
         body += (condition,)
-        rows &= condition.mask(table.data.rows)
-    return Draft(body, label)
+        rows &= condition.mask(train.data.rows)
+    return CandidateRule(body, label)
 
 
-def pruned(table: Table, draft: Draft, held: Mask, worth: Worth) -> Draft:
+def prune_rule(train: TrainingRows, rule: CandidateRule, held: Mask, quality: Quality) -> CandidateRule:
     """Reduced-error pruning: keeps the first conditions, as many as do best on the held-out rows."""
-    if len(draft.body) < 2 or not table.counts(held, draft.label)[0]:
-        return draft
+    if len(rule.body) < 2 or not train.counts(held, rule.label)[0]:
+        return rule
     counts = []
-    for condition in draft.body:
-        held = held & condition.mask(table.data.rows)
-        counts.append(table.counts(held, draft.label))
-    return Draft(draft.body[: int(worth(*np.array(counts).T).argmax()) + 1], draft.label)
+    for condition in rule.body:
+        held = held & condition.mask(train.data.rows)
+        counts.append(train.counts(held, rule.label))
+    return CandidateRule(rule.body[: int(quality(*np.array(counts).T).argmax()) + 1], rule.label)
 
 
 @dataclass(frozen=True)
 class Beam:
-    table: Table
+    """Refines several rules side by side, so that a weak first condition can still win."""
+
+    train: TrainingRows
     score: int
     width: int
     max_conditions: int
     min_rows: float
     significance: float
 
-    def search(self, label: int | None, rows: Mask) -> Draft | None:
+    def search(self, label: int | None, rows: Mask) -> CandidateRule | None:
         """The best rule for this class, or with no label for any class. Significant rules come first."""
-        table, base = self.table, self.table.counts(rows, label)
+        train, base = self.train, self.train.counts(rows, label)
         if np.count_nonzero(base) < 2:
             return None
         critical = critical_ratio(base, self.significance)
-        goal = Goal(self.score, label is not None, table.data.class_count, self.min_rows, critical)
+        criterion = Criterion(self.score, label is not None, train.data.class_count, self.min_rows, critical)
         beam: list[tuple[Body, Mask]] = [((), rows)]
         best, best_score = None, -np.inf
         for _ in range(self.max_conditions):
             # Keyed by score, since rules that tie mostly cover the same rows, and would crowd the beam.
             star: dict[float, tuple[Body, Mask]] = {}
             for body, covered in beam:
-                for score, condition in table.refinements(covered, label, base, goal, self.width):
+                for score, condition in train.refinements(covered, label, base, criterion, self.width):
                     star.setdefault(score, ((*body, condition), covered))
             beam = []
             for score in sorted(star, reverse=True)[: self.width]:
                 body, covered = star[score]
-                covered = covered & body[-1].mask(table.data.rows)
-                counts = table.counts(covered, label)
+                covered = covered & body[-1].mask(train.data.rows)
+                counts = train.counts(covered, label)
                 if score > best_score:
-                    best, best_score = Draft(body, int(counts.argmax()) if label is None else label), score
-                if np.count_nonzero(counts) > 1 and _at_best(counts, base, goal) > best_score:
+                    predicted = int(counts.argmax()) if label is None else label
+                    best, best_score = CandidateRule(body, predicted), score
+                if np.count_nonzero(counts) > 1 and _upper_bound(counts, base, criterion) > best_score:
                     beam.append((body, covered))
         return best
 
 
-def _at_best(counts: Floats, base: Floats, goal: Goal) -> float:
-    """What the rule would score if more conditions rid it of every error, and of nothing else."""
-    right = 0 if goal.focused else counts.argmax()
-    return merit(
-        np.where(np.arange(len(counts)) == right, max(counts[right], goal.min_rows), 0.0), base, goal
-    )
+def _upper_bound(counts: Floats, base: Floats, criterion: Criterion) -> float:
+    """The rule's score if more conditions removed every error, and nothing else."""
+    right = 0 if criterion.one_vs_rest else counts.argmax()
+    pure = np.where(np.arange(len(counts)) == right, max(counts[right], criterion.min_rows), 0.0)
+    return rule_score(pure, base, criterion)

@@ -1,4 +1,4 @@
-"""From drafts to a finished rule list, whose statistics count the training rows as they were given."""
+"""From candidate rules to a finished rule list, whose statistics count the original training rows."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -11,61 +11,55 @@ from whyso.models.rules.model import RuleList
 from whyso.models.rules.rule import DEFAULT_ID, Rule
 from whyso.schema.types import Mask
 from whyso.training.rules.growing import laplace
-from whyso.training.rules.statistics import measured, ordered_list
-from whyso.training.rules.training_rows import Body, Draft, Table
+from whyso.training.rules.statistics import label_for, measured, ordered_list
+from whyso.training.rules.training_rows import Body, CandidateRule, TrainingRows
 
 Order: TypeAlias = Literal["quality", "class"]
 
 _VOTE_DECIMALS = 3
 
 
-def by_quality(table: Table, drafts: Sequence[Draft]) -> list[Draft]:
-    """Each place goes to the rule with the best Laplace accuracy on the rows that are still undecided."""
-    masks = [table.covered(draft.body) for draft in drafts]
-    waiting, ranked, rows = list(range(len(drafts))), [], table.everything
+def by_quality(train: TrainingRows, rules: Sequence[CandidateRule]) -> list[CandidateRule]:
+    """Repeatedly takes the rule with the best Laplace accuracy on the rows that are still undecided."""
+    masks = [train.covered(rule.body) for rule in rules]
+    waiting, ranked, rows = list(range(len(rules))), [], train.all_rows
     while waiting:
-        counts = np.array([table.counts(rows & masks[rule], drafts[rule].label) for rule in waiting])
+        counts = np.array([train.counts(rows & masks[i], rules[i].label) for i in waiting])
         best = waiting.pop(int(laplace(*counts.T).argmax()))
-        ranked.append(drafts[best])
+        ranked.append(rules[best])
         rows = rows & ~masks[best]
     return ranked
 
 
-def decision_list(table: Table, drafts: Sequence[Draft]) -> RuleList:
-    """Leaves out rules that lose their own rows to another class, and last rules that the default repeats."""
-    kept, rows = [], table.everything
-    for draft in drafts:
-        decided = rows & table.covered(draft.body)
-        if decided.any() and _answer(table, decided) == draft.label:
-            kept.append(draft)
+def decision_list(train: TrainingRows, rules: Sequence[CandidateRule]) -> RuleList:
+    """Drops rules whose rows favour another class, and final rules that have the default's class."""
+    kept, rows = [], train.all_rows
+    for rule in rules:
+        decided = rows & train.covered(rule.body)
+        if decided.any() and label_for(train.original, decided) == rule.label:
+            kept.append(rule)
             rows = rows & ~decided
-    default = _answer(table, rows) if rows.any() or not kept else kept[-1].label
+    default = label_for(train.original, rows) if rows.any() or not kept else kept[-1].label
     while kept and kept[-1].label == default:
         kept.pop()
-    return ordered_list((draft.body for draft in kept), table.given)
+    return ordered_list((rule.body for rule in kept), train.original)
 
 
-def voting_list(table: Table, drafts: Sequence[Draft], order: Order) -> RuleList:
+def voting_list(train: TrainingRows, rules: Sequence[CandidateRule], order: Order) -> RuleList:
     """A rule votes with the classes of the rows that it covers, and the default with those of the rest."""
-    bodies = dict.fromkeys(merged(draft.body, table.given.schema) for draft in drafts)
-    rules = [_voter(table, body, table.covered(body)) for body in bodies]
-    rules.sort(key=lambda rule: -laplace(*table.counts(table.covered(rule.conditions), rule.label)))
+    bodies = dict.fromkeys(merged(rule.body, train.original.schema) for rule in rules)
+    voters = [_voting_rule(train, body, train.covered(body)) for body in bodies]
+    voters.sort(key=lambda rule: -laplace(*train.counts(train.covered(rule.conditions), rule.label)))
     if order == "class":
-        rules.sort(key=lambda rule: (table.data.schema.target.counts[rule.label], rule.label))
-    rules = [replace(rule, id=f"R{number}") for number, rule in enumerate(rules, start=1)]
-    default = _voter(table, (), table.uncovered(drafts, table.everything))
-    return measured([*rules, default], table.given, voting=True)
+        voters.sort(key=lambda rule: (train.data.schema.target.counts[rule.label], rule.label))
+    voters = [replace(rule, id=f"R{number}") for number, rule in enumerate(voters, start=1)]
+    default = _voting_rule(train, (), train.uncovered(rules, train.all_rows))
+    return measured([*voters, default], train.original, voting=True)
 
 
-def _voter(table: Table, body: Body, rows: Mask) -> Rule:
-    target = table.given.schema.target
-    # One more row, shared out by the priors, keeps a class from being ruled out.
-    votes = np.round(table.given.class_counts(rows) + target.priors, _VOTE_DECIMALS)
+def _voting_rule(train: TrainingRows, body: Body, rows: Mask) -> Rule:
+    target = train.original.schema.target
+    # One more row, distributed by the priors, keeps a class from being ruled out.
+    votes = np.round(train.original.class_counts(rows) + target.priors, _VOTE_DECIMALS)
     labels, _ = target.choose(votes[np.newaxis] / votes.sum())
     return Rule(DEFAULT_ID, body, int(labels[0]), votes=tuple(votes.tolist()))
-
-
-def _answer(table: Table, rows: Mask) -> int:
-    target = table.given.schema.target
-    labels, _ = target.choose(target.smooth(table.given.class_counts(rows))[np.newaxis])
-    return int(labels[0])

@@ -13,15 +13,15 @@ FOIL_GAIN, LAPLACE, ENTROPY = range(3)
 EQUAL, UNEQUAL, AT_MOST, ABOVE = range(4)
 MISSING = 0
 
-# Taken off the score of a rule that is not significant, which then ranks below all that are.
-_HANDICAP = 100.0
+# Subtracted from the score of a rule that is not significant, which then ranks below all that are.
+_INSIGNIFICANCE_PENALTY = 100.0
 
 
-class Goal(NamedTuple):
-    """What makes a rule good. When `focused`, counts have two places: the rule's class, then all others."""
+class Criterion(NamedTuple):
+    """What makes a rule good. With `one_vs_rest`, counts have two entries: the rule's class, and the rest."""
 
     score: int
-    focused: bool
+    one_vs_rest: bool
     class_count: int
     min_rows: float
     critical: float = 0.0  # the likelihood ratio at which a rule is significant
@@ -29,7 +29,7 @@ class Goal(NamedTuple):
 
 @compiled
 def likelihood_ratio(counts: Floats, base: Floats) -> float:
-    """How far the counts are from the class shares of `base`; by chance alone, it is chi-squared."""
+    """How far the counts are from the class distribution of `base`; by chance alone, it is chi-squared."""
     covered = total = ratio = 0.0
     for label in range(len(counts)):
         covered += counts[label]
@@ -41,32 +41,32 @@ def likelihood_ratio(counts: Floats, base: Floats) -> float:
 
 
 @compiled
-def merit(counts: Floats, base: Floats, goal: Goal) -> float:
+def rule_score(counts: Floats, base: Floats, criterion: Criterion) -> float:
     """The score of a rule that covers `counts` out of `base`. Higher is better."""
     covered = right = 0.0
     for label in range(len(counts)):
         covered += counts[label]
-        if label == 0 or not goal.focused:
+        if label == 0 or not criterion.one_vs_rest:
             right = max(right, counts[label])
-    if covered < goal.min_rows - 1e-9 or right <= 1e-9:
+    if covered < criterion.min_rows - 1e-9 or right <= 1e-9:
         return -math.inf
-    if goal.score == FOIL_GAIN:
+    if criterion.score == FOIL_GAIN:
         lift = right / covered * (base[0] + base[1]) / base[0]
         return right * math.log2(lift) if lift > 1 + 1e-9 else -math.inf
-    if goal.score == LAPLACE:
-        return (right + 1) / (covered + goal.class_count)
+    if criterion.score == LAPLACE:
+        return (right + 1) / (covered + criterion.class_count)
     entropy = 0.0
     for label in range(len(counts)):
         if counts[label] > 0:
             entropy -= counts[label] / covered * math.log2(counts[label] / covered)
-    # Being purely of the other classes is no merit. Of equally pure rules, the wider wins.
-    return (entropy - 2 if goal.focused and 2 * right < covered else -entropy) - 1e-9 / (covered + 1)
+    # A rule that is pure in the other classes must score low. Of equally pure rules, the wider wins.
+    return (entropy - 2 if criterion.one_vs_rest and 2 * right < covered else -entropy) - 1e-9 / (covered + 1)
 
 
 @helper
-def _ranked(score: float, counts: Floats, base: Floats, goal: Goal) -> float:
-    if goal.critical > 0 and likelihood_ratio(counts, base) < goal.critical:
-        return score - _HANDICAP
+def _penalise(score: float, counts: Floats, base: Floats, criterion: Criterion) -> float:
+    if criterion.critical > 0 and likelihood_ratio(counts, base) < criterion.critical:
+        return score - _INSIGNIFICANCE_PENALTY
     return score
 
 
@@ -88,13 +88,13 @@ def scan(
     labels: NDArray[Any],
     weights: Floats,
     base: Floats,
-    goal: Goal,
+    criterion: Criterion,
     scores: Floats,
-    places: Ints,
+    tests: Ints,
 ) -> None:
     """Finds the best test of each feature and operator on `rows`, whose labels and weights are given.
 
-    Fills in `scores[feature, operator]`, and in `places` the code tested and the next one among the rows.
+    Fills in `scores[feature, operator]`, and in `tests` the code tested and the next one among the rows.
     """
     widest = 0
     for size in sizes:
@@ -108,12 +108,12 @@ def scan(
             histogram[code, labels[position]] += weights[position]
             present[code] = 1
         count = _gather(present, sizes[feature], histogram, known)
-        best, place = scores[feature], places[feature]
+        best, test = scores[feature], tests[feature]
         if count > 1 and numeric[feature]:
-            _thresholds(histogram, present, count, known, inside, outside, base, goal, best, place)
+            _thresholds(histogram, present, count, known, inside, outside, base, criterion, best, test)
         if count > 1 and (present[0] == MISSING or not numeric[feature]):
             tested = 1 if numeric[feature] else count
-            _equalities(histogram, present, tested, known, inside, outside, base, goal, best, place)
+            _equalities(histogram, present, tested, known, inside, outside, base, criterion, best, test)
         for position in range(count):
             for label in range(len(base)):
                 histogram[present[position], label] = 0
@@ -122,7 +122,7 @@ def scan(
 
 @helper
 def _gather(present: NDArray[Any], size: int, histogram: Floats, known: Floats) -> int:
-    """Turns the flags in `present` into a list of codes, gives its length, and totals the known values."""
+    """Turns the flags in `present` into a list of codes, returns its length, and totals the known values."""
     count = 0
     for code in range(size):
         flag = present[code]
@@ -147,9 +147,9 @@ def _thresholds(
     below: Floats,
     above: Floats,
     base: Floats,
-    goal: Goal,
+    criterion: Criterion,
     best: Floats,
-    place: Ints,
+    test: Ints,
 ) -> None:
     for label in range(len(known)):
         below[label] = 0
@@ -160,13 +160,13 @@ def _thresholds(
             above[label] = known[label] - below[label]
             classes += histogram[code, label] + histogram[following, label] > 0
         if classes == 1:
-            continue  # The best cut never lies inside a run of one class.
-        score = merit(below, base, goal)
+            continue  # The best cut never lies between two values of the same single class.
+        score = rule_score(below, base, criterion)
         if score > best[AT_MOST]:
-            _offer(_ranked(score, below, base, goal), AT_MOST, code, following, best, place)
-        score = merit(above, base, goal)
+            _keep_best(_penalise(score, below, base, criterion), AT_MOST, code, following, best, test)
+        score = rule_score(above, base, criterion)
         if score > best[ABOVE]:
-            _offer(_ranked(score, above, base, goal), ABOVE, code, following, best, place)
+            _keep_best(_penalise(score, above, base, criterion), ABOVE, code, following, best, test)
 
 
 @helper
@@ -178,9 +178,9 @@ def _equalities(
     equal: Floats,
     unequal: Floats,
     base: Floats,
-    goal: Goal,
+    criterion: Criterion,
     best: Floats,
-    place: Ints,
+    test: Ints,
 ) -> None:
     """To equal the code MISSING is to be missing, and to differ from it is to be known."""
     for position in range(count):
@@ -188,15 +188,15 @@ def _equalities(
         for label in range(len(known)):
             equal[label] = histogram[code, label]
             unequal[label] = known[label] - (0.0 if code == MISSING else equal[label])
-        score = merit(equal, base, goal)
+        score = rule_score(equal, base, criterion)
         if score > best[EQUAL]:
-            _offer(_ranked(score, equal, base, goal), EQUAL, code, code, best, place)
-        score = merit(unequal, base, goal)
+            _keep_best(_penalise(score, equal, base, criterion), EQUAL, code, code, best, test)
+        score = rule_score(unequal, base, criterion)
         if score > best[UNEQUAL]:
-            _offer(_ranked(score, unequal, base, goal), UNEQUAL, code, code, best, place)
+            _keep_best(_penalise(score, unequal, base, criterion), UNEQUAL, code, code, best, test)
 
 
 @helper
-def _offer(score: float, operator: int, code: int, following: int, best: Floats, place: Ints) -> None:
+def _keep_best(score: float, operator: int, code: int, following: int, best: Floats, test: Ints) -> None:
     if score > best[operator]:
-        best[operator], place[operator, 0], place[operator, 1] = score, code, following
+        best[operator], test[operator, 0], test[operator, 1] = score, code, following

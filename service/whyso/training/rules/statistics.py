@@ -1,4 +1,4 @@
-"""Turns bare conditions into a rule list that knows how each rule fared on the training rows."""
+"""Builds a rule list with each rule's coverage, accuracy and probabilities on the training rows."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -37,15 +37,15 @@ def ordered_list(bodies: Iterable[Iterable[Condition]], data: Dataset) -> RuleLi
             break
         covered = all_hold(conditions, data.rows)
         if (decided := covered & undecided).any():
-            rule = Rule(f"R{len(rules) + 1}", conditions, _label(data, decided))
+            rule = Rule(f"R{len(rules) + 1}", conditions, label_for(data, decided))
             rules.append(_with_statistics(rule, data, covered, decided))
             undecided &= ~covered
-    default = Rule(DEFAULT_ID, (), _label(data, undecided))
+    default = Rule(DEFAULT_ID, (), label_for(data, undecided))
     rules.append(_with_statistics(default, data, np.ones(len(data), dtype=bool), undecided))
     return RuleList(data.schema, tuple(rules))
 
 
-def _label(data: Dataset, decided: Mask) -> int:
+def label_for(data: Dataset, decided: Mask) -> int:
     target = data.schema.target
     labels, _ = target.choose(target.smooth(data.class_counts(decided))[np.newaxis])
     return int(labels[0])

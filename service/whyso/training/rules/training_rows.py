@@ -11,12 +11,12 @@ from whyso.models.conditions import Condition, all_hold
 from whyso.schema.numbers import short_threshold
 from whyso.schema.types import Floats, Ints, Mask
 from whyso.tables.datasets.dataset import Dataset
-from whyso.training.rules.scan import ABOVE, AT_MOST, EQUAL, MISSING, UNEQUAL, Goal, class_totals, scan
+from whyso.training.rules.scan import ABOVE, AT_MOST, EQUAL, MISSING, UNEQUAL, Criterion, class_totals, scan
 
 Body: TypeAlias = tuple[Condition, ...]
 
 
-class Draft(NamedTuple):
+class CandidateRule(NamedTuple):
     """A rule that has no statistics yet."""
 
     body: Body
@@ -24,14 +24,14 @@ class Draft(NamedTuple):
 
 
 class _Ranks(NamedTuple):
-    codes: NDArray[Any]  # [feature, row]: MISSING, or one more than the value's place in `values`
+    codes: NDArray[Any]  # [feature, row]: MISSING, or one more than the value's index in `values`
     values: list[Floats]
     sizes: Ints
     numeric: Mask
 
 
-def at_costs(data: Dataset) -> Dataset:
-    """Weighs the classes so that the heavier one is the one that the target's threshold would answer."""
+def cost_weighted(data: Dataset) -> Dataset:
+    """Reweights the classes so that the heavier one is the one that the target's threshold would predict."""
     target = data.schema.target
     if target.positive is None or target.threshold is None:
         return data
@@ -40,20 +40,20 @@ def at_costs(data: Dataset) -> Dataset:
     return data.reweighted(weights * (data.weights.sum() / weights.sum()))
 
 
-class Table:
-    """`data` is weighted by the costs of errors; `given` is as it came, and is what statistics count."""
+class TrainingRows:
+    """`data` is weighted by misclassification costs; `original` is not, and is what statistics count."""
 
-    def __init__(self, given: Dataset, seed: int = 0) -> None:
-        self.given, self.data = given, at_costs(given)
-        self.everything = np.ones(len(given), dtype=bool)
+    def __init__(self, original: Dataset, seed: int = 0) -> None:
+        self.original, self.data = original, cost_weighted(original)
+        self.all_rows = np.ones(len(original), dtype=bool)
         self.rng = np.random.default_rng(seed)
 
     def covered(self, body: Iterable[Condition]) -> Mask:
         return all_hold(body, self.data.rows)
 
-    def uncovered(self, drafts: Iterable[Draft], rows: Mask) -> Mask:
-        for draft in drafts:
-            rows = rows & ~self.covered(draft.body)
+    def uncovered(self, rules: Iterable[CandidateRule], rows: Mask) -> Mask:
+        for rule in rules:
+            rows = rows & ~self.covered(rule.body)
         return rows
 
     def counts(self, rows: Mask, label: int | None = None) -> Floats:
@@ -65,11 +65,11 @@ class Table:
         return np.array([right, counts.sum()])
 
     def rarest_first(self) -> list[int]:
-        counts = self.counts(self.everything)
+        counts = self.counts(self.all_rows)
         return [label for label in np.argsort(-counts, kind="stable")[::-1].tolist() if counts[label]]
 
     def split(self, rows: Mask, label: int, folds: int) -> tuple[Mask, Mask]:
-        """Rows to grow a rule on, and one in `folds` held out, alike in their share of the class."""
+        """Rows to grow a rule on, and one in `folds` held out, stratified by the class."""
         held = np.zeros(len(rows), dtype=bool)
         own = self.data.labels == label
         for part in (np.flatnonzero(rows & own), np.flatnonzero(rows & ~own)):
@@ -77,20 +77,20 @@ class Table:
         return rows & ~held, held
 
     def refinements(
-        self, rows: Mask, label: int | None, base: Floats, goal: Goal, count: int = 1
+        self, rows: Mask, label: int | None, base: Floats, criterion: Criterion, count: int = 1
     ) -> list[tuple[float, Condition]]:
         """The best conditions that narrow the rows, with their scores: one per feature and operator."""
         codes, _, sizes, numeric = self._ranks
         chosen = np.flatnonzero(rows)
         labels, weights = self.data.labels.take(chosen), self.data.weights.take(chosen)
         labels = (labels if label is None else labels != label).astype(np.uint16)
-        scores, places = np.full((len(sizes), 4), -np.inf), np.zeros((len(sizes), 4, 2), dtype=np.int64)
-        scan(codes, sizes, numeric, chosen.view(np.uint64), labels, weights, base, goal, scores, places)
-        best = (divmod(place, 4) for place in np.argsort(-scores.ravel(), kind="stable")[:count].tolist())
-        return [(scores.item(at), self._condition(*at, *places[at])) for at in best if scores[at] > -np.inf]
+        scores, tests = np.full((len(sizes), 4), -np.inf), np.zeros((len(sizes), 4, 2), dtype=np.int64)
+        scan(codes, sizes, numeric, chosen.view(np.uint64), labels, weights, base, criterion, scores, tests)
+        best = (divmod(i, 4) for i in np.argsort(-scores.ravel(), kind="stable")[:count].tolist())
+        return [(scores.item(at), self._condition(*at, *tests[at])) for at in best if scores[at] > -np.inf]
 
-    def description_of(self, row: int) -> Body:
-        """The narrowest rule that covers a row."""
+    def most_specific_rule(self, row: int) -> Body:
+        """The most specific rule that covers a row."""
         codes, _, sizes, numeric = self._ranks
         body = []
         for feature, code in enumerate(codes[:, row].tolist()):
@@ -116,10 +116,10 @@ class Table:
         for feature, column, coded in zip(features, self.data.columns, codes, strict=True):
             known = ~np.isnan(column)
             if feature.numeric:
-                distinct, places = np.unique(column[known], return_inverse=True)
+                distinct, ranks = np.unique(column[known], return_inverse=True)
             else:
-                distinct, places = np.arange(float(len(feature.values))), column[known]
-            coded[known] = places + 1
+                distinct, ranks = np.arange(float(len(feature.values))), column[known]
+            coded[known] = ranks + 1
             values.append(distinct)
         sizes = np.array([len(distinct) + 1 for distinct in values], dtype=np.int64)
         return _Ranks(codes, values, sizes, np.array([feature.numeric for feature in features], dtype=bool))

@@ -1,1 +1,1 @@
-"""The one tree builder. Criteria score, splitters search, `growing` grows, and `builder` joins the steps."""
+"""The one tree builder. Criteria score, splitters search, `growing` grows, and `builder` runs the steps."""

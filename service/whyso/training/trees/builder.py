@@ -1,4 +1,4 @@
-"""The steps of every tree learner: deal with missing values, grow, prune, and finish."""
+"""The steps of every tree learner: handle missing values, grow, prune, and finish."""
 
 import numpy as np
 
@@ -6,12 +6,12 @@ from whyso.errors import InvalidInput
 from whyso.models.tree.model import Tree
 from whyso.schema.types import Floats
 from whyso.tables.datasets.dataset import Dataset
-from whyso.training.trees.binned_data import Table, table_of
+from whyso.training.trees.binned_data import BinnedData, bin_data
 from whyso.training.trees.criteria import TIE
-from whyso.training.trees.finishing import finished
+from whyso.training.trees.finishing import finish
 from whyso.training.trees.growing import grow
 from whyso.training.trees.histograms import Settings
-from whyso.training.trees.nodes import Sketch
+from whyso.training.trees.nodes import TreeArrays
 from whyso.training.trees.options import TreeOptions
 from whyso.training.trees.pruning import by_cost_complexity, by_reduced_error, prune_pessimistically
 
@@ -19,39 +19,41 @@ from whyso.training.trees.pruning import by_cost_complexity, by_reduced_error, p
 def build(
     data: Dataset, options: TreeOptions, seed: int, *, criterion: int, by_value: bool, by_subset: bool
 ) -> Tree:
-    typical = None
+    fills = None
     if options.missing == "drop":
-        data = complete_rows(data)
+        data = _complete_rows(data)
     elif options.missing == "mode":
-        typical = typical_values(data)
-        data = filled(data, typical)
+        fills = _fill_values(data)
+        data = _impute(data, fills)
     settings = Settings(
         criterion,
         by_value,
         by_subset,
-        # Heavy rows with gaps would otherwise be cut into ever more branches of less than a row.
+        # Heavy rows with missing values would otherwise be split into ever smaller fractions.
         min_leaf=float(max(options.min_leaf, data.weights.min())) * (1 - TIE),
         max_depth=len(data) if options.max_depth is None else options.max_depth,
         min_gain=float(options.min_gain),
         error_tolerance=float(options.error_tolerance),
     )
-    table = table_of(data)
-    return finished(data, table, _pruned(data, table, settings, options, seed), typical)
+    binned = bin_data(data)
+    return finish(data, binned, _grow_and_prune(data, binned, settings, options, seed), fills)
 
 
-def _pruned(data: Dataset, table: Table, settings: Settings, options: TreeOptions, seed: int) -> Sketch:
+def _grow_and_prune(
+    data: Dataset, binned: BinnedData, settings: Settings, options: TreeOptions, seed: int
+) -> TreeArrays:
     if options.prune == "reduced-error":
-        return by_reduced_error(data, table, settings, seed)
+        return by_reduced_error(data, binned, settings, seed)
     if options.prune == "cost-complexity":
-        return by_cost_complexity(data, table, settings, options, seed)
+        return by_cost_complexity(data, binned, settings, options, seed)
     rows = np.arange(len(data), dtype=np.uint32)
-    sketch = grow(table, settings, rows, data.weights)
+    tree = grow(binned, settings, rows, data.weights)
     if options.prune == "pessimistic":
-        prune_pessimistically(table, sketch, rows, data.weights, data.schema.target, options.confidence)
-    return sketch
+        prune_pessimistically(binned, tree, rows, data.weights, data.schema.target, options.confidence)
+    return tree
 
 
-def complete_rows(data: Dataset) -> Dataset:
+def _complete_rows(data: Dataset) -> Dataset:
     complete = np.isnan(data.rows).sum(axis=1) == 0
     if not complete.any():
         raise InvalidInput(
@@ -60,24 +62,22 @@ def complete_rows(data: Dataset) -> Dataset:
     return data.subset(complete)
 
 
-def typical_values(data: Dataset) -> Floats:
-    """Per feature, the commonest category or the median. An empty column has none, and stays missing."""
-    typical = np.full(len(data.schema.features), np.nan)
+def _fill_values(data: Dataset) -> Floats:
+    """Per feature, the mode or the median. An empty column has none, and stays missing."""
+    fills = np.full(len(data.schema.features), np.nan)
     for position, column in enumerate(data.columns):
         known = ~np.isnan(column)
         if known.any():
-            find = _median if data.schema.features[position].numeric else _commonest
-            typical[position] = find(column[known], data.weights[known])
-    return typical
+            find = _median if data.schema.features[position].numeric else _mode
+            fills[position] = find(column[known], data.weights[known])
+    return fills
 
 
-def filled(data: Dataset, typical: Floats) -> Dataset:
-    return Dataset.of(
-        data.schema, np.where(np.isnan(data.rows), typical, data.rows), data.labels, data.weights
-    )
+def _impute(data: Dataset, fills: Floats) -> Dataset:
+    return Dataset.of(data.schema, np.where(np.isnan(data.rows), fills, data.rows), data.labels, data.weights)
 
 
-def _commonest(codes: Floats, weights: Floats) -> float:
+def _mode(codes: Floats, weights: Floats) -> float:
     return float(np.bincount(codes.astype(np.int64), weights).argmax())
 
 

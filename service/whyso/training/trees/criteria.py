@@ -1,11 +1,11 @@
-"""How good a split is, from the totals of its branches. Gains are in proportion to the rows' weight."""
+"""Split criteria, computed from the totals of the branches. Gains are proportional to the rows' weight."""
 
 import math
 
 import numpy as np
 
 from whyso.schema.types import Floats
-from whyso.training.compiled import borrowing
+from whyso.training.compiled import no_alloc
 
 GAIN, GAIN_RATIO, GINI, TWOING, SQUARED_ERROR = range(5)
 
@@ -16,7 +16,7 @@ _WHOLE_COUNTS = 1024
 _X_LOG_X = np.arange(_WHOLE_COUNTS) * np.log2(np.maximum(np.arange(_WHOLE_COUNTS), 1))
 
 
-@borrowing
+@no_alloc
 def x_log_x(weight: float) -> float:
     if weight <= 0:
         return 0.0
@@ -25,55 +25,55 @@ def x_log_x(weight: float) -> float:
     return weight * math.log2(weight)
 
 
-@borrowing
+@no_alloc
 def purity(criterion: int, totals: Floats) -> float:
-    """Impurity times weight, negated, and short of a term that no split changes.
+    """Impurity times weight, negated, and without a term that no split changes.
 
     Gini is the squared error of the class indicators, so the two have one formula.
     """
     entropic, total = criterion <= GAIN_RATIO, 0.0
-    for slot in range(len(totals) - 1):
-        total += x_log_x(totals[slot]) if entropic else totals[slot] * totals[slot]
+    for k in range(len(totals) - 1):
+        total += x_log_x(totals[k]) if entropic else totals[k] * totals[k]
     weight: float = totals[-1]
     return total - x_log_x(weight) if entropic else total / weight
 
 
-@borrowing
+@no_alloc
 def impurity(criterion: int, totals: Floats) -> float:
     """Per unit of weight, in the units of the criterion's gains. A numeric target has been standardised."""
     if criterion == SQUARED_ERROR:
         return 1.0
-    whole: float = totals[-1]
-    mean_purity = purity(criterion, totals) / whole
+    node_weight: float = totals[-1]
+    mean_purity = purity(criterion, totals) / node_weight
     if criterion <= GAIN_RATIO:
         return -mean_purity
     return (1 - mean_purity) / (2 if criterion == TWOING else 1)
 
 
-@borrowing
-def two_way_gain(criterion: int, left: Floats, both: Floats, purity_of_both: float) -> float:
+@no_alloc
+def binary_gain(criterion: int, left: Floats, both: Floats, purity_of_both: float) -> float:
     left_weight: float = left[-1]
     right_weight: float = both[-1] - left_weight
     total = 0.0
     if criterion <= GAIN_RATIO:
-        for slot in range(len(both) - 1):
-            total += x_log_x(left[slot]) + x_log_x(both[slot] - left[slot])
+        for k in range(len(both) - 1):
+            total += x_log_x(left[k]) + x_log_x(both[k] - left[k])
         return total - x_log_x(left_weight) - x_log_x(right_weight) - purity_of_both
-    for slot in range(len(both) - 1):
-        difference = left[slot] / left_weight - (both[slot] - left[slot]) / right_weight
+    for k in range(len(both) - 1):
+        difference = left[k] / left_weight - (both[k] - left[k]) / right_weight
         total += abs(difference) if criterion == TWOING else difference * difference
     if criterion == TWOING:
         total = total * total / 4
     return total * left_weight * right_weight / (left_weight + right_weight)
 
 
-@borrowing
-def two_way_information(left_weight: float, known_weight: float, whole: float) -> float:
-    sizes = x_log_x(left_weight) + x_log_x(known_weight - left_weight) + x_log_x(whole - known_weight)
-    return (x_log_x(whole) - sizes) / whole
+@no_alloc
+def split_information(left_weight: float, known_weight: float, node_weight: float) -> float:
+    sizes = x_log_x(left_weight) + x_log_x(known_weight - left_weight) + x_log_x(node_weight - known_weight)
+    return (x_log_x(node_weight) - sizes) / node_weight
 
 
-@borrowing
+@no_alloc
 def score(criterion: int, gain: float, information: float) -> float:
     """What splits are ranked by."""
     return gain / information if criterion == GAIN_RATIO else gain

@@ -7,149 +7,148 @@ import numpy as np
 from numpy.typing import NDArray
 
 from whyso.schema.types import Floats
-from whyso.training.compiled import borrowing, compiled
-from whyso.training.trees.binned_data import Codes, Places, Table
+from whyso.training.compiled import compiled, no_alloc
+from whyso.training.trees.binned_data import BinnedData, Codes, Indices
 from whyso.training.trees.criteria import GAIN_RATIO, SQUARED_ERROR, TIE, score
-from whyso.training.trees.histograms import Scratch, Settings, fill_bins, scratch_for
-from whyso.training.trees.nodes import NODE, Sketch, divide
+from whyso.training.trees.histograms import Scratch, Settings, fill_histogram, scratch_for
+from whyso.training.trees.nodes import NODE, TreeArrays, partition
 from whyso.training.trees.splitters import search_categories, search_thresholds
 
 _NONE = -1
 _MAX_CELLS_AT_FIRST = 2**24
-# C4.5's allowance, by which a gain may fall short of the average and still compete.
-_NEARLY_AVERAGE = 1e-3
+# As in C4.5, a gain may be this far below the average and still compete.
+_AVERAGE_TOLERANCE = 1e-3
 
 
-def grow(table: Table, settings: Settings, rows: Places, weights: Floats) -> Sketch:
-    scratch, width = scratch_for(table), table.slot_count + 1
-    # Untouched memory costs nothing, so the first guess is roomy, and a second try is rare.
-    node_room = min(4 * len(rows), _MAX_CELLS_AT_FIRST // width)
-    route_room = min(len(rows) * table.levels[~table.numeric].max(initial=0), _MAX_CELLS_AT_FIRST)
+def grow(binned: BinnedData, settings: Settings, rows: Indices, weights: Floats) -> TreeArrays:
+    scratch, width = scratch_for(binned), binned.class_count + 1
+    # Untouched memory costs nothing, so the first capacity is generous, and a retry is rare.
+    max_nodes = min(4 * len(rows), _MAX_CELLS_AT_FIRST // width)
+    max_routes = min(len(rows) * binned.levels[~binned.numeric].max(initial=0), _MAX_CELLS_AT_FIRST)
     while True:
-        sketch = Sketch(
-            np.zeros(node_room, NODE), np.zeros((node_room, width)), np.empty(route_room, np.int32)
+        tree = TreeArrays(
+            np.zeros(max_nodes, NODE), np.zeros((max_nodes, width)), np.empty(max_routes, np.int32)
         )
-        if count := _grow_within(sketch, table, settings, scratch, rows, weights):
-            return Sketch(sketch.nodes[:count], sketch.totals[:count], sketch.routes)
-        node_room, route_room = 4 * node_room, 4 * route_room
+        if count := _grow_within(tree, binned, settings, scratch, rows, weights):
+            return TreeArrays(tree.nodes[:count], tree.totals[:count], tree.routes)
+        max_nodes, max_routes = 4 * max_nodes, 4 * max_routes
 
 
 @compiled
 def _grow_within(
-    sketch: Sketch, table: Table, settings: Settings, scratch: Scratch, rows: Places, weights: Floats
+    tree: TreeArrays, binned: BinnedData, settings: Settings, scratch: Scratch, rows: Indices, weights: Floats
 ) -> int:
-    """Returns the number of nodes, or 0 if they did not fit in the sketch."""
+    """Returns the number of nodes, or 0 if they did not fit in the arrays."""
     node_count, route_count = 1, 0
     pending = [(0, 0, rows, weights)]
     while len(pending):
         node, depth, rows, weights = pending.pop()
-        _gather(table, scratch, rows, weights, sketch.totals[node])
+        _gather(binned, scratch, rows, weights, tree.totals[node])
         if depth >= settings.max_depth or scratch.totals[-1] < 2 * settings.min_leaf:
             continue
         if settings.criterion == SQUARED_ERROR:
-            mixed = _standardise(table, scratch, rows, weights)
+            impure = _standardise(binned, scratch, rows, weights)
         else:
-            mixed = _error_rate(scratch.totals) > settings.error_tolerance + TIE
-        if not mixed:
+            impure = _error_rate(scratch.totals) > settings.error_tolerance + TIE
+        if not impure:
             continue
-        fill_bins(table, scratch, rows, weights)
-        for feature in range(len(table.levels)):
+        fill_histogram(binned, scratch, rows, weights)
+        for feature in range(len(binned.levels)):
             scratch.candidates[feature].branches = 0
-            if table.numeric[feature]:
-                search_thresholds(table, settings, scratch, feature, rows, weights)
+            if binned.numeric[feature]:
+                search_thresholds(binned, settings, scratch, feature, rows, weights)
             else:
-                search_categories(table, settings, scratch, feature)
+                search_categories(binned, settings, scratch, feature)
         feature = _choose(settings, scratch.candidates)
         if feature == _NONE:
             continue
-        categories = 0 if table.numeric[feature] else table.levels[feature]
-        if node_count + scratch.candidates[feature].branches > len(
-            sketch.nodes
-        ) or route_count + categories > len(sketch.routes):
+        categories = 0 if binned.numeric[feature] else binned.levels[feature]
+        branches = scratch.candidates[feature].branches
+        if node_count + branches > len(tree.nodes) or route_count + categories > len(tree.routes):
             return 0
-        split = sketch.nodes[node]
+        split = tree.nodes[node]
         split.feature, split.first_child, split.route_start = feature, node_count, route_count
-        _write_test(split, sketch.routes, table, scratch)
+        _write_test(split, tree.routes, binned, scratch)
         node_count, route_count = node_count + split.child_count, route_count + categories
-        rows, weights, bounds = divide(table, sketch, node, rows, weights)
+        rows, weights, bounds = partition(binned, tree, node, rows, weights)
         for branch in range(split.child_count):
             part = slice(bounds[branch], bounds[branch + 1])
             pending.append((split.first_child + branch, depth + 1, rows[part], weights[part]))
     return node_count
 
 
-@borrowing
-def _gather(table: Table, scratch: Scratch, rows: Places, weights: Floats, totals: Floats) -> None:
+@no_alloc
+def _gather(binned: BinnedData, scratch: Scratch, rows: Indices, weights: Floats, totals: Floats) -> None:
     """Totals a node's rows, and lays out their targets for the splitters."""
-    whole = 0.0
-    for place in range(len(rows)):
-        slot, amount = table.slots[rows[place]], table.amounts[rows[place]] * weights[place]
-        scratch.slots[place], scratch.amounts[place] = slot, amount
-        totals[slot] += amount
-        whole += weights[place]
-    totals[-1] = whole
-    for slot in range(len(totals)):
-        scratch.totals[slot] = totals[slot]
+    node_weight = 0.0
+    for i in range(len(rows)):
+        k, target = binned.labels[rows[i]], binned.targets[rows[i]] * weights[i]
+        scratch.labels[i], scratch.targets[i] = k, target
+        totals[k] += target
+        node_weight += weights[i]
+    totals[-1] = node_weight
+    for k in range(len(totals)):
+        scratch.totals[k] = totals[k]
 
 
-@borrowing
+@no_alloc
 def _error_rate(totals: Floats) -> float:
     majority = 0.0
-    for slot in range(len(totals) - 1):
-        majority = max(majority, totals[slot])
-    whole: float = totals[-1]
-    return 1 - majority / whole
+    for k in range(len(totals) - 1):
+        majority = max(majority, totals[k])
+    node_weight: float = totals[-1]
+    return 1 - majority / node_weight
 
 
-@borrowing
-def _standardise(table: Table, scratch: Scratch, rows: Places, weights: Floats) -> bool:
+@no_alloc
+def _standardise(binned: BinnedData, scratch: Scratch, rows: Indices, weights: Floats) -> bool:
     """Rescales a numeric target so that a gain is a share of the node's squared error, if it has any."""
-    # Measured from one of themselves, equal targets have no spread at all, whatever the rounding.
-    origin, whole, total, squares = table.amounts[rows[0]], scratch.totals[-1], 0.0, 0.0
-    for place in range(len(rows)):
-        amount = table.amounts[rows[place]] - origin
-        total += weights[place] * amount
-        squares += weights[place] * amount * amount
-    variance = (squares - total * total / whole) / whole
+    # Shifted by one of them, equal targets have exactly zero variance despite rounding.
+    origin, node_weight, total, squares = binned.targets[rows[0]], scratch.totals[-1], 0.0, 0.0
+    for i in range(len(rows)):
+        target = binned.targets[rows[i]] - origin
+        total += weights[i] * target
+        squares += weights[i] * target * target
+    variance = (squares - total * total / node_weight) / node_weight
     if variance <= 0:
         return False
     deviation = math.sqrt(variance)
-    for place in range(len(rows)):
-        scratch.amounts[place] = weights[place] * (table.amounts[rows[place]] - origin) / deviation
+    for i in range(len(rows)):
+        scratch.targets[i] = weights[i] * (binned.targets[rows[i]] - origin) / deviation
     scratch.totals[0] = total / deviation
     return True
 
 
-@borrowing
+@no_alloc
 def _choose(settings: Settings, candidates: NDArray[Any]) -> int:
-    """The best feature. Of those that tie, the one that parts the rows most widely, and then the first."""
-    by_ratio, least_gain = settings.criterion == GAIN_RATIO, settings.min_gain - TIE
+    """The best feature. Ties go to the widest gap around the threshold, and then to the first."""
+    by_ratio, min_gain = settings.criterion == GAIN_RATIO, settings.min_gain - TIE
     if by_ratio:
         gains, count = 0.0, 0
         for feature in range(len(candidates)):
             if candidates[feature].branches and candidates[feature].gain > -TIE:
                 gains += candidates[feature].gain
                 count += 1
-        least_gain = max(max(least_gain, TIE), gains / max(count, 1) - _NEARLY_AVERAGE)
+        min_gain = max(max(min_gain, TIE), gains / max(count, 1) - _AVERAGE_TOLERANCE)
     best, best_score = _NONE, -math.inf
     for feature in range(len(candidates)):
         found = candidates[feature]
-        if found.branches and found.gain >= least_gain:
-            merit = score(settings.criterion, found.gain, found.information)
-            if merit > best_score + TIE or (merit > best_score - TIE and found.gap > candidates[best].gap):
-                best, best_score = feature, merit
+        if found.branches and found.gain >= min_gain:
+            value = score(settings.criterion, found.gain, found.information)
+            if value > best_score + TIE or (value > best_score - TIE and found.gap > candidates[best].gap):
+                best, best_score = feature, value
     return best
 
 
-@borrowing
-def _write_test(split: Any, routes: Codes, table: Table, scratch: Scratch) -> None:
+@no_alloc
+def _write_test(split: Any, routes: Codes, binned: BinnedData, scratch: Scratch) -> None:
     found = scratch.candidates[split.feature]
     split.child_count = found.branches
-    if table.numeric[split.feature]:
-        numbers = table.numbers[table.first_number[split.feature] :]
+    if binned.numeric[split.feature]:
+        numbers = binned.numbers[binned.first_number[split.feature] :]
         split.below, split.above = numbers[found.below], numbers[found.above]
         middle = split.below / 2 + split.above / 2
         split.threshold = middle if split.below <= middle < split.above else split.below
     else:
-        for code in range(table.levels[split.feature]):
-            routes[split.route_start + code] = scratch.routes[table.first_bin[split.feature] + code]
+        for code in range(binned.levels[split.feature]):
+            routes[split.route_start + code] = scratch.routes[binned.first_bin[split.feature] + code]

@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from whyso.schema.types import Floats, Ints
-from whyso.training.compiled import borrowing
-from whyso.training.trees.binned_data import NO_BINS, Codes, Places, Table
-from whyso.training.trees.criteria import TIE, purity, two_way_gain
-from whyso.training.trees.sorting import DIGITS, PLACE_MASK
+from whyso.training.compiled import no_alloc
+from whyso.training.trees.binned_data import NO_BINS, BinnedData, Codes, Indices
+from whyso.training.trees.criteria import TIE, binary_gain, purity
+from whyso.training.trees.sorting import DIGITS, INDEX_MASK
 
 CANDIDATE = np.dtype(
     [
@@ -19,16 +19,16 @@ CANDIDATE = np.dtype(
         ("information", np.float64),  # the entropy of the branches' sizes; missing values count as a branch
         ("below", np.int64),  # the codes on either side of a threshold
         ("above", np.int64),
-        ("gap", np.float64),  # the share of the column's distinct values that a threshold passes over
+        ("gap", np.float64),  # the share of the column's distinct values that a threshold skips
     ]
 )
 
 
 class Settings(NamedTuple):
     criterion: int
-    by_value: bool  # whether a nominal feature may have a branch for each value
+    by_value: bool  # whether a categorical feature may have a branch for each value
     by_subset: bool  # whether it may be split in two
-    min_leaf: float  # a hair under the option, so that the rounding of a sum cannot fall short of it
+    min_leaf: float  # just under the option, so that a sum still reaches it after rounding
     max_depth: int
     min_gain: float
     error_tolerance: float
@@ -42,12 +42,12 @@ class Cut(NamedTuple):
 
 
 class Scratch(NamedTuple):
-    slots: Places  # of the node's rows, side by side
-    amounts: Floats  # the same, weighted
+    labels: Indices  # of the node's rows, contiguous
+    targets: Floats  # the same, weighted
     totals: Floats  # of the node
-    known: Floats  # the totals of those rows that have a value of the feature in hand
+    known: Floats  # the totals of those rows that have a value of the current feature
     left: Floats
-    tallies: Floats  # totals per bin
+    histogram: Floats  # totals per bin
     routes: Codes  # per bin of a category, its branch in the feature's candidate
     present: Ints  # the values that have rows
     entries: Ints
@@ -56,16 +56,16 @@ class Scratch(NamedTuple):
     candidates: NDArray[Any]
 
 
-def scratch_for(table: Table) -> Scratch:
-    features, rows = table.codes.shape
-    bins, width = (table.levels[table.first_bin != NO_BINS] + 1).sum(), table.slot_count + 1
+def scratch_for(binned: BinnedData) -> Scratch:
+    features, rows = binned.codes.shape
+    bins, width = (binned.levels[binned.first_bin != NO_BINS] + 1).sum(), binned.class_count + 1
     return Scratch(
-        slots=np.empty(rows, dtype=np.uint32),
-        amounts=np.empty(rows),
+        labels=np.empty(rows, dtype=np.uint32),
+        targets=np.empty(rows),
         totals=np.empty(width),
         known=np.empty(width),
         left=np.empty(width),
-        tallies=np.zeros((bins, width)),
+        histogram=np.zeros((bins, width)),
         routes=np.empty(bins, dtype=np.int32),
         present=np.empty(bins, dtype=np.int64),
         entries=np.empty(rows, dtype=np.int64),
@@ -75,51 +75,51 @@ def scratch_for(table: Table) -> Scratch:
     )
 
 
-@borrowing
-def fill_bins(table: Table, scratch: Scratch, rows: Places, weights: Floats) -> None:
-    tallies, last = scratch.tallies, table.slot_count
-    for filled in range(len(tallies)):
-        if tallies[filled, last]:
-            for slot in range(last + 1):
-                tallies[filled, slot] = 0.0
-    for place in range(len(rows)):
-        bins, slot = table.bins[rows[place]], scratch.slots[place]
-        amount, weight = scratch.amounts[place], weights[place]
+@no_alloc
+def fill_histogram(binned: BinnedData, scratch: Scratch, rows: Indices, weights: Floats) -> None:
+    histogram, last = scratch.histogram, binned.class_count
+    for filled in range(len(histogram)):
+        if histogram[filled, last]:
+            for k in range(last + 1):
+                histogram[filled, k] = 0.0
+    for i in range(len(rows)):
+        bins, k = binned.bins[rows[i]], scratch.labels[i]
+        target, weight = scratch.targets[i], weights[i]
         for position in range(len(bins)):
-            totals = tallies[bins[position]]
-            totals[slot] += amount
+            totals = histogram[bins[position]]
+            totals[k] += target
             totals[-1] += weight
 
 
-@borrowing
-def list_present(scratch: Scratch, tallies: Floats) -> int:
+@no_alloc
+def list_present(scratch: Scratch, histogram: Floats) -> int:
     """Lists the values that have rows, sums the known totals, and returns the number of those values."""
     known, count = scratch.known, 0
-    for slot in range(len(known)):
-        known[slot] = 0.0
-    for code in range(len(tallies)):
-        if tallies[code, -1]:
+    for k in range(len(known)):
+        known[k] = 0.0
+    for code in range(len(histogram)):
+        if histogram[code, -1]:
             scratch.entries[count] = scratch.present[count] = code
             count += 1
-            for slot in range(len(known)):
-                known[slot] += tallies[code, slot]
+            for k in range(len(known)):
+                known[k] += histogram[code, k]
     return count
 
 
-@borrowing
-def best_cut(criterion: int, least: float, scratch: Scratch, tallies: Floats, count: int) -> Cut:
-    """Tries each place between the first `count` entries that leaves the weight `least` on both sides."""
+@no_alloc
+def best_cut(criterion: int, min_leaf: float, scratch: Scratch, histogram: Floats, count: int) -> Cut:
+    """Tries each cut between the first `count` entries that leaves `min_leaf` on both sides."""
     known, left = scratch.known, scratch.left
-    for slot in range(len(left)):
-        left[slot] = 0.0
+    for k in range(len(left)):
+        left[k] = 0.0
     before = purity(criterion, known)
     best_gain, best_end, best_weight, tried = -math.inf, 0, 0.0, 0
     for end in range(count - 1):
-        for slot in range(len(left)):
-            left[slot] += tallies[scratch.entries[end] & PLACE_MASK, slot]
-        if left[-1] >= least and known[-1] - left[-1] >= least:
+        for k in range(len(left)):
+            left[k] += histogram[scratch.entries[end] & INDEX_MASK, k]
+        if left[-1] >= min_leaf and known[-1] - left[-1] >= min_leaf:
             tried += 1
-            gain = two_way_gain(criterion, left, known, before)
+            gain = binary_gain(criterion, left, known, before)
             if gain > best_gain + TIE * known[-1]:
                 best_gain, best_end, best_weight = gain, end, left[-1]
     return Cut(best_gain, best_end, best_weight, tried)

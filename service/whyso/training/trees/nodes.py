@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from whyso.schema.target import Target
 from whyso.schema.types import Floats, Ints
 from whyso.training.compiled import compiled, helper
-from whyso.training.trees.binned_data import Codes, Places, Table
+from whyso.training.trees.binned_data import BinnedData, Codes, Indices
 
 NODE = np.dtype(
     [
@@ -25,8 +25,8 @@ NODE = np.dtype(
 )
 
 
-class Sketch(NamedTuple):
-    """Laid out like a `Tree`, but pruning leaves behind nodes that nothing leads to."""
+class TreeArrays(NamedTuple):
+    """Laid out like a `Tree`, but pruning leaves unreachable nodes behind."""
 
     nodes: NDArray[Any]
     totals: Floats
@@ -34,65 +34,67 @@ class Sketch(NamedTuple):
 
 
 @helper
-def divide(
-    table: Table, sketch: Sketch, node: int, rows: Places, weights: Floats
-) -> tuple[Places, Floats, Ints]:
-    """Shares a node's rows among its children, and sets their shares.
+def partition(
+    binned: BinnedData, tree: TreeArrays, node: int, rows: Indices, weights: Floats
+) -> tuple[Indices, Floats, Ints]:
+    """Partitions a node's rows among its children, and sets their shares.
 
     Returns the rows and their weights child by child, and the bounds between the children.
     """
-    split, nodes, routes = sketch.nodes[node], sketch.nodes, sketch.routes
-    column, numeric = table.columns[split.feature], table.numeric[split.feature]
+    split, nodes, routes = tree.nodes[node], tree.nodes, tree.routes
+    column, numeric = binned.columns[split.feature], binned.numeric[split.feature]
     first, count = split.first_child, split.child_count
     branches, bounds = np.empty(len(rows), np.int32), np.empty(count + 1, np.int64)
     for branch in range(count):
         bounds[branch + 1], nodes[first + branch].share = 0, 0.0
     unknown_rows, known_weight = 0, 0.0
-    for place in range(len(rows)):
-        value = column[rows[place]]
+    for i in range(len(rows)):
+        value = column[rows[i]]
         if math.isnan(value):
-            branches[place] = -1
+            branches[i] = -1
             unknown_rows += 1
         else:
             branch = value > split.threshold if numeric else routes[split.route_start + int(value)]
-            branches[place] = branch
+            branches[i] = branch
             bounds[branch + 1] += 1
-            nodes[first + branch].share += weights[place]
-            known_weight += weights[place]
+            nodes[first + branch].share += weights[i]
+            known_weight += weights[i]
 
-    # Until its rows are in, the end of a branch stands at its start.
+    # Until its rows are in, the end of a branch is at its start.
     bounds[0] = size = 0
     for branch in range(count):
         nodes[first + branch].share /= known_weight
         known_rows, bounds[branch + 1] = bounds[branch + 1], size
         size += known_rows + unknown_rows if known_rows else 0
-    divided_rows, divided_weights = np.empty(size, np.uint32), np.empty(size, np.float64)
-    for place in range(len(rows)):
-        branch = branches[place]
+    child_rows, child_weights = np.empty(size, np.uint32), np.empty(size, np.float64)
+    for i in range(len(rows)):
+        branch = branches[i]
         if branch >= 0:
             end = bounds[branch + 1]
-            divided_rows[end], divided_weights[end], bounds[branch + 1] = rows[place], weights[place], end + 1
+            child_rows[end], child_weights[end], bounds[branch + 1] = rows[i], weights[i], end + 1
             continue
         for branch in range(count):
             share, end = nodes[first + branch].share, bounds[branch + 1]
             if share:
-                divided_rows[end], divided_weights[end] = rows[place], weights[place] * share
+                child_rows[end], child_weights[end] = rows[i], weights[i] * share
                 bounds[branch + 1] = end + 1
-    return divided_rows, divided_weights, bounds
+    return child_rows, child_weights, bounds
 
 
 @compiled
-def pour(table: Table, sketch: Sketch, top: int, rows: Places, weights: Floats, arrived: Floats) -> None:
-    """Sends rows down from a node as a prediction would, adding them to `arrived` at each node they pass."""
-    nodes, routes, columns, numeric = sketch.nodes, sketch.routes, table.columns, table.numeric
+def route_rows(
+    binned: BinnedData, tree: TreeArrays, top: int, rows: Indices, weights: Floats, totals: Floats
+) -> None:
+    """Sends rows down from a node as a prediction would, adding them to `totals` at each node they pass."""
+    nodes, routes, columns, numeric = tree.nodes, tree.routes, binned.columns, binned.numeric
     pending = [(top, 0.0)]
     pending.pop()
-    for place in range(len(rows)):
-        row, node, weight = rows[place], top, weights[place]
-        slot, amount = table.slots[row], table.amounts[row]
+    for i in range(len(rows)):
+        row, node, weight = rows[i], top, weights[i]
+        k, target = binned.labels[row], binned.targets[row]
         while True:
-            arrived[node, slot] += weight * amount
-            arrived[node, -1] += weight
+            totals[node, k] += weight * target
+            totals[node, -1] += weight
             split = nodes[node]
             value = columns[split.feature, row] if split.child_count else math.nan
             if not math.isnan(value):
@@ -109,16 +111,16 @@ def pour(table: Table, sketch: Sketch, top: int, rows: Places, weights: Floats, 
             node, weight = pending.pop()
 
 
-def totals_of(table: Table, sketch: Sketch, rows: Places, weights: Floats) -> Floats:
+def node_totals(binned: BinnedData, tree: TreeArrays, rows: Indices, weights: Floats) -> Floats:
     """Per node, the totals of those of the rows that reach it."""
-    arrived = np.zeros_like(sketch.totals)
-    pour(table, sketch, 0, rows, weights, arrived)
-    return arrived
+    totals = np.zeros_like(tree.totals)
+    route_rows(binned, tree, 0, rows, weights, totals)
+    return totals
 
 
-def node_values(target: Target, sketch: Sketch) -> Floats:
+def node_values(target: Target, tree: TreeArrays) -> Floats:
     """Per node, the class probabilities or the mean. A node without rows takes its parent's."""
-    totals, nodes = sketch.totals.copy(), sketch.nodes
+    totals, nodes = tree.totals.copy(), tree.nodes
     splits = np.flatnonzero(nodes["child_count"])
     # Only the last branch of a split can be empty.
     last_children = nodes["first_child"][splits] + nodes["child_count"][splits] - 1

@@ -1,40 +1,40 @@
-"""Sorts places by small whole keys, in linear time. An entry is `key << KEY_SHIFT | place`."""
+"""Radix sort of indices by small integer keys. An entry is `key << KEY_SHIFT | index`."""
 
 from whyso.schema.types import Ints
-from whyso.training.compiled import borrowing
+from whyso.training.compiled import no_alloc
 
 KEY_SHIFT = 32
-PLACE_MASK = (1 << KEY_SHIFT) - 1
+INDEX_MASK = (1 << KEY_SHIFT) - 1
 
 _DIGIT_BITS = 8
 DIGITS = 1 << _DIGIT_BITS
-_FEW = 40
+_MAX_INSERTION_SORT = 40
 
 
-@borrowing
+@no_alloc
 def sort_entries(entries: Ints, count: int, largest_key: int, spare: Ints, starts: Ints) -> None:
-    if count <= _FEW:
+    if count <= _MAX_INSERTION_SORT:
         for end in range(1, count):
-            entry, place = entries[end], end
-            while place and entries[place - 1] > entry:
-                entries[place] = entries[place - 1]
-                place -= 1
-            entries[place] = entry
+            entry, i = entries[end], end
+            while i and entries[i - 1] > entry:
+                entries[i] = entries[i - 1]
+                i -= 1
+            entries[i] = entry
         return
     shift = KEY_SHIFT
     while largest_key > 0:
         for digit in range(DIGITS):
             starts[digit] = 0
-        for place in range(count):
-            starts[entries[place] >> shift & DIGITS - 1] += 1
+        for i in range(count):
+            starts[entries[i] >> shift & DIGITS - 1] += 1
         start = 0
         for digit in range(DIGITS):
             starts[digit], start = start, start + starts[digit]
-        for place in range(count):
-            digit = entries[place] >> shift & DIGITS - 1
-            spare[starts[digit]] = entries[place]
+        for i in range(count):
+            digit = entries[i] >> shift & DIGITS - 1
+            spare[starts[digit]] = entries[i]
             starts[digit] += 1
-        for place in range(count):
-            entries[place] = spare[place]
+        for i in range(count):
+            entries[i] = spare[i]
         shift += _DIGIT_BITS
         largest_key >>= _DIGIT_BITS

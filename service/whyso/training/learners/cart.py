@@ -15,9 +15,8 @@ from typing import Literal
 from whyso.models.tree.model import Tree
 from whyso.tables.datasets.dataset import Dataset
 from whyso.training.options import Positive
-from whyso.training.trees.builder import build
+from whyso.training.trees.builder import Pruning, TreeOptions, build
 from whyso.training.trees.criteria import GINI, TWOING
-from whyso.training.trees.options import Pruning, TreeOptions
 
 
 class Options(TreeOptions, frozen=True, kw_only=True):

@@ -6,9 +6,8 @@ Breiman, Friedman, Olshen and Stone, "Classification and Regression Trees", 1984
 from whyso.errors import InvalidInput
 from whyso.models.tree.model import Tree
 from whyso.tables.datasets.dataset import Dataset
-from whyso.training.trees.builder import build
+from whyso.training.trees.builder import Pruning, TreeOptions, build
 from whyso.training.trees.criteria import SQUARED_ERROR
-from whyso.training.trees.options import Pruning, TreeOptions
 
 
 class Options(TreeOptions, frozen=True, kw_only=True):

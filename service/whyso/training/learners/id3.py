@@ -15,9 +15,8 @@ import numpy as np
 from whyso.errors import InvalidInput, shown
 from whyso.models.tree.model import Tree
 from whyso.tables.datasets.dataset import Dataset
-from whyso.training.trees.builder import build
+from whyso.training.trees.builder import TreeOptions, build
 from whyso.training.trees.criteria import GAIN
-from whyso.training.trees.options import TreeOptions
 
 
 class Options(TreeOptions, frozen=True, kw_only=True):

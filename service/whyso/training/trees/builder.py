@@ -1,19 +1,37 @@
-"""The steps of every tree learner: handle missing values, grow, prune, and finish."""
+"""The options and steps of every tree learner: handle missing values, grow, prune, and finish."""
 
+from typing import Annotated, Literal, TypeAlias
+
+import msgspec
 import numpy as np
 
 from whyso.errors import InvalidInput
 from whyso.models.tree.model import Tree
 from whyso.schema.types import Floats
 from whyso.tables.datasets.dataset import Dataset
+from whyso.training import options as common
 from whyso.training.trees.binned_data import BinnedData, bin_data
 from whyso.training.trees.criteria import TIE
 from whyso.training.trees.finishing import finish
 from whyso.training.trees.growing import grow
 from whyso.training.trees.histograms import Settings
 from whyso.training.trees.nodes import TreeArrays
-from whyso.training.trees.options import TreeOptions
 from whyso.training.trees.pruning import by_cost_complexity, by_reduced_error, prune_pessimistically
+
+Pruning: TypeAlias = Literal["none", "pessimistic", "reduced-error", "cost-complexity"]
+Missing: TypeAlias = Literal["fractional", "drop", "mode"]
+
+
+class TreeOptions(common.Options, frozen=True, kw_only=True):
+    prune: Pruning = "none"
+    missing: Missing = "fractional"
+    min_leaf: common.Positive = 1.0
+    max_depth: Annotated[int, msgspec.Meta(ge=0, le=10**9)] | None = None
+    min_gain: common.NonNegative = 0.0
+    error_tolerance: common.Share = 0.0
+    confidence: Annotated[float, msgspec.Meta(gt=0, le=0.5)] = 0.25
+    complexity: common.Share | None = None
+    standard_errors: common.NonNegative = 0.2
 
 
 def build(
@@ -45,7 +63,7 @@ def _grow_and_prune(
     if options.prune == "reduced-error":
         return by_reduced_error(data, binned, settings, seed)
     if options.prune == "cost-complexity":
-        return by_cost_complexity(data, binned, settings, options, seed)
+        return by_cost_complexity(data, binned, settings, options.complexity, options.standard_errors, seed)
     rows = np.arange(len(data), dtype=np.uint32)
     tree = grow(binned, settings, rows, data.weights)
     if options.prune == "pessimistic":

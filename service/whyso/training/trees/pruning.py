@@ -18,7 +18,6 @@ from whyso.training.trees.criteria import TIE
 from whyso.training.trees.growing import grow
 from whyso.training.trees.histograms import Settings
 from whyso.training.trees.nodes import TreeArrays, node_totals, node_values, partition, route_rows
-from whyso.training.trees.options import TreeOptions
 
 _REDUCED_ERROR_FOLDS = 3
 _COST_COMPLEXITY_FOLDS = 10
@@ -39,18 +38,23 @@ def by_reduced_error(data: Dataset, binned: BinnedData, settings: Settings, seed
 
 
 def by_cost_complexity(
-    data: Dataset, binned: BinnedData, settings: Settings, options: TreeOptions, seed: int
+    data: Dataset,
+    binned: BinnedData,
+    settings: Settings,
+    complexity: float | None,
+    std_errors: float,
+    seed: int,
 ) -> TreeArrays:
     """Keeps the subtree with the least loss plus a penalty for each leaf (Breiman et al., 1984)."""
     tree, train_losses, _ = _grow_and_test(data, binned, settings, np.zeros(len(data), dtype=bool))
     root_loss = _root_loss(data, binned)
-    if options.complexity is not None:
-        _prune_at(tree, train_losses, (options.complexity + TIE) * root_loss)
+    if complexity is not None:
+        _prune_at(tree, train_losses, (complexity + TIE) * root_loss)
     elif len(tree.nodes) > 1:
         alphas = _COMPLEXITIES * root_loss
         sizes, _ = _best_subtrees(tree.nodes, train_losses, alphas, np.ones(len(train_losses)))
         by_fold = _fold_losses(data, binned, settings, alphas, seed)
-        _prune_at(tree, train_losses, _best_alpha(alphas, sizes, by_fold, options.standard_errors))
+        _prune_at(tree, train_losses, _best_alpha(alphas, sizes, by_fold, std_errors))
     return tree
 
 
@@ -66,8 +70,8 @@ def _fold_losses(data: Dataset, binned: BinnedData, settings: Settings, alphas: 
     return np.array(by_fold)
 
 
-def _best_alpha(alphas: Floats, sizes: Floats, by_fold: Floats, standard_errors: float) -> float:
-    """The alpha of the smallest tree whose loss is within `standard_errors` of the minimum.
+def _best_alpha(alphas: Floats, sizes: Floats, by_fold: Floats, std_errors: float) -> float:
+    """The alpha of the smallest tree whose loss is within `std_errors` of the minimum.
 
     The loss is a noisy step function, so it is smoothed, and averaged over alphas that give the same tree.
     """
@@ -76,7 +80,7 @@ def _best_alpha(alphas: Floats, sizes: Floats, by_fold: Floats, standard_errors:
     _, firsts, trees = np.unique(sizes, return_index=True, return_inverse=True)
     means = np.bincount(trees, smoothed) / np.bincount(trees)
     standard_error = by_fold[:, smoothed.argmin()].std(ddof=1) * np.sqrt(len(by_fold))
-    good_enough = means <= means.min() + standard_errors * standard_error + TIE * alphas[0]
+    good_enough = means <= means.min() + std_errors * standard_error + TIE * alphas[0]
     return float(alphas[firsts[good_enough.argmax()]])
 
 

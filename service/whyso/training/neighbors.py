@@ -83,12 +83,10 @@ def class_shares(model: Neighbors, discretizer: Discretizer) -> Floats:
     return shares
 
 
-def leave_one_out(
-    model: Neighbors, depth: int, max_rows: int, seed: int
-) -> Iterator[tuple[Ints, Candidates]]:
-    """Blocks of the model's own examples, at most `max_rows` of them at random, with their neighbours."""
+def leave_one_out(model: Neighbors, depth: int, limit: int, seed: int) -> Iterator[tuple[Ints, Candidates]]:
+    """Blocks of the model's own examples, at most `limit` of them at random, with their neighbours."""
     examples = model.examples
-    chosen = np.sort(np.random.default_rng(seed).permutation(len(examples))[:max_rows])
+    chosen = np.sort(np.random.default_rng(seed).permutation(len(examples))[:limit])
     blocks = list(model.blocks(len(chosen)))
     for block in tracked(blocks, "Leaving each row out", len(blocks)):
         rows = model.rows[examples.first_rows[chosen[block]]]

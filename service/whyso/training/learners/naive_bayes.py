@@ -52,9 +52,7 @@ def learn(data: Dataset, options: Options, seed: int) -> Bayes:
     for row, factor in zip(edges, factors.values(), strict=True):
         row[: len(factor.edges)] = factor.edges
     likelihoods = np.array([row for factor in factors.values() for row in factor.likelihoods])
-    gaussians = np.array([f.gaussians for f in factors.values() if f.gaussians]).reshape(
-        -1, data.class_count, 2
-    )
+    gaussians = np.reshape([f.gaussians for f in factors.values() if f.gaussians], (-1, data.class_count, 2))
     return Bayes(
         data.schema,
         tuple(factors),

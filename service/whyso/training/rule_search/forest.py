@@ -47,7 +47,7 @@ def grow(sample: Bootstrap, classes: int, tries: int, seed: int) -> RandomTree:
     work = _Buffers(
         np.zeros((BINS, classes)), np.zeros(BINS, dtype=np.int64), np.zeros(BINS), np.zeros(classes)
     )
-    size = _grow(sample, rows, starts, stops, np.arange(len(sample.codes)), tries, seed, tree, work)
+    size = _build(sample, rows, starts, stops, np.arange(len(sample.codes)), tries, seed, tree, work)
     return RandomTree._make(array[:size].copy() for array in tree)
 
 
@@ -76,7 +76,7 @@ def paths(tree: RandomTree, nodes: Ints, features: int) -> Ints:
 
 
 @compiled
-def _grow(
+def _build(
     sample: Bootstrap,
     rows: Ints,
     starts: Ints,

@@ -13,7 +13,7 @@ _EXTRA_CATEGORY = 0.2
 
 def lengths(data: SoftData, boxes: Ints) -> Floats:
     totals = np.zeros(len(boxes))
-    _add_lengths(data, boxes, totals)
+    _sum_lengths(data, boxes, totals)
     return totals
 
 
@@ -23,18 +23,18 @@ def refine(
     """The best box near this one for a new rule at `position`, and its gain minus the penalty."""
     box, sets = box.copy(), np.empty((3, data.below.shape[2]), dtype=np.int64)
     gains, tested = np.empty((len(box), BINS)), np.empty_like(box)
-    return _refine(data, current, box, label, position, penalty, gains, sets, tested), box
+    return _refine_box(data, current, box, label, position, penalty, gains, sets, tested), box
 
 
 @compiled
-def _add_lengths(data: SoftData, boxes: Ints, totals: Floats) -> None:
+def _sum_lengths(data: SoftData, boxes: Ints, totals: Floats) -> None:
     for rule in range(len(boxes)):
         for feature in range(boxes.shape[1]):
             totals[rule] += _length(boxes[rule, feature], data.widths[feature], data.numeric[feature])
 
 
 @compiled
-def _refine(
+def _refine_box(
     data: SoftData,
     current: Assignment,
     box: Ints,

@@ -80,7 +80,7 @@ def class_totals(chosen: Mask, labels: Ints, weights: Floats, class_count: int) 
 
 
 @compiled
-def scan(
+def sweep(
     codes: NDArray[Any],
     sizes: Ints,
     numeric: Mask,

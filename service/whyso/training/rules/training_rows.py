@@ -11,7 +11,7 @@ from whyso.models.conditions import Condition, all_hold
 from whyso.schema.numbers import short_threshold
 from whyso.schema.types import Floats, Ints, Mask
 from whyso.tables.datasets.dataset import Dataset
-from whyso.training.rules.scan import ABOVE, AT_MOST, EQUAL, MISSING, UNEQUAL, Criterion, class_totals, scan
+from whyso.training.rules.scan import ABOVE, AT_MOST, EQUAL, MISSING, UNEQUAL, Criterion, class_totals, sweep
 
 Body: TypeAlias = tuple[Condition, ...]
 
@@ -85,7 +85,7 @@ class TrainingRows:
         labels, weights = self.data.labels.take(chosen), self.data.weights.take(chosen)
         labels = (labels if label is None else labels != label).astype(np.uint16)
         scores, tests = np.full((len(sizes), 4), -np.inf), np.zeros((len(sizes), 4, 2), dtype=np.int64)
-        scan(codes, sizes, numeric, chosen.view(np.uint64), labels, weights, base, criterion, scores, tests)
+        sweep(codes, sizes, numeric, chosen.view(np.uint64), labels, weights, base, criterion, scores, tests)
         best = (divmod(i, 4) for i in np.argsort(-scores.ravel(), kind="stable")[:count].tolist())
         return [(scores.item(at), self._condition(*at, *tests[at])) for at in best if scores[at] > -np.inf]
 

@@ -26,7 +26,7 @@ for name in [name for name in os.environ if name.startswith("WHYSO_")]:
 # named for its sources, since Numba would not notice an edit to a helper in another file.
 ROOT = Path(__file__).parents[1]
 sources = [file.read_bytes() for file in sorted(ROOT.glob("service/whyso/training/**/*.py"))]
-digest = hashlib.sha256(b"".join(source for source in sources if b"training.compiled" in source)).hexdigest()
+digest = hashlib.sha256(b"".join(source for source in sources if b"compiled" in source)).hexdigest()
 os.environ |= {"NUMBA_BOUNDSCHECK": "1", "NUMBA_CACHE_DIR": str(ROOT / ".numba_cache" / digest[:16])}
 
 

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.extending import register_jitable
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
@@ -14,11 +15,9 @@ def compiled(function: _Function) -> _Function:
 
 def helper(function: _Function) -> _Function:
     """For functions that only compiled code calls: leaving out the Python wrapper shortens compilation."""
-    options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-    return cast(_Function, numba.njit(error_model="numpy", **options)(function))
+    return cast(_Function, register_jitable(error_model="numpy")(function))
 
 
-def no_alloc(function: _Function) -> _Function:
-    """A `helper` that makes no array or list, and so need not count references to those it is lent."""
-    options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
-    return cast(_Function, numba.njit(error_model="numpy", **options)(function))
+def inlined(function: _Function) -> _Function:
+    """A `helper` on the hot path. Inlining lets Numba drop the reference counting of its arrays."""
+    return cast(_Function, register_jitable(error_model="numpy", forceinline=True)(function))

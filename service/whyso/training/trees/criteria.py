@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from whyso.schema.types import Floats
-from whyso.training.compiled import no_alloc
+from whyso.training.compiled import inlined
 
 GAIN, GAIN_RATIO, GINI, TWOING, SQUARED_ERROR = range(5)
 
@@ -16,7 +16,7 @@ _WHOLE_COUNTS = 1024
 _X_LOG_X = np.arange(_WHOLE_COUNTS) * np.log2(np.maximum(np.arange(_WHOLE_COUNTS), 1))
 
 
-@no_alloc
+@inlined
 def x_log_x(weight: float) -> float:
     if weight <= 0:
         return 0.0
@@ -25,7 +25,7 @@ def x_log_x(weight: float) -> float:
     return weight * math.log2(weight)
 
 
-@no_alloc
+@inlined
 def purity(criterion: int, totals: Floats) -> float:
     """Impurity times weight, negated, and without a term that no split changes.
 
@@ -38,7 +38,7 @@ def purity(criterion: int, totals: Floats) -> float:
     return total - x_log_x(weight) if entropic else total / weight
 
 
-@no_alloc
+@inlined
 def impurity(criterion: int, totals: Floats) -> float:
     """Per unit of weight, in the units of the criterion's gains. A numeric target has been standardised."""
     if criterion == SQUARED_ERROR:
@@ -50,7 +50,7 @@ def impurity(criterion: int, totals: Floats) -> float:
     return (1 - mean_purity) / (2 if criterion == TWOING else 1)
 
 
-@no_alloc
+@inlined
 def binary_gain(criterion: int, left: Floats, both: Floats, purity_of_both: float) -> float:
     left_weight: float = left[-1]
     right_weight: float = both[-1] - left_weight
@@ -67,13 +67,13 @@ def binary_gain(criterion: int, left: Floats, both: Floats, purity_of_both: floa
     return total * left_weight * right_weight / (left_weight + right_weight)
 
 
-@no_alloc
+@inlined
 def split_information(left_weight: float, known_weight: float, node_weight: float) -> float:
     sizes = x_log_x(left_weight) + x_log_x(known_weight - left_weight) + x_log_x(node_weight - known_weight)
     return (x_log_x(node_weight) - sizes) / node_weight
 
 
-@no_alloc
+@inlined
 def score(criterion: int, gain: float, information: float) -> float:
     """What splits are ranked by."""
     return gain / information if criterion == GAIN_RATIO else gain

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from whyso.schema.types import Floats
-from whyso.training.compiled import compiled, no_alloc
+from whyso.training.compiled import compiled, inlined
 from whyso.training.trees.binned_data import BinnedData, Codes, Indices
 from whyso.training.trees.criteria import GAIN_RATIO, SQUARED_ERROR, TIE, score
 from whyso.training.trees.histograms import Scratch, Settings, fill_histogram, scratch_for
@@ -77,7 +77,7 @@ def _grow_within(
     return node_count
 
 
-@no_alloc
+@inlined
 def _gather(binned: BinnedData, scratch: Scratch, rows: Indices, weights: Floats, totals: Floats) -> None:
     """Totals a node's rows, and lays out their targets for the splitters."""
     node_weight = 0.0
@@ -91,7 +91,7 @@ def _gather(binned: BinnedData, scratch: Scratch, rows: Indices, weights: Floats
         scratch.totals[k] = totals[k]
 
 
-@no_alloc
+@inlined
 def _error_rate(totals: Floats) -> float:
     majority = 0.0
     for k in range(len(totals) - 1):
@@ -100,7 +100,7 @@ def _error_rate(totals: Floats) -> float:
     return 1 - majority / node_weight
 
 
-@no_alloc
+@inlined
 def _standardise(binned: BinnedData, scratch: Scratch, rows: Indices, weights: Floats) -> bool:
     """Rescales a numeric target so that a gain is a share of the node's squared error, if it has any."""
     # Shifted by one of them, equal targets have exactly zero variance despite rounding.
@@ -119,7 +119,7 @@ def _standardise(binned: BinnedData, scratch: Scratch, rows: Indices, weights: F
     return True
 
 
-@no_alloc
+@inlined
 def _choose(settings: Settings, candidates: NDArray[Any]) -> int:
     """The best feature. Ties go to the widest gap around the threshold, and then to the first."""
     by_ratio, min_gain = settings.criterion == GAIN_RATIO, settings.min_gain - TIE
@@ -140,7 +140,7 @@ def _choose(settings: Settings, candidates: NDArray[Any]) -> int:
     return best
 
 
-@no_alloc
+@inlined
 def _write_test(split: Any, routes: Codes, binned: BinnedData, scratch: Scratch) -> None:
     found = scratch.candidates[split.feature]
     split.child_count = found.branches

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from whyso.schema.types import Floats, Ints
-from whyso.training.compiled import no_alloc
+from whyso.training.compiled import inlined
 from whyso.training.trees.binned_data import NO_BINS, BinnedData, Codes, Indices
 from whyso.training.trees.criteria import TIE, binary_gain, purity
 from whyso.training.trees.sorting import DIGITS, INDEX_MASK
@@ -75,7 +75,7 @@ def scratch_for(binned: BinnedData) -> Scratch:
     )
 
 
-@no_alloc
+@inlined
 def fill_histogram(binned: BinnedData, scratch: Scratch, rows: Indices, weights: Floats) -> None:
     histogram, last = scratch.histogram, binned.class_count
     for filled in range(len(histogram)):
@@ -91,7 +91,7 @@ def fill_histogram(binned: BinnedData, scratch: Scratch, rows: Indices, weights:
             totals[-1] += weight
 
 
-@no_alloc
+@inlined
 def list_present(scratch: Scratch, histogram: Floats) -> int:
     """Lists the values that have rows, sums the known totals, and returns the number of those values."""
     known, count = scratch.known, 0
@@ -106,7 +106,7 @@ def list_present(scratch: Scratch, histogram: Floats) -> int:
     return count
 
 
-@no_alloc
+@inlined
 def best_cut(criterion: int, min_leaf: float, scratch: Scratch, histogram: Floats, count: int) -> Cut:
     """Tries each cut between the first `count` entries that leaves `min_leaf` on both sides."""
     known, left = scratch.known, scratch.left

@@ -12,7 +12,7 @@ from whyso.execution.progress import tracked
 from whyso.schema.target import Target
 from whyso.schema.types import Floats, Mask
 from whyso.tables.datasets.dataset import Dataset
-from whyso.training.compiled import compiled, helper, no_alloc
+from whyso.training.compiled import compiled, helper, inlined
 from whyso.training.trees.binned_data import BinnedData, Indices
 from whyso.training.trees.criteria import TIE
 from whyso.training.trees.growing import grow
@@ -230,7 +230,7 @@ def _prune(
             errors[node] = as_tree
 
 
-@no_alloc
+@inlined
 def _recount(binned: BinnedData, tree: TreeArrays, node: int, rows: Indices, weights: Floats) -> None:
     """Raising a branch brings it more rows, so totals are recomputed: a split's from its children."""
     split, totals = tree.nodes[node], tree.totals[node]
@@ -262,7 +262,7 @@ def _errors_with_extra_rows(model: _ErrorModel, tree: TreeArrays, top: int, extr
     return errors
 
 
-@no_alloc
+@inlined
 def _estimate_errors(model: _ErrorModel, totals: Floats) -> float:
     """The upper confidence limit of a leaf's errors."""
     weight = right = best = 0.0

@@ -1,7 +1,7 @@
 """Radix sort of indices by small integer keys. An entry is `key << KEY_SHIFT | index`."""
 
 from whyso.schema.types import Ints
-from whyso.training.compiled import no_alloc
+from whyso.training.compiled import inlined
 
 KEY_SHIFT = 32
 INDEX_MASK = (1 << KEY_SHIFT) - 1
@@ -11,7 +11,7 @@ DIGITS = 1 << _DIGIT_BITS
 _MAX_INSERTION_SORT = 40
 
 
-@no_alloc
+@inlined
 def sort_entries(entries: Ints, count: int, largest_key: int, spare: Ints, starts: Ints) -> None:
     if count <= _MAX_INSERTION_SORT:
         for end in range(1, count):

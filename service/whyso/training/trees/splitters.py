@@ -3,7 +3,7 @@
 import math
 
 from whyso.schema.types import Floats
-from whyso.training.compiled import no_alloc
+from whyso.training.compiled import inlined
 from whyso.training.trees.binned_data import NO_BINS, BinnedData, Codes, Indices
 from whyso.training.trees.criteria import (
     GAIN,
@@ -26,7 +26,7 @@ _FEW_CATEGORIES = 10
 _LARGEST_KEY = 2**30
 
 
-@no_alloc
+@inlined
 def search_thresholds(
     binned: BinnedData, settings: Settings, scratch: Scratch, feature: int, rows: Indices, weights: Floats
 ) -> None:
@@ -54,7 +54,7 @@ def search_thresholds(
         found.gap = (found.above - found.below) / levels
 
 
-@no_alloc
+@inlined
 def _sort_rows(scratch: Scratch, codes: Codes, levels: int, rows: Indices, weights: Floats) -> int:
     """Sorts the rows that have a value into `entries`; sets the known totals; and returns their number."""
     known, count = scratch.known, 0
@@ -72,7 +72,7 @@ def _sort_rows(scratch: Scratch, codes: Codes, levels: int, rows: Indices, weigh
     return count
 
 
-@no_alloc
+@inlined
 def _best_cut_of_rows(criterion: int, min_leaf: float, scratch: Scratch, weights: Floats, count: int) -> Cut:
     entries, known, left = scratch.entries, scratch.known, scratch.left
     for k in range(len(left)):
@@ -92,7 +92,7 @@ def _best_cut_of_rows(criterion: int, min_leaf: float, scratch: Scratch, weights
     return Cut(best_gain, best_end, best_weight, tried)
 
 
-@no_alloc
+@inlined
 def search_categories(binned: BinnedData, settings: Settings, scratch: Scratch, feature: int) -> None:
     """Categories with no rows here join the heavier subset, or share a branch that predicts as its parent."""
     bins = slice(binned.first_bin[feature], binned.first_bin[feature] + binned.levels[feature])
@@ -126,7 +126,7 @@ def search_categories(binned: BinnedData, settings: Settings, scratch: Scratch, 
             routes[scratch.present[branch]] = branch
 
 
-@no_alloc
+@inlined
 def _by_value(settings: Settings, scratch: Scratch, histogram: Floats, count: int) -> tuple[float, float]:
     """The gain and split information of a branch per value. As in C4.5, only two need reach `min_leaf`."""
     node_weight, known = scratch.totals[-1], scratch.known
@@ -139,7 +139,7 @@ def _by_value(settings: Settings, scratch: Scratch, histogram: Floats, count: in
     return gain / node_weight if large >= 2 else -math.inf, (x_log_x(node_weight) - sizes) / node_weight
 
 
-@no_alloc
+@inlined
 def _best_subset(settings: Settings, scratch: Scratch, histogram: Floats, routes: Codes, count: int) -> float:
     """With two classes or a numeric target, the best subset is a prefix of the categories sorted by their
     means (Breiman et al., 1984). With more classes, all subsets are tried, or else each class's order."""
@@ -163,7 +163,7 @@ def _best_subset(settings: Settings, scratch: Scratch, histogram: Floats, routes
     return best_gain
 
 
-@no_alloc
+@inlined
 def _best_of_all_subsets(
     settings: Settings, scratch: Scratch, histogram: Floats, routes: Codes, count: int
 ) -> float:
@@ -190,7 +190,7 @@ def _best_of_all_subsets(
     return best_gain
 
 
-@no_alloc
+@inlined
 def _sort_by_mean(scratch: Scratch, histogram: Floats, count: int, k: int) -> None:
     present, widest = scratch.present, TIE
     for i in range(count):
@@ -201,7 +201,7 @@ def _sort_by_mean(scratch: Scratch, histogram: Floats, count: int, k: int) -> No
     sort_entries(scratch.entries, count, _LARGEST_KEY, scratch.spare, scratch.digit_starts)
 
 
-@no_alloc
+@inlined
 def _assign_sides(scratch: Scratch, histogram: Floats, routes: Codes) -> float:
     """Puts the first category first and the absent ones on the heavier side. Returns the second's weight."""
     first_side, second_weight = routes[scratch.present[0]], 0.0

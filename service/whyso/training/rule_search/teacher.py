@@ -58,9 +58,8 @@ def _fit_forest(
     """The trees, and out-of-bag probabilities for each row of `codes`, which starts with the data's."""
     trees, votes = [], np.zeros((codes.shape[1], data.class_count))
     for _ in range(_TREES):
-        draws = np.bincount(
-            rng.integers(len(data), size=min(len(data), _ROWS_PER_TREE)), minlength=len(votes)
-        )
+        drawn = rng.integers(len(data), size=min(len(data), _ROWS_PER_TREE))
+        draws = np.bincount(drawn, minlength=len(votes))
         weights = draws[: len(data)] * data.weights
         sample = forest.Bootstrap(binning.codes, binning.numeric, data.labels, weights)
         tries = round(len(codes) ** rng.uniform(0.5, 1))

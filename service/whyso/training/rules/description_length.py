@@ -76,9 +76,8 @@ def shortest_subset(mdl: DescriptionLength, rules: Sequence[CandidateRule]) -> l
     if not rules:
         return []
     climber = _HillClimber(mdl, rules)
-    _, chosen = min(
-        (climber.run(np.full(len(rules), start)) for start in (False, True)), key=lambda end: end[0]
-    )
+    optima = (climber.run(np.full(len(rules), start)) for start in (False, True))
+    _, chosen = min(optima, key=lambda optimum: optimum[0])
     return [rule for rule, kept in zip(rules, chosen, strict=True) if kept]
 
 

@@ -11,8 +11,7 @@ from whyso.models.conditions import Condition
 from whyso.models.rules.model import RuleList
 from whyso.models.rules.rule import DEFAULT_ID, Rule
 from whyso.models.tree.model import LEAF, Tree
-from whyso.schema.features import Feature, Profile, Schema
-from whyso.schema.target import Target
+from whyso.schema import Feature, Profile, Schema, Target
 from whyso.store.card import Card
 
 VALUES = {

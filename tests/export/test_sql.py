@@ -9,7 +9,7 @@ from tests.support.exportable import assert_same_answers, edge_records, every_mo
 from whyso.errors import InvalidInput, TooLarge
 from whyso.export.sql import sql_export
 from whyso.rulelang.compiler import compile_rules
-from whyso.schema.features import Feature
+from whyso.schema import Feature
 
 ENGINES = {"sqlite": sqlite3.connect, "duckdb": duckdb.connect}
 every_engine = pytest.mark.parametrize("engine", ENGINES)

@@ -9,8 +9,7 @@ from tests.support.served import total
 from tests.support.toy_holder import income_per_year
 from whyso import WhysoError, load
 from whyso.api import Settings, create_app
-from whyso.inference.options import DecisionOptions
-from whyso.inference.pipeline import Pipeline
+from whyso.inference import DecisionOptions, Pipeline
 from whyso.inference.predictor import Predictor
 from whyso.store.card import Card
 

@@ -1,8 +1,7 @@
 import pytest
 
 from tests.support.served import rules_file, stocked
-from whyso.inference.options import DecisionOptions
-from whyso.inference.pipeline import DecisionRequest, Pipeline
+from whyso.inference import DecisionOptions, DecisionRequest, Pipeline
 from whyso.monitoring.decision_log import DecisionLog
 from whyso.store.repository.location import open_directory
 from whyso.store.repository.reference import Reference

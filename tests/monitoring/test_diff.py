@@ -6,7 +6,7 @@ import pytest
 from tests.support.exportable import answers, edge_records, loan_schema, random_tree
 from tests.support.served import EVADER
 from tests.support.tables import TEXTBOOK, records_of, textbook
-from whyso.schema.target import Target
+from whyso.schema import Target
 from whyso.store.card import Card
 from whyso.store.format.model_file import to_bytes
 

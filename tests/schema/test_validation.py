@@ -6,10 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from whyso.errors import InvalidRecords
-from whyso.schema.encoder import Encoder
-from whyso.schema.features import Feature, Profile, Schema
+from whyso.schema import Encoder, Feature, Profile, Schema, Target
 from whyso.schema.numbers import short_threshold
-from whyso.schema.target import Target
 
 SCHEMA = Schema(
     (

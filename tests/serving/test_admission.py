@@ -3,8 +3,7 @@ import pytest
 from tests.contract.cases import fitted
 from tests.support.tables import loans, records_of
 from whyso.errors import Unavailable
-from whyso.inference.options import DecisionOptions
-from whyso.inference.pipeline import Pipeline
+from whyso.inference import DecisionOptions, Pipeline
 from whyso.serving import admission
 
 

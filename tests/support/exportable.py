@@ -13,8 +13,7 @@ from tests.support.tables import TEXTBOOK, dataset, loans
 from whyso.inference.predictor import Predictor
 from whyso.models.tree.model import LEAF, Tree
 from whyso.rulelang.compiler import compile_rules
-from whyso.schema.features import Feature, Schema
-from whyso.schema.target import Target
+from whyso.schema import Feature, Schema, Target
 from whyso.store.card import Card
 from whyso.training.rules.statistics import measured
 

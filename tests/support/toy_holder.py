@@ -8,7 +8,7 @@ import numpy as np
 from tests.support.tables import fit_model, loans
 from whyso.models.base import Derivation, Model
 from whyso.models.kind import Kind, Storage
-from whyso.schema.features import Schema
+from whyso.schema import Schema
 
 
 @dataclass(frozen=True, eq=False)

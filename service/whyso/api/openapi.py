@@ -11,7 +11,7 @@ from flask import Flask, current_app, render_template
 from whyso.api.http.calls import JSON, Call, Reply, json_reply
 from whyso.api.http.routing import Content, Operation, Routes, operations_of
 from whyso.api.v1.replies import Error
-from whyso.schema.types import Json
+from whyso.schema import Json
 
 _VARIABLE = re.compile(r"<(?:(\w+):)?(\w+)>")
 _COMPONENT = "#/components/schemas/{name}"

@@ -10,7 +10,7 @@ from click.core import ParameterSource
 
 from whyso.api.settings import Settings, read_tokens
 from whyso.errors import Conflict, InvalidInput, Unavailable, WhysoError, shown
-from whyso.schema.types import Json
+from whyso.schema import Json
 from whyso.store.repository.reference import checked_alias
 
 _TIMEOUT_SECONDS = 300

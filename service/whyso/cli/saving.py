@@ -13,7 +13,7 @@ from whyso.cli.models import default_location, models_option
 from whyso.cli.summary import summary_json, summary_text
 from whyso.errors import Conflict
 from whyso.models.base import Model
-from whyso.schema.types import Json
+from whyso.schema import Json
 from whyso.store.card import Card
 from whyso.store.format.model_file import to_bytes
 from whyso.store.repository.location import open_directory

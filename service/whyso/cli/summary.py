@@ -9,10 +9,7 @@ from whyso.models.rules.model import RuleList
 from whyso.models.rules.rule import Rule
 from whyso.rulelang.analysis import analyse, findings_text
 from whyso.rulelang.printer import commented
-from whyso.schema.features import Feature, Schema
-from whyso.schema.numbers import number_text
-from whyso.schema.target import Target
-from whyso.schema.types import Json
+from whyso.schema import Feature, Json, Schema, Target, number_text
 from whyso.store.repository.stored_model import StoredModel
 from whyso.text import aligned, counted, quoted
 

@@ -10,7 +10,7 @@ from whyso.tables.read_options import ReadOptions
 from whyso.text import aligned, counted, quoted
 
 if TYPE_CHECKING:
-    from whyso.schema.features import Feature
+    from whyso.schema import Feature
     from whyso.tables.datasets.dataset import Dataset
     from whyso.tables.datasets.labelled import LabelledTable
 

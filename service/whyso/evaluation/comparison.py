@@ -12,7 +12,7 @@ from whyso.evaluation.cross_validation import FoldResult, Trainer, out_of_fold_s
 from whyso.evaluation.folds import held_out
 from whyso.execution.parallel import run_all
 from whyso.execution.progress import tracked, watched_by
-from whyso.schema.types import Mask
+from whyso.schema import Mask
 from whyso.tables.datasets.dataset import Dataset
 
 # Samples grow by this factor, from the smallest up.

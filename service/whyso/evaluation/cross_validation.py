@@ -14,8 +14,7 @@ from whyso.evaluation.folds import held_out
 from whyso.evaluation.scores import class_scores, number_scores
 from whyso.execution.parallel import run_all
 from whyso.models.base import Model
-from whyso.schema.batch import Batch
-from whyso.schema.types import Floats, Mask
+from whyso.schema import Batch, Floats, Mask
 from whyso.store.card import Scores
 from whyso.tables.datasets.dataset import Dataset
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from whyso.schema.types import Ints, Mask
+from whyso.schema import Ints, Mask
 from whyso.tables.datasets.dataset import Dataset
 
 

@@ -8,11 +8,9 @@ from numpy.typing import NDArray
 from whyso.errors import InvalidInput, listed, shown
 from whyso.evaluation.scores import class_scores, number_scores
 from whyso.execution.progress import tracked
-from whyso.inference.options import DecisionOptions
-from whyso.inference.pipeline import Pipeline
+from whyso.inference import DecisionOptions, Pipeline
 from whyso.models.base import Model
-from whyso.schema.types import Floats, Unseen
-from whyso.schema.vocabulary import Vocabulary
+from whyso.schema import Floats, Unseen, Vocabulary
 from whyso.store.card import Scores
 from whyso.tables.bulk.binding import open_for
 from whyso.tables.columns.categories import encode_categories

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from sklearn.metrics import roc_auc_score
 
-from whyso.schema.types import Floats, Ints
+from whyso.schema import Floats, Ints
 from whyso.store.card import ClassScores, Scores
 
 # Keeps the log loss finite where a model ruled the true class out.

@@ -14,8 +14,7 @@ from whyso.models.base import PYTHON_STEP, Model
 from whyso.models.rules.model import RuleList
 from whyso.models.tree.model import Tree
 from whyso.rulelang.regions import Budget, OutOfBudget, written
-from whyso.schema.batch import Batch
-from whyso.schema.types import Json
+from whyso.schema import Batch, Json
 
 
 def search_work(model: Model, batch: Batch) -> float:

@@ -16,9 +16,8 @@ from whyso.export.pmml_syntax import apply, constant, element, indicator, predic
 from whyso.models.conditions import Condition
 from whyso.models.rules.model import RuleList
 from whyso.models.tree.model import Tree
-from whyso.schema.features import Feature
+from whyso.schema import Feature, Floats
 from whyso.schema.target import TIE_TOLERANCE
-from whyso.schema.types import Floats
 
 _NOT_XML = "[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]"
 _DEEPEST_TREE = 200

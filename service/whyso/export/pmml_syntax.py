@@ -8,8 +8,7 @@ from collections.abc import Iterable, Sequence
 from xml.etree.ElementTree import Element
 
 from whyso.models.conditions import EXCLUSIONS, NULL_OPERATORS, Condition
-from whyso.schema.features import Feature, Schema
-from whyso.schema.numbers import number_text
+from whyso.schema import Feature, Schema, number_text
 
 _OPERATORS = {
     "=": "equal",

@@ -6,8 +6,7 @@ from whyso.models.rules.model import RuleList
 from whyso.models.rules.rule import DEFAULT_ID, Rule
 from whyso.models.tree.model import Tree
 from whyso.rulelang.printer import commented, rules_text
-from whyso.schema.numbers import number_text
-from whyso.schema.target import Target
+from whyso.schema import Target, number_text
 
 
 def rules_export(model: Tree | RuleList) -> str:

@@ -11,7 +11,8 @@ from whyso.export.sql_syntax import case, chain, column, double, holds, identifi
 from whyso.models.conditions import Condition
 from whyso.models.rules.model import RuleList
 from whyso.models.tree.model import Tree
-from whyso.schema.target import TIE_TOLERANCE, Target
+from whyso.schema import Target
+from whyso.schema.target import TIE_TOLERANCE
 
 # New columns by name. Each stage can read the columns of those before it.
 _Stage: TypeAlias = dict[str, str]

@@ -5,8 +5,7 @@ from collections.abc import Iterable, Sequence
 from whyso.errors import InvalidInput
 from whyso.export.outputs import refuse_characters
 from whyso.models.conditions import EXCLUSIONS, Condition
-from whyso.schema.features import Feature, Schema
-from whyso.schema.numbers import number_text
+from whyso.schema import Feature, Schema, number_text
 
 # Engines limit the depth of an expression, and each operator in a chain adds a level.
 _LONGEST_CHAIN = 40

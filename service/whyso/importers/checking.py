@@ -8,8 +8,7 @@ from whyso.importers.original import Original
 from whyso.models.additive.model import softmax
 from whyso.models.base import Model
 from whyso.models.linear.model import Linear
-from whyso.schema.batch import Batch
-from whyso.schema.types import Floats, Mask
+from whyso.schema import Batch, Floats, Mask
 
 _SHUFFLED_ROWS = 2000
 _NULL_SHARE = 0.1

@@ -5,7 +5,7 @@ from scipy import sparse
 
 from whyso.importers.original import Original
 from whyso.models.linear.model import Linear
-from whyso.schema.types import Floats, Ints
+from whyso.schema import Floats, Ints
 
 # Large enough that any offset rounds away, and a power of two so that division is exact.
 _STEP = 2.0**100

@@ -10,10 +10,7 @@ from scipy import sparse
 
 from whyso.errors import InvalidInput, shown
 from whyso.importers.lineage import Columns, Derived, steps_of, trace, unsupported
-from whyso.schema.features import Feature, Schema
-from whyso.schema.target import Target
-from whyso.schema.types import Floats, Ints
-from whyso.schema.vocabulary import spellings
+from whyso.schema import Feature, Floats, Ints, Schema, Target, spellings
 from whyso.tables.limits import check_categories, check_classes, check_columns
 
 _BLOCK_CELLS = 2**21

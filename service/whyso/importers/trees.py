@@ -12,8 +12,7 @@ from whyso.models.conditions import Condition, among, merged
 from whyso.models.rules.model import RuleList
 from whyso.models.rules.rule import DEFAULT_ID, Rule
 from whyso.models.tree.model import LEAF, Tree
-from whyso.schema.features import Schema
-from whyso.schema.types import Floats, Ints, Mask
+from whyso.schema import Floats, Ints, Mask, Schema
 
 # Just enough to win a tie, and far below anything that is shown.
 _TIE_MARGIN = 1e-11

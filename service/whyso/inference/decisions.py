@@ -9,8 +9,7 @@ from whyso.explain.sufficient_reasons import sufficient_reason
 from whyso.inference.options import CounterfactualOptions, DecisionOptions
 from whyso.models.base import Answers, Model
 from whyso.rulelang.regions import OutOfBudget
-from whyso.schema.batch import Batch, warning
-from whyso.schema.types import Json
+from whyso.schema import Batch, Json, warning
 
 
 @dataclass(slots=True)

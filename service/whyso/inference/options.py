@@ -7,9 +7,7 @@ from whyso.errors import InvalidInput, listed, shown, suggestion
 from whyso.explain.search.exact import has_prover
 from whyso.models.base import Model
 from whyso.models.rules.model import RuleList
-from whyso.schema.features import Schema
-from whyso.schema.types import Json, Unseen
-from whyso.schema.vocabulary import Vocabulary, spellings
+from whyso.schema import Json, Schema, Unseen, Vocabulary, spellings
 
 
 class CounterfactualOptions(NamedTuple):

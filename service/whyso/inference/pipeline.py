@@ -8,8 +8,8 @@ from whyso.explain.counterfactuals import search_work
 from whyso.inference.decisions import Decisions
 from whyso.inference.options import DecisionOptions
 from whyso.models.base import Model
-from whyso.schema.batch import Batch
-from whyso.schema.encoder import MAX_DETAILS, Column
+from whyso.schema import Batch, Column
+from whyso.schema.encoder import MAX_DETAILS
 from whyso.store.repository.stored_model import StoredModel
 
 # A list of records, or a column per input.

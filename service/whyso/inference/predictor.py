@@ -11,7 +11,7 @@ from whyso.explain.descriptions import model_text
 from whyso.inference.options import DecisionOptions
 from whyso.inference.pipeline import Pipeline
 from whyso.models.base import Model
-from whyso.schema.types import Json, Unseen
+from whyso.schema import Json, Unseen
 from whyso.store.atomic import atomic_file
 from whyso.store.card import Card
 from whyso.store.format.model_file import from_bytes, to_bytes

@@ -7,8 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from whyso.errors import InvalidModel
-from whyso.schema.features import Feature
-from whyso.schema.types import Floats, Mask
+from whyso.schema import Feature, Floats, Mask
 
 
 def require(holds: object, problem: str) -> None:

@@ -10,10 +10,7 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from whyso.schema.batch import Batch, warning
-from whyso.schema.encoder import Encoder
-from whyso.schema.features import Schema
-from whyso.schema.types import Floats, Ints, Json, Mask
+from whyso.schema import Batch, Encoder, Floats, Ints, Json, Mask, Schema, warning
 
 # Below this many rows, plain Python beats the fixed cost of NumPy calls.
 SMALL_BATCH = 24

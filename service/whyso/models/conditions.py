@@ -10,10 +10,7 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 
 from whyso.models.audit import require
-from whyso.schema.batch import Batch
-from whyso.schema.features import Feature, Schema
-from whyso.schema.numbers import number_text
-from whyso.schema.types import Floats, Json, Mask
+from whyso.schema import Batch, Feature, Floats, Json, Mask, Schema, number_text
 from whyso.text import quoted
 
 Operator: TypeAlias = Literal["=", "!=", "<", "<=", ">", ">=", "in", "not in", "is missing", "is not missing"]

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from whyso.schema.features import Feature
+from whyso.schema import Feature
 from whyso.text import aligned, quoted
 
 MISSING = "(missing)"

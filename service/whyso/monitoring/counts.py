@@ -6,10 +6,9 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from whyso.inference.decisions import Decisions
-from whyso.inference.pipeline import DecisionRequest
+from whyso.inference import DecisionRequest, Decisions
 from whyso.models.base import Answers
-from whyso.schema.batch import Batch
+from whyso.schema import Batch
 from whyso.store.repository.stored_model import StoredModel
 
 Counted: TypeAlias = Literal["class", "rule", "missing", "unseen"]

@@ -14,9 +14,8 @@ from typing import Any
 import orjson
 
 from whyso.errors import InvalidInput, Unavailable
-from whyso.inference.decisions import Decisions
-from whyso.inference.pipeline import DecisionRequest
-from whyso.schema.types import Json
+from whyso.inference import DecisionRequest, Decisions
+from whyso.schema import Json
 
 FORMAT = 1
 LOG_SUFFIX = ".jsonl"

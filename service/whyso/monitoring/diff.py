@@ -6,12 +6,10 @@ from functools import cache
 from typing import NamedTuple
 
 from whyso.errors import InvalidInput
-from whyso.inference.decisions import Decisions
+from whyso.inference import Decisions
 from whyso.models.base import Answers
 from whyso.monitoring.drift import Drift
-from whyso.schema.encoder import Column
-from whyso.schema.features import Feature
-from whyso.schema.types import Json
+from whyso.schema import Column, Feature, Json
 from whyso.store.repository.promotion import breaks
 from whyso.store.repository.stored_model import StoredModel
 

@@ -6,9 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from whyso.schema.encoder import Coded, Column
-from whyso.schema.features import Feature, Profile, Schema
-from whyso.schema.types import Floats, Ints
+from whyso.schema import Coded, Column, Feature, Floats, Ints, Profile, Schema
 
 # The usual stand-in for an empty bin, whose logarithm would be infinite.
 _MIN_SHARE = 1e-4

@@ -10,7 +10,7 @@ import msgspec
 
 from whyso.errors import InvalidInput, NotFound
 from whyso.monitoring.decision_log import FORMAT, LOG_SUFFIX
-from whyso.schema.types import Json, Unseen
+from whyso.schema import Json, Unseen
 
 _CHUNK = 2_000
 

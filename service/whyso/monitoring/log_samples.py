@@ -4,14 +4,10 @@ import sys
 from collections.abc import Iterator, Sequence
 
 from whyso.errors import InvalidRecords, NotFound, listed
-from whyso.inference.options import DecisionOptions
-from whyso.inference.pipeline import Pipeline
+from whyso.inference import DecisionOptions, Pipeline
 from whyso.monitoring.diff import Sample
 from whyso.monitoring.log_reader import LoggedDecision, LogReader, in_chunks
-from whyso.schema.batch import Batch
-from whyso.schema.encoder import Column
-from whyso.schema.features import Feature
-from whyso.schema.types import Json, Unseen
+from whyso.schema import Batch, Column, Feature, Json, Unseen
 from whyso.store.repository.stored_model import StoredModel
 
 

@@ -8,12 +8,11 @@ from typing import NamedTuple
 import msgspec
 
 from whyso.errors import InvalidInput, WhysoError
-from whyso.inference.options import DecisionOptions
-from whyso.inference.pipeline import Pipeline
+from whyso.inference import DecisionOptions, Pipeline
 from whyso.models.base import Model
 from whyso.monitoring.decision_log import release
 from whyso.monitoring.log_reader import LoggedDecision, in_chunks
-from whyso.schema.types import Json
+from whyso.schema import Json
 from whyso.store.repository.directory import ModelDirectory
 from whyso.store.repository.stored_model import StoredModel
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from whyso.models.rules.model import RuleList
 from whyso.rulelang.regions import Budget, OutOfBudget, Region, Space, meets, uncovered_part, within
+from whyso.schema import Json
 from whyso.schema.examples import example_record
-from whyso.schema.types import Json
 from whyso.text import quoted
 
 _STEPS_PER_QUESTION = 2_000_000

@@ -14,7 +14,7 @@ from itertools import count
 from typing import TypeAlias
 
 from whyso.models.conditions import EXCLUSIONS, INCLUSIONS, LOWER_BOUNDS, Condition
-from whyso.schema.features import Feature
+from whyso.schema import Feature
 
 Cells: TypeAlias = int
 

@@ -9,9 +9,7 @@ from whyso.models.rules.model import RuleList
 from whyso.models.rules.rule import DEFAULT_ID, Rule
 from whyso.rulelang.lexer import Token
 from whyso.rulelang.parser import ClassNumbers, ConditionNode, RuleListNode, RuleNode, parse
-from whyso.schema.features import Feature, Schema
-from whyso.schema.target import Target
-from whyso.schema.vocabulary import Vocabulary
+from whyso.schema import Feature, Schema, Target, Vocabulary
 
 _ORDERINGS = LOWER_BOUNDS + UPPER_BOUNDS
 _MAX_VOTE_CELLS = 10_000_000

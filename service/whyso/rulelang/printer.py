@@ -4,8 +4,7 @@ from collections.abc import Iterable
 
 from whyso.models.rules.model import RuleList
 from whyso.models.rules.rule import Rule
-from whyso.schema.numbers import number_text
-from whyso.schema.target import Target
+from whyso.schema import Target, number_text
 from whyso.text import counted, quoted
 
 

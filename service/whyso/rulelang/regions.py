@@ -14,8 +14,7 @@ from typing import TypeAlias
 from whyso.models.conditions import Condition
 from whyso.models.rules.model import RuleList
 from whyso.rulelang.axes import MISSING, Axis, CategoricalAxis, Cells, NumericAxis
-from whyso.schema.features import Feature, Schema
-from whyso.schema.types import Json
+from whyso.schema import Feature, Json, Schema
 
 # A box names only the features that it restricts. A region names all of its space's, and is never empty.
 Box: TypeAlias = Mapping[int, Cells]

@@ -11,9 +11,9 @@ from functools import partial
 from typing import NamedTuple, TypeVar
 
 from whyso.errors import InvalidInput, TooLarge, Unavailable
-from whyso.inference.decisions import Decisions
-from whyso.inference.pipeline import DecisionRequest, Observer, Pipeline, Records
-from whyso.schema.batch import Batch
+from whyso.inference import DecisionRequest, Decisions, Observer, Pipeline
+from whyso.inference.pipeline import Records
+from whyso.schema import Batch
 from whyso.serving.threads import WorkQueue
 
 T = TypeVar("T")

@@ -7,8 +7,7 @@ from dataclasses import dataclass, field
 from typing import TypeAlias
 
 from whyso.errors import InvalidModel, NotFound, Unavailable
-from whyso.inference.options import DecisionOptions
-from whyso.inference.pipeline import Pipeline
+from whyso.inference import DecisionOptions, Pipeline
 from whyso.models.base import Model
 from whyso.schema.examples import example_record
 from whyso.serving.threads import WorkQueue

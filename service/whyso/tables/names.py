@@ -5,7 +5,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from whyso.errors import InvalidInput, listed, shown, suggestion
-from whyso.schema.vocabulary import Vocabulary, folded
+from whyso.schema import Vocabulary
+from whyso.schema.vocabulary import folded
 from whyso.tables.limits import check_columns
 
 

@@ -12,8 +12,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from whyso.schema.numbers import number_text
-from whyso.schema.types import Ints, Mask
+from whyso.schema import Ints, Mask, number_text
 from whyso.tables.names import Names
 
 _CELLS_IN_A_CHUNK = 150_000

@@ -9,9 +9,7 @@ from msgspec import structs
 from whyso.errors import InvalidInput
 from whyso.evaluation.cross_validation import cross_validate
 from whyso.models.base import Model
-from whyso.schema.batch import Batch
-from whyso.schema.features import Feature, Schema
-from whyso.schema.types import Floats
+from whyso.schema import Batch, Feature, Floats, Schema
 from whyso.store.card import Card
 from whyso.tables.datasets.dataset import Dataset
 from whyso.tables.datasets.profiles import with_profiles

@@ -15,13 +15,9 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
 from whyso.errors import InvalidInput, shown
-from whyso.inference.decisions import Decisions
-from whyso.inference.options import DecisionOptions
-from whyso.inference.pipeline import Pipeline
+from whyso.inference import DecisionOptions, Decisions, Pipeline
 from whyso.inference.predictor import Predictor
-from whyso.schema.batch import Batch
-from whyso.schema.types import Floats, Json, Unseen
-from whyso.schema.vocabulary import spellings
+from whyso.schema import Batch, Floats, Json, Unseen, spellings
 from whyso.tables.datasets.frames import column_names, columns_of, dataset_of
 from whyso.training.recipe import Recipe
 

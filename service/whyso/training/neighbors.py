@@ -10,7 +10,7 @@ from whyso.models.neighbors.distances import Discretizer
 from whyso.models.neighbors.index import LARGEST_NUMBER, MIN_WEIGHT
 from whyso.models.neighbors.model import Neighbors
 from whyso.models.neighbors.search import Candidates
-from whyso.schema.types import Floats, Ints
+from whyso.schema import Floats, Ints
 from whyso.tables.datasets.dataset import Dataset
 from whyso.training import options
 

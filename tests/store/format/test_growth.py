@@ -15,8 +15,7 @@ from whyso.models.conditions import Condition
 from whyso.models.kind import SinceFormat2
 from whyso.models.registry import KINDS, kind_named
 from whyso.models.rules.rule import Rule
-from whyso.schema.features import Feature, Profile, Schema
-from whyso.schema.target import Target
+from whyso.schema import Feature, Profile, Schema, Target
 from whyso.store.card import Card
 from whyso.store.format import manifest as stored
 from whyso.store.format.container import unpack

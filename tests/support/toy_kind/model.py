@@ -5,7 +5,7 @@ import numpy as np
 from whyso.models.audit import require, require_array, require_probabilities
 from whyso.models.base import Answers, Model
 from whyso.models.conditions import Condition, condition_text
-from whyso.schema.features import Schema
+from whyso.schema import Schema
 
 
 @dataclass(frozen=True, eq=False)

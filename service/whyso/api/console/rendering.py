@@ -14,8 +14,8 @@ from whyso.explain.descriptions import model_text
 from whyso.explain.search.exact import has_prover
 from whyso.models.conditions import clauses
 from whyso.models.registry import kind_named
+from whyso.schema import number_text
 from whyso.schema.examples import typical_value
-from whyso.schema.numbers import number_text
 from whyso.store.repository.stored_model import StoredModel
 from whyso.text import counted
 

@@ -13,7 +13,7 @@ from whyso.api.http.calls import CALL_KEY, Call, Reply, error_reply
 from whyso.api.http.errors import Unauthorized
 from whyso.api.http.routing import Routes, response_of
 from whyso.errors import WhysoError
-from whyso.schema.types import Json
+from whyso.schema import Json
 from whyso.store.repository.reference import LIVE
 
 routes = Routes("console")

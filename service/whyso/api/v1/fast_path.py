@@ -15,11 +15,8 @@ from msgspec import UNSET, Meta, Raw, Struct, UnsetType, defstruct
 from msgspec.structs import astuple
 
 from whyso.api.settings import Settings
-from whyso.inference.decisions import Decisions
-from whyso.inference.options import DecisionOptions
-from whyso.inference.pipeline import DecisionRequest, Pipeline
-from whyso.schema.encoder import Encoder
-from whyso.schema.types import Unseen
+from whyso.inference import DecisionOptions, DecisionRequest, Decisions, Pipeline
+from whyso.schema import Encoder, Unseen
 from whyso.store.repository.stored_model import StoredModel
 
 _MIN_BYTES = 2**14

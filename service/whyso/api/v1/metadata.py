@@ -4,11 +4,8 @@ import msgspec
 from marshmallow import fields, pre_dump
 
 from whyso.api.v1.replies import Shape, about
-from whyso.schema import features
-from whyso.schema.encoder import Encoder
+from whyso.schema import Encoder, Json, features, plain_number
 from whyso.schema.examples import example_record
-from whyso.schema.numbers import plain_number
-from whyso.schema.types import Json
 from whyso.store.repository.stored_model import StoredModel
 
 

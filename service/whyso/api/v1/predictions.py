@@ -11,9 +11,7 @@ from whyso.api.v1 import fast_path
 from whyso.api.v1.replies import Results
 from whyso.api.v1.requests import ExplainRequest, ScoringRequest, load_body
 from whyso.errors import InvalidInput, shown
-from whyso.inference.decisions import Decisions
-from whyso.inference.options import DecisionOptions
-from whyso.inference.pipeline import DecisionRequest
+from whyso.inference import DecisionOptions, DecisionRequest, Decisions
 from whyso.store.repository.stored_model import StoredModel
 
 routes = Routes("scoring")

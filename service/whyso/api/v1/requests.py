@@ -6,7 +6,7 @@ from typing import Any
 from marshmallow import Schema, ValidationError, fields, validate, validates_schema
 
 from whyso.errors import InvalidInput, listed, shown, suggestion
-from whyso.schema.types import Json
+from whyso.schema import Json
 
 _VERSION = validate.Range(1, 10**18 - 1)
 

@@ -11,8 +11,7 @@ from numpy.typing import NDArray
 from whyso.api.http.errors import Unreadable
 from whyso.api.v2.requests import JSON_LENGTH, InputTensor
 from whyso.errors import InvalidInput, shown
-from whyso.schema.features import Schema
-from whyso.schema.types import Json
+from whyso.schema import Json, Schema
 
 Values: TypeAlias = list[Any] | NDArray[Any]
 

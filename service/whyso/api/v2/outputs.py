@@ -12,8 +12,8 @@ import orjson
 from whyso.api.http.calls import Reply, ReplyBudget
 from whyso.api.v2.requests import JSON_LENGTH, InferenceRequest
 from whyso.errors import InvalidInput, listed, shown
-from whyso.inference.decisions import Decisions
-from whyso.schema.types import Json
+from whyso.inference import Decisions
+from whyso.schema import Json
 from whyso.store.repository.stored_model import StoredModel
 
 

@@ -12,7 +12,7 @@ from msgspec import Meta, Struct
 from whyso.api.http.bodies import parse_json
 from whyso.api.http.errors import Unreadable
 from whyso.errors import InvalidInput, shown
-from whyso.schema.types import Unseen
+from whyso.schema import Unseen
 
 JSON_LENGTH = "Inference-Header-Content-Length"
 

@@ -11,8 +11,7 @@ from whyso.api.v2.inputs import columns_of, described_inputs
 from whyso.api.v2.outputs import Output, TensorWriter, outputs_of, wanted_outputs
 from whyso.api.v2.requests import InferenceRequest, read_request
 from whyso.errors import InvalidInput
-from whyso.inference.options import DecisionOptions
-from whyso.inference.pipeline import DecisionRequest
+from whyso.inference import DecisionOptions, DecisionRequest
 from whyso.monitoring.decision_log import release
 from whyso.serving.admission import Job, count_of
 from whyso.store.repository.stored_model import StoredModel

@@ -12,7 +12,7 @@ from whyso.cli.table_options import table_options, unseen_option
 from whyso.monitoring.diff import Diff, Sample
 from whyso.monitoring.log_reader import LogReader, is_log
 from whyso.monitoring.log_samples import log_samples
-from whyso.schema.types import Json, Unseen
+from whyso.schema import Json, Unseen
 from whyso.store.repository.stored_model import StoredModel
 from whyso.tables.read_options import ReadOptions
 from whyso.text import aligned, counted, quoted

@@ -7,7 +7,7 @@ from whyso.cli.progress import showing_progress
 from whyso.cli.saving import Destination, saving_options
 from whyso.cli.table_options import TABLE, table_options, unseen_option
 from whyso.cli.training_options import options_option, seed_option
-from whyso.schema.types import Unseen
+from whyso.schema import Unseen
 from whyso.tables.bulk.binding import read_batches
 from whyso.tables.read_options import ReadOptions
 from whyso.training.distillation import RULE_LEARNERS, answered_by, distill

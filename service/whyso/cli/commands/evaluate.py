@@ -8,7 +8,7 @@ from whyso.cli.progress import showing_progress
 from whyso.cli.scores import scores_text
 from whyso.cli.table_options import TABLE, table_options, unseen_option
 from whyso.evaluation.holdout import evaluate
-from whyso.schema.types import Unseen
+from whyso.schema import Unseen
 from whyso.tables.read_options import ReadOptions
 
 

@@ -4,7 +4,7 @@ import click
 
 from whyso.cli.common import json_option, notice, print_json
 from whyso.cli.models import models_option
-from whyso.schema.types import Json
+from whyso.schema import Json
 from whyso.store.repository.catalog import Catalog
 from whyso.store.repository.location import open_directory
 

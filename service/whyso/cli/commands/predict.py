@@ -13,8 +13,9 @@ from whyso.cli.progress import showing_progress
 from whyso.cli.table_options import table_options, unseen_option
 from whyso.cli.training_options import scheduler_option
 from whyso.errors import InvalidInput
-from whyso.inference.options import CounterfactualOptions, DecisionOptions
-from whyso.schema.types import Unseen
+from whyso.inference import DecisionOptions
+from whyso.inference.options import CounterfactualOptions
+from whyso.schema import Unseen
 from whyso.tables.bulk.prediction import LAYOUTS, BulkRequest, predict_file, predict_folder
 from whyso.tables.read_options import ReadOptions
 from whyso.tables.readers.formats import format_of

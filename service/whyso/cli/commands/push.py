@@ -9,7 +9,7 @@ import click
 from whyso.cli.common import notice, print_json
 from whyso.cli.remote import call_server, chosen_server, promote_on, server_option
 from whyso.cli.saving import Destination, default_name, saving_options
-from whyso.schema.types import Json
+from whyso.schema import Json
 from whyso.store.repository.reference import LIVE, checked_name
 
 

@@ -11,7 +11,7 @@ from whyso.cli.models import models_option
 from whyso.errors import NotFound, shown
 from whyso.monitoring.log_reader import LoggedDecision, LogReader
 from whyso.monitoring.replay import Replayed, replay
-from whyso.schema.types import Json
+from whyso.schema import Json
 from whyso.store.repository.location import open_directory
 
 

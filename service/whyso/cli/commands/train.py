@@ -12,7 +12,7 @@ from whyso.cli.training_options import options_option, scheduler_option, seed_op
 from whyso.errors import InvalidInput
 from whyso.evaluation.cross_validation import cross_validate
 from whyso.evaluation.holdout import evaluate
-from whyso.schema.vocabulary import Vocabulary
+from whyso.schema import Vocabulary
 from whyso.tables.datasets.dataset import Dataset
 from whyso.tables.datasets.roles import Roles
 from whyso.tables.read_options import ReadOptions

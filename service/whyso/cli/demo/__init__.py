@@ -17,7 +17,7 @@ from whyso.cli.progress import showing_progress
 from whyso.cli.saving import Destination
 from whyso.evaluation.cross_validation import cross_validate
 from whyso.rulelang.compiler import compile_rules
-from whyso.schema.types import Json
+from whyso.schema import Json
 from whyso.store.card import Card
 from whyso.store.format.model_file import to_bytes
 from whyso.store.repository.stored_model import StoredModel

@@ -13,8 +13,7 @@ from whyso.models.conditions import Condition
 from whyso.models.rules.model import RuleList
 from whyso.rulelang.axes import NumericAxis, members, rounded_inward
 from whyso.rulelang.regions import Space
-from whyso.schema.batch import Batch
-from whyso.schema.types import Floats, Mask
+from whyso.schema import Batch, Floats, Mask
 
 _WORK_PER_RECORD = 80_000_000
 _MIN_TRIALS, _MAX_TRIALS = 256, 4096

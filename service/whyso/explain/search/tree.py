@@ -16,8 +16,7 @@ from whyso.models.conditions import Condition
 from whyso.models.tree.model import LEAF, Paths, Tree
 from whyso.rulelang.axes import MISSING, Cells
 from whyso.rulelang.regions import Budget, Region, Space
-from whyso.schema.target import Target
-from whyso.schema.types import Floats
+from whyso.schema import Floats, Target
 
 # Wider than the tolerance within which classes tie, so that the bound never rules out a win.
 _SLACK = 1e-9

@@ -14,7 +14,7 @@ from whyso.explain.search.costs import ChangeCosts
 from whyso.models.rules.model import RuleList
 from whyso.rulelang.axes import Cells, members
 from whyso.rulelang.regions import Budget, Region, Space
-from whyso.schema.types import Ints
+from whyso.schema import Ints
 
 
 class _Edit(NamedTuple):

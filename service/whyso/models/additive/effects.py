@@ -7,9 +7,7 @@ import numpy as np
 from whyso.models.additive.model import LARGEST_NUMBER
 from whyso.models.additive.nonlinear import NonlinearModel
 from whyso.models.figures import FeatureFigures, Figures, category_labels
-from whyso.schema.features import Feature
-from whyso.schema.numbers import number_text
-from whyso.schema.types import Floats
+from whyso.schema import Feature, Floats, number_text
 
 _MAX_COLUMNS = 200
 _MAX_VALUES = 200

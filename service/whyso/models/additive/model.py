@@ -13,9 +13,7 @@ from whyso.models.additive.one_hot import OneHot
 from whyso.models.additive.reasons import ReasonWriter
 from whyso.models.audit import require
 from whyso.models.base import Answers, Model
-from whyso.schema.batch import Batch, warning
-from whyso.schema.features import Schema
-from whyso.schema.types import Floats, Ints, Json, Mask
+from whyso.schema import Batch, Floats, Ints, Json, Mask, Schema, warning
 
 LARGEST_NUMBER = 1e100
 # Working arrays hold about this many numbers, whatever the size of the batch.

@@ -13,7 +13,7 @@ import numpy as np
 from whyso.models.additive.model import LARGEST_NUMBER, AdditiveModel, Contributions
 from whyso.models.additive.one_hot import OneHot
 from whyso.models.audit import require, require_field
-from whyso.schema.types import Floats, Ints
+from whyso.schema import Floats, Ints
 
 # No coordinate goes further, so that no kernel or layer overflows.
 FARTHEST = 1e9

@@ -5,8 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from whyso.schema.features import Feature, Schema
-from whyso.schema.types import Floats, Ints
+from whyso.schema import Feature, Floats, Ints, Schema
 
 
 class OneHot:

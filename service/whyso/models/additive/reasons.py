@@ -9,10 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from whyso.models.additive.one_hot import OneHot
-from whyso.schema.features import Feature
-from whyso.schema.numbers import number_text
-from whyso.schema.target import Target
-from whyso.schema.types import Floats, Ints, Mask
+from whyso.schema import Feature, Floats, Ints, Mask, Target, number_text
 from whyso.text import quoted
 
 _Texts: TypeAlias = NDArray[np.object_]

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 from whyso.models.bayes.model import Bayes
 from whyso.models.figures import FeatureFigures, Figures, category_labels
-from whyso.schema.numbers import number_text
+from whyso.schema import number_text
 
 
 def _by_feature(model: Bayes) -> Iterator[FeatureFigures]:

@@ -8,8 +8,7 @@ import numpy as np
 
 from whyso.models.additive.model import LARGEST_NUMBER, AdditiveModel, ExactContributions, softmax
 from whyso.models.audit import require, require_field, require_probabilities
-from whyso.schema.batch import Batch
-from whyso.schema.types import Floats, Ints, Mask
+from whyso.schema import Batch, Floats, Ints, Mask
 
 MAX_EDGES = 63
 MIN_DEVIATION = 1e-200

@@ -3,7 +3,7 @@
 from whyso.models.additive.effects import effects, effects_text
 from whyso.models.kernel.model import Kernel, Shape
 from whyso.models.kind import Array, Kind, Storage
-from whyso.schema.numbers import number_text
+from whyso.schema import number_text
 from whyso.text import counted
 
 

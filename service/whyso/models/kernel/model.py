@@ -10,8 +10,7 @@ from whyso.models.additive.model import CACHED_CELLS, LARGEST_NUMBER
 from whyso.models.additive.nonlinear import IntegratedGradients, NonlinearModel
 from whyso.models.audit import require, require_field, require_stored_rows
 from whyso.models.base import MULTIPLY_ADD
-from whyso.schema.batch import Batch
-from whyso.schema.types import Floats, Ints, Json, Mask
+from whyso.schema import Batch, Floats, Ints, Json, Mask
 
 Shape: TypeAlias = Literal["rbf", "poly"]
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from whyso.models.figures import MISSING, FeatureFigures, Figures, category_labels
 from whyso.models.linear.model import Linear
-from whyso.schema.numbers import number_text
+from whyso.schema import number_text
 from whyso.text import quoted
 
 

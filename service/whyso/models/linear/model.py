@@ -7,8 +7,7 @@ import numpy as np
 
 from whyso.models.additive.model import LARGEST_NUMBER, AdditiveModel, ExactContributions
 from whyso.models.audit import require, require_field
-from whyso.schema.batch import Batch
-from whyso.schema.types import Floats
+from whyso.schema import Batch, Floats
 
 _LARGEST_WEIGHT = 1e150
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from whyso.models.conditions import value_text
 from whyso.models.neighbors.index import LARGEST_NUMBER
 from whyso.models.neighbors.model import Neighbors
-from whyso.schema.numbers import number_text
+from whyso.schema import number_text
 from whyso.text import aligned, counted, quoted
 
 _MAX_ROWS_SHOWN = 20

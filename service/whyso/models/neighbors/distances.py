@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from whyso.schema.types import Floats, Ints
+from whyso.schema import Floats, Ints
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,9 +12,7 @@ from whyso.models.base import Model
 from whyso.models.neighbors.distances import Discretizer, Metric, NumberScaler, Points
 from whyso.models.neighbors.search import BLOCK_CELLS, ExactSearch, NearestSearch
 from whyso.models.neighbors.voting import DistinctExamples, Votes, Weighting
-from whyso.schema.batch import Batch
-from whyso.schema.features import Feature, Schema
-from whyso.schema.types import Floats, Ints, Mask
+from whyso.schema import Batch, Feature, Floats, Ints, Mask, Schema
 
 Method: TypeAlias = Literal["rote", "knn", "pebls"]
 Scale: TypeAlias = Literal["range", "standard", "unit", "none"]

@@ -10,10 +10,7 @@ from whyso.models.base import Answers
 from whyso.models.conditions import value_text
 from whyso.models.neighbors.index import NeighborIndex
 from whyso.models.neighbors.voting import Votes
-from whyso.schema.batch import Batch
-from whyso.schema.features import Feature
-from whyso.schema.numbers import plain_number
-from whyso.schema.types import Floats, Ints, Json
+from whyso.schema import Batch, Feature, Floats, Ints, Json, plain_number
 from whyso.text import quoted
 
 # Evidence names this many rows, or k if that is more. Further tied rows merge into one entry per class.

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from whyso.models.base import MULTIPLY_ADD, PYTHON_STEP
 from whyso.models.neighbors.distances import Metric, Points
-from whyso.schema.types import Floats, Ints
+from whyso.schema import Floats, Ints
 
 # Distances within this share of each other are equal: 0.3 - 0.2 and 0.2 - 0.1 differ only by rounding.
 TIE = 1e-9

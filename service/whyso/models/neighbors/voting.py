@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple, TypeAlias
 import numpy as np
 
 from whyso.models.neighbors.search import TIE, Candidates, row_keys
-from whyso.schema.types import Floats, Ints
+from whyso.schema import Floats, Ints
 
 Weighting: TypeAlias = Literal["inverse-square", "uniform"]
 

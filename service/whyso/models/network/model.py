@@ -13,8 +13,7 @@ from whyso.models.additive.model import CACHED_CELLS
 from whyso.models.additive.nonlinear import IntegratedGradients, NonlinearModel
 from whyso.models.audit import require, require_field
 from whyso.models.base import MULTIPLY_ADD
-from whyso.schema.batch import Batch
-from whyso.schema.types import Floats
+from whyso.schema import Batch, Floats
 
 MAX_LAYERS = 8
 MAX_UNITS = 2_048

@@ -10,10 +10,7 @@ from whyso.models.audit import require, require_probabilities, require_within
 from whyso.models.base import SMALL_BATCH, Answers, Model
 from whyso.models.conditions import all_hold
 from whyso.models.rules.rule import DEFAULT_ID, Rule
-from whyso.schema.batch import Batch, warning
-from whyso.schema.features import Schema
-from whyso.schema.numbers import plain_number
-from whyso.schema.types import Floats, Ints, Json, Mask
+from whyso.schema import Batch, Floats, Ints, Json, Mask, Schema, plain_number, warning
 from whyso.text import quoted
 
 _PASSES_PER_CONDITION = 10

@@ -5,9 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from whyso.models.conditions import Condition, rule_text
-from whyso.schema.batch import Batch
-from whyso.schema.features import Schema
-from whyso.schema.types import Json
+from whyso.schema import Batch, Json, Schema
 from whyso.text import quoted
 
 DEFAULT_ID = "default"

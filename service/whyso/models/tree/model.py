@@ -11,10 +11,7 @@ from numpy.typing import NDArray
 from whyso.models.audit import require, require_array, require_probabilities, require_within
 from whyso.models.base import PYTHON_STEP, SMALL_BATCH, Answers, Model
 from whyso.models.conditions import Condition, among, merged, rule_text
-from whyso.schema.batch import Batch
-from whyso.schema.features import Schema
-from whyso.schema.numbers import number_text, plain_number
-from whyso.schema.types import Floats, Ints, Json, Mask
+from whyso.schema import Batch, Floats, Ints, Json, Mask, Schema, number_text, plain_number
 from whyso.text import quoted
 
 LEAF = -1

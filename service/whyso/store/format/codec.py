@@ -12,7 +12,7 @@ from whyso.models.audit import require
 from whyso.models.base import Model
 from whyso.models.kind import SinceFormat2, Storage
 from whyso.models.registry import KINDS, kind_named
-from whyso.schema.features import Schema
+from whyso.schema import Schema
 from whyso.store.format.container import Arrays
 from whyso.store.format.manifest import Manifest, ModelEntry, StoredSchema
 

@@ -3,7 +3,7 @@
 from typing import Literal
 
 from whyso.models.kind import SinceFormat2, Storage
-from whyso.schema.types import Json
+from whyso.schema import Json
 from whyso.store.card import Card
 
 

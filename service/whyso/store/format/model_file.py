@@ -4,8 +4,8 @@ import msgspec
 
 from whyso.errors import InvalidInput, InvalidModel
 from whyso.models.base import Model
+from whyso.schema import Json
 from whyso.schema.examples import varied_records
-from whyso.schema.types import Json
 from whyso.store.card import Card
 from whyso.store.format.codec import Writer, read_model
 from whyso.store.format.container import pack, unpack

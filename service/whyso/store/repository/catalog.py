@@ -3,7 +3,7 @@
 from collections.abc import Hashable
 
 from whyso.errors import InvalidModel, NotFound, Unavailable
-from whyso.schema.types import Json
+from whyso.schema import Json
 from whyso.store.repository.directory import ModelDirectory
 from whyso.store.repository.reference import Reference
 from whyso.store.repository.stored_model import StoredModel

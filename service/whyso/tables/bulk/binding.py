@@ -7,13 +7,9 @@ from contextlib import contextmanager
 import numpy as np
 
 from whyso.errors import InvalidInput, InvalidRecords, shown
-from whyso.inference.options import DecisionOptions
-from whyso.inference.pipeline import Pipeline
+from whyso.inference import DecisionOptions, Pipeline
 from whyso.models.base import Model
-from whyso.schema.batch import Batch
-from whyso.schema.encoder import Coded
-from whyso.schema.features import Feature
-from whyso.schema.types import Floats, Unseen
+from whyso.schema import Batch, Coded, Feature, Floats, Unseen
 from whyso.tables.columns.categories import encode_categories
 from whyso.tables.columns.numbers import Numbers, not_a_number
 from whyso.tables.read_options import ReadOptions

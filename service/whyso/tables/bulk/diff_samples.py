@@ -4,12 +4,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
-from whyso.inference.options import DecisionOptions
-from whyso.inference.pipeline import Pipeline
+from whyso.inference import DecisionOptions, Pipeline
 from whyso.monitoring.diff import Sample
-from whyso.schema.encoder import Column
-from whyso.schema.features import Feature
-from whyso.schema.types import Unseen
+from whyso.schema import Column, Feature, Unseen
 from whyso.store.repository.stored_model import StoredModel
 from whyso.tables.bulk.binding import Binding
 from whyso.tables.columns.categories import encode_categories

@@ -14,9 +14,7 @@ import pyarrow.parquet as pq
 from whyso.errors import InvalidInput, shown
 from whyso.execution.parallel import run_all
 from whyso.execution.progress import tracked
-from whyso.inference.decisions import Decisions
-from whyso.inference.options import DecisionOptions
-from whyso.inference.pipeline import Pipeline
+from whyso.inference import DecisionOptions, Decisions, Pipeline
 from whyso.models.base import Model
 from whyso.store.atomic import atomic_file
 from whyso.tables.bulk.binding import Binding, open_for

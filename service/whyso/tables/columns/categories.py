@@ -7,9 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from whyso.schema.encoder import Coded
-from whyso.schema.types import Ints, Mask
-from whyso.schema.vocabulary import Vocabulary, folded
+from whyso.schema import Coded, Ints, Mask, Vocabulary
+from whyso.schema.vocabulary import folded
 from whyso.tables.names import clean_text
 from whyso.tables.table import Cells
 

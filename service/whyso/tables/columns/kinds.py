@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from whyso.errors import shown
-from whyso.schema.types import Floats, Mask
+from whyso.schema import Floats, Mask
 from whyso.tables.columns.categories import Categories
 from whyso.tables.columns.numbers import matching
 from whyso.tables.table import Cells

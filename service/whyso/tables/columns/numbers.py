@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from whyso.errors import InvalidInput, shown
-from whyso.schema.types import Floats, Mask
+from whyso.schema import Floats, Mask
 from whyso.tables.read_options import ReadOptions
 from whyso.tables.table import Chunk
 

@@ -8,8 +8,7 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from whyso.schema.features import Schema
-from whyso.schema.types import Floats, Ints, Mask
+from whyso.schema import Floats, Ints, Mask, Schema
 
 
 @dataclass(frozen=True, eq=False)

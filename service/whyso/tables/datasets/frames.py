@@ -8,11 +8,7 @@ import pandas as pd
 from pandas.api.types import infer_dtype, is_bool_dtype, is_complex_dtype, is_numeric_dtype, is_object_dtype
 
 from whyso.errors import InvalidInput, shown
-from whyso.schema.encoder import Coded, Column
-from whyso.schema.features import Feature, Schema
-from whyso.schema.target import Target
-from whyso.schema.types import Floats, Ints, Mask
-from whyso.schema.vocabulary import spellings
+from whyso.schema import Coded, Column, Feature, Floats, Ints, Mask, Schema, Target, spellings
 from whyso.tables.datasets.dataset import Dataset
 from whyso.tables.datasets.profiles import with_profiles
 from whyso.tables.limits import check_categories, check_classes, check_columns

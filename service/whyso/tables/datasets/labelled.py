@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from whyso.errors import InvalidInput, listed, shown
-from whyso.schema.types import Floats, Mask
+from whyso.schema import Floats, Mask
 from whyso.tables.columns import kinds
 from whyso.tables.columns.categories import Categories
 from whyso.tables.columns.numbers import MISSING_NUMBER, Numbers, not_a_number

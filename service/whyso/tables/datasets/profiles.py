@@ -4,8 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from whyso.schema.features import Feature, Profile, Schema
-from whyso.schema.types import Floats
+from whyso.schema import Feature, Floats, Profile, Schema
 
 _BINS = 10
 _PRECISION_SAMPLE = 200

@@ -7,8 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from whyso.errors import listed, shown
-from whyso.schema.features import Feature
-from whyso.schema.types import Floats
+from whyso.schema import Feature, Floats
 from whyso.tables.columns.numbers import matching
 from whyso.tables.datasets.dataset import Dataset
 

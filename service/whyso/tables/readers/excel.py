@@ -6,7 +6,7 @@ from typing import BinaryIO
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from whyso.errors import InvalidInput, listed, shown
-from whyso.schema.vocabulary import Vocabulary
+from whyso.schema import Vocabulary
 from whyso.tables.names import Names, count_names
 from whyso.tables.read_options import ReadOptions
 from whyso.tables.readers.grid import ROWS_SEARCHED, Grid

@@ -7,7 +7,7 @@ from typing import BinaryIO
 import orjson
 
 from whyso.errors import InvalidInput
-from whyso.schema.types import Json
+from whyso.schema import Json
 from whyso.tables.limits import check_columns
 from whyso.tables.names import Names
 from whyso.tables.read_options import ReadOptions

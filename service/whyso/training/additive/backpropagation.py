@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from whyso.models.additive.model import softmax
 from whyso.models.network.model import excitations, layers_of, parameter_count
-from whyso.schema.types import Ints
+from whyso.schema import Ints
 from whyso.training.additive.design import DesignMatrix
 
 Loss: TypeAlias = Literal["cross-entropy", "squared"]

@@ -8,7 +8,7 @@ from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax
 
 from whyso.evaluation.folds import assign_folds
-from whyso.schema.types import Floats, Ints
+from whyso.schema import Floats, Ints
 from whyso.tables.datasets.dataset import Dataset
 
 _FOLDS = 5

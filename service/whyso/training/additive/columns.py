@@ -4,7 +4,7 @@ import numpy as np
 
 from whyso.errors import InvalidInput, shown
 from whyso.models.additive.model import LARGEST_NUMBER
-from whyso.schema.types import Floats
+from whyso.schema import Floats
 from whyso.tables.datasets.dataset import Dataset
 
 

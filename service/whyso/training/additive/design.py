@@ -12,8 +12,8 @@ from whyso.models.additive.nonlinear import FARTHEST, Embedding
 from whyso.models.additive.one_hot import OneHot
 from whyso.models.linear.model import Linear
 from whyso.models.neighbors.voting import DistinctExamples
+from whyso.schema import Floats, Ints
 from whyso.schema.numbers import short_threshold
-from whyso.schema.types import Floats, Ints
 from whyso.tables.datasets.dataset import Dataset
 from whyso.training.additive.columns import mean_and_deviation, require_moderate_numbers
 from whyso.training.neighbors import varies

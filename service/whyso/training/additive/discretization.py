@@ -10,8 +10,8 @@ import numpy as np
 from scipy.special import xlogy
 
 from whyso.models.bayes.model import MAX_EDGES
+from whyso.schema import Floats
 from whyso.schema.numbers import short_threshold
-from whyso.schema.types import Floats
 
 
 def mdl_edges(numbers: Floats, counts: Floats) -> list[float]:

@@ -11,7 +11,7 @@ from sklearn.svm import SVC, LinearSVC
 
 from whyso.errors import InvalidInput, TooLarge, shown
 from whyso.models.kernel.model import MAX_COORDINATES, MAX_GAMMA, Shape, Similarity
-from whyso.schema.types import Floats, Ints, Mask
+from whyso.schema import Floats, Ints, Mask
 from whyso.training.additive.calibration import Split
 from whyso.training.additive.design import ABSENT, DesignMatrix
 

@@ -17,7 +17,7 @@ import numpy as np
 from whyso.evaluation.folds import held_out
 from whyso.execution.parallel import run_all
 from whyso.models.base import Model
-from whyso.schema.types import Ints, Mask
+from whyso.schema import Ints, Mask
 from whyso.tables.datasets.dataset import Dataset
 from whyso.training import options as common
 from whyso.training.learners import c45, cart

@@ -21,7 +21,7 @@ from whyso.execution.progress import tracked
 from whyso.models.conditions import merged
 from whyso.models.rules.model import RuleList
 from whyso.models.tree.model import Tree
-from whyso.schema.types import Floats
+from whyso.schema import Floats
 from whyso.tables.datasets.dataset import Dataset
 from whyso.training import options as common
 from whyso.training.learners import c45

@@ -10,7 +10,7 @@ from whyso.models.neighbors.index import MAX_NEIGHBORS, MIN_DIVISOR, Scale, disc
 from whyso.models.neighbors.model import Neighbors
 from whyso.models.neighbors.search import TIE, Candidates
 from whyso.models.neighbors.voting import Weighting
-from whyso.schema.types import Floats, Mask
+from whyso.schema import Floats, Mask
 from whyso.tables.datasets.dataset import Dataset
 from whyso.training import neighbors
 

@@ -17,7 +17,7 @@ from whyso.errors import InvalidInput, TooLarge
 from whyso.execution.progress import tracked
 from whyso.models.linear.model import Linear
 from whyso.models.network.model import LARGEST_WEIGHT, MAX_LAYERS, MAX_UNITS, Network, parameter_count
-from whyso.schema.types import Ints
+from whyso.schema import Ints
 from whyso.tables.datasets.dataset import Dataset
 from whyso.training import options as common
 from whyso.training.additive.backpropagation import BATCH, Loss, Trainer

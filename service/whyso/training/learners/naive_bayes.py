@@ -17,8 +17,7 @@ import numpy as np
 
 from whyso.models.additive.model import LARGEST_NUMBER
 from whyso.models.bayes.model import MIN_DEVIATION, Bayes
-from whyso.schema.features import Feature
-from whyso.schema.types import Floats, Ints
+from whyso.schema import Feature, Floats, Ints
 from whyso.tables.datasets.dataset import Dataset
 from whyso.training import options as common
 from whyso.training.additive.columns import mean_and_deviation, require_moderate_numbers

@@ -15,8 +15,8 @@ import numpy as np
 from whyso.execution.progress import tracked
 from whyso.models.conditions import Condition
 from whyso.models.rules.model import RuleList
+from whyso.schema import Floats, Ints, Mask
 from whyso.schema.numbers import short_threshold
-from whyso.schema.types import Floats, Ints, Mask
 from whyso.tables.datasets.dataset import Dataset
 from whyso.training import options as common
 from whyso.training.compiled import compiled

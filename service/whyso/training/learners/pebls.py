@@ -9,8 +9,8 @@ import numpy as np
 from whyso.models.neighbors.index import LARGEST_NUMBER, MAX_BINS, MAX_PENALTY, discretizer_of
 from whyso.models.neighbors.model import Neighbors
 from whyso.models.neighbors.search import TIE
+from whyso.schema import Floats
 from whyso.schema.numbers import short_threshold
-from whyso.schema.types import Floats
 from whyso.tables.datasets.dataset import Dataset
 from whyso.training import neighbors
 

@@ -12,7 +12,7 @@ import msgspec
 import numpy as np
 
 from whyso.models.linear.model import Linear
-from whyso.schema.types import Floats, Ints
+from whyso.schema import Floats, Ints
 from whyso.tables.datasets.dataset import Dataset
 from whyso.training import options as common
 from whyso.training.additive.calibration import Split, calibrate, splits_of

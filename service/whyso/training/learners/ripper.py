@@ -16,7 +16,7 @@ from typing import Annotated
 import msgspec
 
 from whyso.models.rules.model import RuleList
-from whyso.schema.types import Mask
+from whyso.schema import Mask
 from whyso.tables.datasets.dataset import Dataset
 from whyso.training import options as common
 from whyso.training.rules.description_length import DescriptionLength

@@ -15,7 +15,7 @@ import numpy as np
 from whyso.execution.progress import tracked
 from whyso.models.kernel.model import MAX_DEGREE, MAX_GAMMA, Kernel
 from whyso.models.linear.model import Linear
-from whyso.schema.types import Floats
+from whyso.schema import Floats
 from whyso.tables.datasets.dataset import Dataset
 from whyso.training.additive.calibration import calibrate, splits_of
 from whyso.training.additive.design import DesignMatrix, Scale

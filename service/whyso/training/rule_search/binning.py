@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from whyso.models.conditions import Condition, among
+from whyso.schema import Floats, Ints
 from whyso.schema.numbers import short_threshold
-from whyso.schema.types import Floats, Ints
 from whyso.tables.datasets.dataset import Dataset
 from whyso.training.rule_search.bitsets import ALL_BINS, MISSING, Codes
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from whyso.schema.types import Floats, Ints, Mask
+from whyso.schema import Floats, Ints, Mask
 from whyso.training.compiled import compiled, helper
 from whyso.training.rule_search.bitsets import ALL_BINS, BINS, MISSING, Codes, has, lowest_bit, span
 

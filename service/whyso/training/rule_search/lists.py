@@ -6,8 +6,8 @@ import numpy as np
 
 from whyso.models.conditions import Condition, all_hold
 from whyso.models.rules.model import RuleList
+from whyso.schema import Floats
 from whyso.schema.numbers import short_threshold
-from whyso.schema.types import Floats
 from whyso.tables.datasets.dataset import Dataset
 from whyso.training.rule_search.binning import Binning
 from whyso.training.rule_search.search import BoxList, LocalSearch

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from whyso.schema.types import Floats, Ints
+from whyso.schema import Floats, Ints
 from whyso.training.compiled import compiled, helper
 from whyso.training.rule_search.bitsets import ALL_BINS, BINS, MISSING, has, lowest_bit, span
 from whyso.training.rule_search.boxes import Assignment, SoftData, restrict

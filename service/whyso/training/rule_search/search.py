@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from whyso.schema.types import Ints
+from whyso.schema import Ints
 from whyso.training.rule_search.bitsets import ALL_BINS
 from whyso.training.rule_search.boxes import Assignment, SoftData, assign, best_positions, covers
 from whyso.training.rule_search.refining import lengths, refine

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from whyso.schema.types import Floats, Ints
+from whyso.schema import Floats, Ints
 from whyso.tables.datasets.dataset import Dataset
 from whyso.training.rule_search import forest
 from whyso.training.rule_search.binning import Binning

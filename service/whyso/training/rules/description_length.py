@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from whyso.schema.types import Floats, Mask
+from whyso.schema import Floats, Mask
 from whyso.training.rules.training_rows import Body, CandidateRule, TrainingRows
 
 _MAX_STEPS_PER_RULE = 3

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from whyso.models.conditions import LOWER_BOUNDS, UPPER_BOUNDS
-from whyso.schema.types import Floats, Mask
+from whyso.schema import Floats, Mask
 from whyso.training.rules.growing import Quality, laplace
 from whyso.training.rules.scan import FOIL_GAIN, Criterion
 from whyso.training.rules.training_rows import Body, CandidateRule, TrainingRows

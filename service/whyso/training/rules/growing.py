@@ -6,7 +6,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from whyso.schema.types import Floats, Mask
+from whyso.schema import Floats, Mask
 from whyso.training.rules.scan import FOIL_GAIN, Criterion, rule_score
 from whyso.training.rules.sequential_covering import critical_ratio
 from whyso.training.rules.training_rows import Body, CandidateRule, TrainingRows

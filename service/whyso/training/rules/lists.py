@@ -9,7 +9,7 @@ import numpy as np
 from whyso.models.conditions import merged
 from whyso.models.rules.model import RuleList
 from whyso.models.rules.rule import DEFAULT_ID, Rule
-from whyso.schema.types import Mask
+from whyso.schema import Mask
 from whyso.training.rules.growing import laplace
 from whyso.training.rules.statistics import label_for, measured, ordered_list
 from whyso.training.rules.training_rows import Body, CandidateRule, TrainingRows

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from whyso.schema.types import Floats, Ints, Mask
+from whyso.schema import Floats, Ints, Mask
 from whyso.training.compiled import compiled, helper
 
 FOIL_GAIN, LAPLACE, ENTROPY = range(3)

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.special import chdtri
 
 from whyso.execution.progress import tracked
-from whyso.schema.types import Floats, Mask
+from whyso.schema import Floats, Mask
 from whyso.training.rules.scan import likelihood_ratio
 from whyso.training.rules.training_rows import CandidateRule, TrainingRows
 

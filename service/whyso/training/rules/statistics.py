@@ -8,7 +8,7 @@ import numpy as np
 from whyso.models.conditions import Condition, all_hold, merged
 from whyso.models.rules.model import RuleList
 from whyso.models.rules.rule import DEFAULT_ID, Rule
-from whyso.schema.types import Mask
+from whyso.schema import Mask
 from whyso.tables.datasets.dataset import Dataset
 
 

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from whyso.models.conditions import Condition, all_hold
+from whyso.schema import Floats, Ints, Mask
 from whyso.schema.numbers import short_threshold
-from whyso.schema.types import Floats, Ints, Mask
 from whyso.tables.datasets.dataset import Dataset
 from whyso.training.rules.scan import ABOVE, AT_MOST, EQUAL, MISSING, UNEQUAL, Criterion, class_totals, sweep
 

@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from whyso.schema.types import Floats, Ints, Mask
+from whyso.schema import Floats, Ints, Mask
 from whyso.tables.datasets.dataset import Dataset
 
 # Unsigned, so that compiled code need not check for negative indices.

@@ -7,7 +7,7 @@ import numpy as np
 
 from whyso.errors import InvalidInput
 from whyso.models.tree.model import Tree
-from whyso.schema.types import Floats
+from whyso.schema import Floats
 from whyso.tables.datasets.dataset import Dataset
 from whyso.training import options as common
 from whyso.training.trees.binned_data import BinnedData, bin_data

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from whyso.schema.types import Floats
+from whyso.schema import Floats
 from whyso.training.compiled import inlined
 
 GAIN, GAIN_RATIO, GINI, TWOING, SQUARED_ERROR = range(5)

@@ -3,8 +3,8 @@
 import numpy as np
 
 from whyso.models.tree.model import LEAF, Tree
+from whyso.schema import Floats
 from whyso.schema.numbers import short_threshold
-from whyso.schema.types import Floats
 from whyso.tables.datasets.dataset import Dataset
 from whyso.training.trees.binned_data import BinnedData
 from whyso.training.trees.nodes import NODE, TreeArrays, node_totals, node_values

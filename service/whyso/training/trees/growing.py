@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from whyso.schema.types import Floats
+from whyso.schema import Floats
 from whyso.training.compiled import compiled, inlined
 from whyso.training.trees.binned_data import BinnedData, Codes, Indices
 from whyso.training.trees.criteria import GAIN_RATIO, SQUARED_ERROR, TIE, score

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from whyso.schema.types import Floats, Ints
+from whyso.schema import Floats, Ints
 from whyso.training.compiled import inlined
 from whyso.training.trees.binned_data import NO_BINS, BinnedData, Codes, Indices
 from whyso.training.trees.criteria import TIE, binary_gain, purity

@@ -6,8 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from whyso.schema.target import Target
-from whyso.schema.types import Floats, Ints
+from whyso.schema import Floats, Ints, Target
 from whyso.training.compiled import compiled, helper
 from whyso.training.trees.binned_data import BinnedData, Codes, Indices
 

@@ -9,8 +9,7 @@ from numpy.typing import NDArray
 
 from whyso.evaluation.folds import held_out
 from whyso.execution.progress import tracked
-from whyso.schema.target import Target
-from whyso.schema.types import Floats, Mask
+from whyso.schema import Floats, Mask, Target
 from whyso.tables.datasets.dataset import Dataset
 from whyso.training.compiled import compiled, helper, inlined
 from whyso.training.trees.binned_data import BinnedData, Indices

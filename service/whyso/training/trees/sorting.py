@@ -1,6 +1,6 @@
 """Radix sort of indices by small integer keys. An entry is `key << KEY_SHIFT | index`."""
 
-from whyso.schema.types import Ints
+from whyso.schema import Ints
 from whyso.training.compiled import inlined
 
 KEY_SHIFT = 32

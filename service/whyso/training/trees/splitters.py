@@ -2,7 +2,7 @@
 
 import math
 
-from whyso.schema.types import Floats
+from whyso.schema import Floats
 from whyso.training.compiled import inlined
 from whyso.training.trees.binned_data import NO_BINS, BinnedData, Codes, Indices
 from whyso.training.trees.criteria import (

@@ -45,7 +45,7 @@ def command(
         raise InvalidInput("--target and the other flags that describe a table need --data.")
     else:
         rules, card = compile_rules(text), Card(_ALGORITHM)
-    destination.save(rules, card, file.name)
+    destination.save(rules, card, getattr(file, "name", "stdin"))
 
 
 def _measured_on(data: Dataset, text: str) -> tuple[RuleList, Card]:

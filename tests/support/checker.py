@@ -45,7 +45,7 @@ def check(result, record):
     if explanation["kind"] == "rule":
         # A person may give a rule a class that its training rows do not favour.
         assert result["prediction"] == explanation["label"]
-    else:
+    if explanation["kind"] != "rule" or "threshold" in result:
         check_label(recomputed, result)
 
 

@@ -31,16 +31,16 @@ class Writer:
     def entry(self, model: Model, *, held: bool = False) -> ModelEntry:
         kind = kind_named(model.name)
         self.file_format = max(self.file_format, kind.file_format)
-        fields = self.plain(convert(model, kind.storage, from_attributes=True))
+        fields = dict(self._fields(convert(model, kind.storage, from_attributes=True)))
         prefix = f"{len(self.submodels)}/" if held else ""
         for name in [name for name, value in fields.items() if isinstance(value, np.ndarray)]:
             self.arrays[prefix + name] = fields.pop(name)
         return ModelEntry(model.name, convert(model.schema, StoredSchema, from_attributes=True), fields)
 
     def plain(self, value: Any) -> Any:
-        """Structs become dicts, and a submodel becomes its place in `submodels`."""
+        """Leaves out format 2's fields at their defaults, and turns a submodel into its index."""
         if isinstance(value, Storage):
-            return dict(self._fields(value))
+            return dict(self._fields(value)) if _may_need_format_2(type(value)) else value
         if isinstance(value, Model):
             self.submodels.append(self.entry(value, held=True))
             return len(self.submodels) - 1
@@ -56,6 +56,14 @@ class Writer:
                     continue
                 self.file_format = 2
             yield name, self.plain(value)
+
+
+@cache
+def _may_need_format_2(annotation: Any) -> bool:
+    """Where it cannot, the walk stops, which halves the time to load a long rule list."""
+    if isinstance(annotation, type) and issubclass(annotation, Storage):
+        return any(_may_need_format_2(field.type) for field in structs.fields(annotation))
+    return annotation in (Model, _MARK) or any(map(_may_need_format_2, get_args(annotation)))
 
 
 @cache

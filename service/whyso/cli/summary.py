@@ -1,6 +1,5 @@
 """A saved model's summary: what it is, its description, its features and its scores."""
 
-from whyso.api.v1.metadata import metadata
 from whyso.cli.scores import card_scores_text
 from whyso.explain.descriptions import model_text
 from whyso.models.base import Model
@@ -28,6 +27,8 @@ def summary_text(stored: StoredModel) -> str:
 
 
 def summary_json(stored: StoredModel) -> Json:
+    from whyso.api.v1.metadata import metadata  # marshmallow would slow every command's start.
+
     model = stored.model
     summary = metadata(stored) | {"text": model_text(model)}
     if isinstance(model, RuleList):

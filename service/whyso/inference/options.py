@@ -90,7 +90,9 @@ class DecisionOptions(NamedTuple):
 
     def check(self, model: Model) -> None:
         """Refuses what this model cannot answer, whatever the records are."""
-        if self.searches and model.schema.target.numeric:
+        if not (self.minimal or self.counterfactual):
+            return
+        if model.schema.target.numeric:
             asked = "A minimal reason" if self.minimal else "A counterfactual"
             raise InvalidInput(f"{asked} needs a model with classes, and this one predicts a number.")
         if self.minimal and not has_prover(model):

@@ -68,6 +68,8 @@ class Predictor:
 
 
 def _as_list(records: Iterable[Mapping[str, Any]]) -> list[Any]:
+    if type(records) is list:
+        return records
     if isinstance(records, Mapping | str) or hasattr(records, "columns") or not isinstance(records, Iterable):
         raise InvalidRecords(f"Give a list of records, each a dict, not a {type(records).__name__}.")
     return list(records)

@@ -33,25 +33,55 @@ def soft_data_of(codes: Codes, widths: Ints, numeric: Mask, soft: Floats) -> Sof
     return SoftData(np.ascontiguousarray(codes.T), below, widths, numeric, np.ascontiguousarray(soft.T))
 
 
+@compiled
 def covers(data: SoftData, boxes: Ints) -> Ints:
     """The bitset of rows inside each box."""
-    covered = np.tile(data.below[0, BINS], (len(boxes), 1))
-    _restrict_all(data.below, boxes, covered)
+    covered = np.empty((len(boxes), data.below.shape[2]), np.int64)
+    for rule in range(len(boxes)):
+        for word in range(covered.shape[1]):
+            covered[rule, word] = data.below[0, BINS, word]
+        for feature in range(boxes.shape[1]):
+            if boxes[rule, feature] != ALL_BINS:
+                restrict(data.below[feature], boxes[rule, feature], covered[rule])
     return covered
 
 
+@compiled
 def assign(data: SoftData, covered: Ints, labels: Ints) -> Assignment:
-    current = Assignment(np.empty(len(data.by_row), dtype=np.int64), np.empty(len(data.by_row)))
-    _decide(data.soft_labels, covered, labels, *current)
-    return current
+    first_rule, correct = np.empty(len(data.by_row), np.int64), np.empty(len(data.by_row))
+    for word in range(covered.shape[1]):
+        taken = 0
+        for rule in range(len(covered)):
+            bits = covered[rule, word] & ~taken
+            taken |= bits
+            while bits:
+                row = word * 64 + lowest_bit(bits)
+                bits &= bits - 1
+                first_rule[row], correct[row] = rule, data.soft_labels[labels[rule], row]
+    return Assignment(first_rule, correct)
 
 
+@compiled
 def best_positions(
     data: SoftData, current: Assignment, size: int, covered: Ints, labels: Ints
 ) -> tuple[Floats, Ints]:
     """For each rule, its largest gain in a list of `size` rules, and the position that has that gain."""
-    gains, positions = np.full(len(covered), -np.inf), np.zeros(len(covered), dtype=np.int64)
-    _try_positions(data.soft_labels, *current, covered, labels, np.zeros(size), gains, positions)
+    first_rule, correct = current
+    gains, positions, gain_at = np.empty(len(covered)), np.empty(len(covered), np.int64), np.empty(size)
+    for rule in range(len(covered)):
+        own = data.soft_labels[labels[rule]]
+        gain_at.fill(0.0)
+        for word in range(covered.shape[1]):
+            bits = covered[rule, word]
+            while bits:
+                row = np.uint64(word * 64 + lowest_bit(bits))
+                bits &= bits - 1
+                gain_at[np.uint64(first_rule[row])] += own[row] - correct[row]
+        gain, gains[rule], positions[rule] = 0.0, -np.inf, 0
+        for position in range(size - 1, -1, -1):
+            gain += gain_at[position]
+            if gain > gains[rule] + 1e-9:
+                gains[rule], positions[rule] = gain, position
     return gains, positions
 
 
@@ -72,51 +102,3 @@ def _mark(codes: Codes, below: Ints) -> None:
     for feature in range(len(codes)):
         for row in range(codes.shape[1]):
             below[feature, codes[feature, row] + 1, row >> 6] |= 1 << (row & 63)
-
-
-@compiled
-def _restrict_all(below: Ints, boxes: Ints, covered: Ints) -> None:
-    for rule in range(len(boxes)):
-        for feature in range(boxes.shape[1]):
-            if boxes[rule, feature] != ALL_BINS:
-                restrict(below[feature], boxes[rule, feature], covered[rule])
-
-
-@compiled
-def _decide(soft_labels: Floats, covered: Ints, labels: Ints, first_rule: Ints, correct: Floats) -> None:
-    for word in range(covered.shape[1]):
-        taken = 0
-        for rule in range(len(covered)):
-            bits = covered[rule, word] & ~taken
-            taken |= bits
-            while bits:
-                row = word * 64 + lowest_bit(bits)
-                bits &= bits - 1
-                first_rule[row], correct[row] = rule, soft_labels[labels[rule], row]
-
-
-@compiled
-def _try_positions(
-    soft_labels: Floats,
-    first_rule: Ints,
-    correct: Floats,
-    covered: Ints,
-    labels: Ints,
-    gain_at: Floats,
-    gains: Floats,
-    positions: Ints,
-) -> None:
-    for rule in range(len(covered)):
-        own = soft_labels[labels[rule]]
-        for word in range(covered.shape[1]):
-            bits = covered[rule, word]
-            while bits:
-                row = np.uint64(word * 64 + lowest_bit(bits))
-                bits &= bits - 1
-                gain_at[np.uint64(first_rule[row])] += own[row] - correct[row]
-        gain = 0.0
-        for position in range(len(gain_at) - 1, -1, -1):
-            gain += gain_at[position]
-            gain_at[position] = 0.0
-            if gain > gains[rule] + 1e-9:
-                gains[rule], positions[rule] = gain, position

@@ -42,12 +42,10 @@ def grow(sample: Bootstrap, classes: int, tries: int, seed: int) -> RandomTree:
     """Each node takes the best Gini split among `tries` features, drawn at random."""
     rows = np.flatnonzero(sample.weights)
     capacity = 2 * len(rows) + 1
-    feature, left, child, parent, depth, starts, stops = np.zeros((7, capacity), dtype=np.int64)
+    feature, left, child, parent, depth = np.zeros((5, capacity), dtype=np.int64)
     tree = RandomTree(feature, left, child, parent, depth, np.zeros((capacity, classes)))
-    work = _Buffers(
-        np.zeros((BINS, classes)), np.zeros(BINS, dtype=np.int64), np.zeros(BINS), np.zeros(classes)
-    )
-    size = _build(sample, rows, starts, stops, np.arange(len(sample.codes)), tries, seed, tree, work)
+    work = _Buffers(np.zeros((BINS, classes)), np.zeros(BINS, np.int64), np.zeros(BINS), np.zeros(classes))
+    size = _build(sample, rows, np.arange(len(sample.codes)), tries, seed, tree, work)
     return RandomTree._make(array[:size].copy() for array in tree)
 
 
@@ -77,18 +75,11 @@ def paths(tree: RandomTree, nodes: Ints, features: int) -> Ints:
 
 @compiled
 def _build(
-    sample: Bootstrap,
-    rows: Ints,
-    starts: Ints,
-    stops: Ints,
-    features: Ints,
-    tries: int,
-    seed: int,
-    tree: RandomTree,
-    work: _Buffers,
+    sample: Bootstrap, rows: Ints, features: Ints, tries: int, seed: int, tree: RandomTree, work: _Buffers
 ) -> int:
     np.random.seed(seed)
-    stops[0], size, node = len(rows), 1, 0
+    starts, stops = np.empty(len(tree.child), np.int64), np.empty(len(tree.child), np.int64)
+    starts[0], stops[0], size, node = 0, len(rows), 1, 0
     while node < size:
         start, stop = starts[node], stops[node]
         if _choose_split(sample, rows[start:stop], features, tries, tree, node, work):

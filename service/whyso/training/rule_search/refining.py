@@ -11,40 +11,23 @@ from whyso.training.rule_search.boxes import Assignment, SoftData, restrict
 _EXTRA_CATEGORY = 0.2
 
 
+@compiled
 def lengths(data: SoftData, boxes: Ints) -> Floats:
-    totals = np.zeros(len(boxes))
-    _sum_lengths(data, boxes, totals)
+    totals = np.empty(len(boxes))
+    for rule in range(len(boxes)):
+        totals[rule] = 0.0
+        for feature in range(boxes.shape[1]):
+            totals[rule] += _length(boxes[rule, feature], data.widths[feature], data.numeric[feature])
     return totals
 
 
+@compiled
 def refine(
     data: SoftData, current: Assignment, box: Ints, label: int, position: int, penalty: float
 ) -> tuple[float, Ints]:
     """The best box near this one for a new rule at `position`, and its gain minus the penalty."""
-    box, sets = box.copy(), np.empty((3, data.below.shape[2]), dtype=np.int64)
-    gains, tested = np.empty((len(box), BINS)), np.empty_like(box)
-    return _refine_box(data, current, box, label, position, penalty, gains, sets, tested), box
-
-
-@compiled
-def _sum_lengths(data: SoftData, boxes: Ints, totals: Floats) -> None:
-    for rule in range(len(boxes)):
-        for feature in range(boxes.shape[1]):
-            totals[rule] += _length(boxes[rule, feature], data.widths[feature], data.numeric[feature])
-
-
-@compiled
-def _refine_box(
-    data: SoftData,
-    current: Assignment,
-    box: Ints,
-    label: int,
-    position: int,
-    penalty: float,
-    gains: Floats,
-    sets: Ints,
-    tested: Ints,
-) -> float:
+    box, sets = box.copy(), np.empty((3, data.below.shape[2]), np.int64)
+    gains, tested = np.empty((len(box), BINS)), np.empty(len(box), np.int64)
     while True:
         count = _inside_and_near(data, box, sets, tested)
         gain = _bin_gains(data, current, box, label, position, sets, tested[:count], gains)
@@ -57,7 +40,7 @@ def _refine_box(
             if value - (gain - cost) > best and allowed != box[feature]:
                 best, best_feature, best_allowed = value - (gain - cost), feature, allowed
         if best_feature < 0:
-            return gain - total_cost
+            return gain - total_cost, box
         box[best_feature] = best_allowed
 
 

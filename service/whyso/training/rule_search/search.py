@@ -13,7 +13,6 @@ from whyso.training.rule_search.refining import lengths, refine
 from whyso.training.rule_search.teacher import CandidateBoxes
 
 _SHORTLIST = 10
-_RESTARTS = 1
 _ROUNDS = 4
 _MIN_GAIN = 1e-6
 
@@ -76,12 +75,12 @@ class LocalSearch:
     def improve(self, rules: BoxList, penalty: float) -> BoxList:
         """Iterated local search: climbs to a local optimum, then drops random rules and climbs again."""
         best = self._climb(rules, penalty)
-        for _ in range(_RESTARTS if len(best) > 1 else 0):
-            kept = self._rng.random(len(best)) > 0.3
-            kept[-1] = True
-            other = self._climb(best.subset(np.flatnonzero(kept)).relabelled(), penalty)
-            best = max(best, other, key=lambda rules: rules.objective(penalty))
-        return best
+        if len(best) == 1:
+            return best
+        kept = self._rng.random(len(best)) > 0.3
+        kept[-1] = True
+        other = self._climb(best.subset(np.flatnonzero(kept)).relabelled(), penalty)
+        return max(best, other, key=lambda rules: rules.objective(penalty))
 
     def _climb(self, rules: BoxList, penalty: float) -> BoxList:
         for _ in range(_ROUNDS):

@@ -27,6 +27,16 @@ class Criterion(NamedTuple):
     critical: float = 0.0  # the likelihood ratio at which a rule is significant
 
 
+class _Buffers(NamedTuple):
+    """One feature's class weights. `histogram` and `present` are zero between features."""
+
+    histogram: Floats  # [code, class]
+    present: NDArray[Any]  # the codes that have rows
+    known: Floats  # of the rows that have a value
+    inside: Floats  # of those that pass a test
+    outside: Floats  # of those that pass its opposite
+
+
 @compiled
 def likelihood_ratio(counts: Floats, base: Floats) -> float:
     """How far the counts are from the class distribution of `base`; by chance alone, it is chi-squared."""
@@ -100,20 +110,19 @@ def sweep(
     for size in sizes:
         widest = max(widest, size)
     histogram, present = np.zeros((widest, len(base))), np.zeros(widest, np.uint32)
-    known, inside, outside = np.zeros(len(base)), np.zeros(len(base)), np.zeros(len(base))
+    work = _Buffers(histogram, present, np.zeros(len(base)), np.zeros(len(base)), np.zeros(len(base)))
     for feature in range(len(sizes)):
         column = codes[feature]
         for position in range(len(rows)):
             code = column[rows[position]]
             histogram[code, labels[position]] += weights[position]
             present[code] = 1
-        count = _gather(present, sizes[feature], histogram, known)
+        count = _gather(present, sizes[feature], histogram, work.known)
         best, test = scores[feature], tests[feature]
         if count > 1 and numeric[feature]:
-            _thresholds(histogram, present, count, known, inside, outside, base, criterion, best, test)
+            _thresholds(work, count, base, criterion, best, test)
         if count > 1 and (present[0] == MISSING or not numeric[feature]):
-            tested = 1 if numeric[feature] else count
-            _equalities(histogram, present, tested, known, inside, outside, base, criterion, best, test)
+            _equalities(work, 1 if numeric[feature] else count, base, criterion, best, test)
         for position in range(count):
             for label in range(len(base)):
                 histogram[present[position], label] = 0
@@ -140,17 +149,9 @@ def _gather(present: NDArray[Any], size: int, histogram: Floats, known: Floats) 
 
 @helper
 def _thresholds(
-    histogram: Floats,
-    present: NDArray[Any],
-    count: int,
-    known: Floats,
-    below: Floats,
-    above: Floats,
-    base: Floats,
-    criterion: Criterion,
-    best: Floats,
-    test: Ints,
+    work: _Buffers, count: int, base: Floats, criterion: Criterion, best: Floats, test: Ints
 ) -> None:
+    histogram, present, known, below, above = work
     for label in range(len(known)):
         below[label] = 0
     for position in range(1 if present[0] == MISSING else 0, count - 1):
@@ -171,18 +172,10 @@ def _thresholds(
 
 @helper
 def _equalities(
-    histogram: Floats,
-    present: NDArray[Any],
-    count: int,
-    known: Floats,
-    equal: Floats,
-    unequal: Floats,
-    base: Floats,
-    criterion: Criterion,
-    best: Floats,
-    test: Ints,
+    work: _Buffers, count: int, base: Floats, criterion: Criterion, best: Floats, test: Ints
 ) -> None:
     """To equal the code MISSING is to be missing, and to differ from it is to be known."""
+    histogram, present, known, equal, unequal = work
     for position in range(count):
         code = present[position]
         for label in range(len(known)):

@@ -42,7 +42,8 @@ def build(
         data = _complete_rows(data)
     elif options.missing == "mode":
         fills = _fill_values(data)
-        data = _impute(data, fills)
+        imputed = np.where(np.isnan(data.rows), fills, data.rows)
+        data = Dataset.of(data.schema, imputed, data.labels, data.weights)
     settings = Settings(
         criterion,
         by_value,
@@ -89,10 +90,6 @@ def _fill_values(data: Dataset) -> Floats:
             find = _median if data.schema.features[position].numeric else _mode
             fills[position] = find(column[known], data.weights[known])
     return fills
-
-
-def _impute(data: Dataset, fills: Floats) -> Dataset:
-    return Dataset.of(data.schema, np.where(np.isnan(data.rows), fills, data.rows), data.labels, data.weights)
 
 
 def _mode(codes: Floats, weights: Floats) -> float:

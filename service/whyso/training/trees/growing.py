@@ -26,11 +26,10 @@ def grow(binned: BinnedData, settings: Settings, rows: Indices, weights: Floats)
     max_nodes = min(4 * len(rows), _MAX_CELLS_AT_FIRST // width)
     max_routes = min(len(rows) * binned.levels[~binned.numeric].max(initial=0), _MAX_CELLS_AT_FIRST)
     while True:
-        tree = TreeArrays(
-            np.zeros(max_nodes, NODE), np.zeros((max_nodes, width)), np.empty(max_routes, np.int32)
-        )
+        nodes, totals = np.zeros(max_nodes, NODE), np.zeros((max_nodes, width))
+        tree = TreeArrays(nodes, totals, np.empty(max_routes, np.int32))
         if count := _grow_within(tree, binned, settings, scratch, rows, weights):
-            return TreeArrays(tree.nodes[:count], tree.totals[:count], tree.routes)
+            return TreeArrays(nodes[:count], totals[:count], tree.routes)
         max_nodes, max_routes = 4 * max_nodes, 4 * max_routes
 
 

@@ -111,25 +111,12 @@ def _prune_at(tree: TreeArrays, node_losses: Floats, alpha: float) -> None:
     tree.nodes["child_count"][~kept] = 0
 
 
+@compiled
 def _best_subtrees(
     nodes: NDArray[Any], node_losses: Floats, alphas: Floats, measures: Floats
 ) -> tuple[Floats, Mask]:
     """Per alpha, the sum of `measures` over the optimal subtree's leaves. Also the last one's splits."""
-    sums, kept = np.empty(len(alphas)), np.empty(len(nodes), dtype=bool)
-    _find_subtrees(nodes, node_losses, alphas, measures, np.empty((len(nodes), 2)), sums, kept)
-    return sums, kept
-
-
-@compiled
-def _find_subtrees(
-    nodes: NDArray[Any],
-    node_losses: Floats,
-    alphas: Floats,
-    measures: Floats,
-    best: Floats,
-    sums: Floats,
-    kept: Mask,
-) -> None:
+    best, sums, kept = np.empty((len(nodes), 2)), np.empty(len(alphas)), np.empty(len(nodes), np.bool_)
     for trial in range(len(alphas)):
         for node in range(len(nodes) - 1, -1, -1):
             split, cost, measure = nodes[node], 0.0, 0.0
@@ -140,6 +127,7 @@ def _find_subtrees(
             kept[node] = split.child_count > 0 and cost < as_leaf
             best[node, 0], best[node, 1] = (cost, measure) if kept[node] else (as_leaf, measures[node])
         sums[trial] = best[0, 1]
+    return sums, kept
 
 
 def _class_costs(target: Target) -> Floats:
@@ -174,21 +162,15 @@ def prune_pessimistically(
 ) -> None:
     """Replaces a subtree by a leaf, or its largest branch, if the estimated error does not rise."""
     model = _ErrorModel(confidence, -NormalDist().inv_cdf(confidence), _class_costs(target), target.priors)
-    _prune(binned, tree, rows, weights, model, np.zeros(len(tree.nodes)), np.zeros_like(tree.totals))
+    _prune(binned, tree, rows, weights, model, np.zeros_like(tree.totals))
 
 
 @compiled
 def _prune(
-    binned: BinnedData,
-    tree: TreeArrays,
-    rows: Indices,
-    weights: Floats,
-    model: _ErrorModel,
-    errors: Floats,
-    extra: Floats,
+    binned: BinnedData, tree: TreeArrays, rows: Indices, weights: Floats, model: _ErrorModel, extra: Floats
 ) -> None:
     """Visits a split twice: to partition its rows, and to prune it once its children are pruned."""
-    nodes, totals = tree.nodes, tree.totals
+    nodes, totals, errors = tree.nodes, tree.totals, np.empty(len(tree.nodes), np.float64)
     # The second visit has the rows as they were partitioned, and the bounds between the branches.
     no_bounds = np.empty(0, np.int64)
     pending = [(0, rows, weights, rows, weights, no_bounds)]
@@ -213,10 +195,8 @@ def _prune(
             largest = child if totals[child, -1] > totals[largest, -1] * (1 + 1e-9) else largest
         as_raised = as_leaf
         if nodes[largest].child_count:
-            for part in (
-                slice(0, bounds[largest - first]),
-                slice(bounds[largest - first + 1], len(sub_rows)),
-            ):
+            start, stop = bounds[largest - first], bounds[largest - first + 1]
+            for part in (slice(0, start), slice(stop, len(sub_rows))):
                 route_rows(binned, tree, largest, sub_rows[part], sub_weights[part], extra)
             as_raised = _errors_with_extra_rows(model, tree, largest, extra)
         if as_leaf <= min(as_tree, as_raised) + _TOLERANCE:

@@ -40,9 +40,8 @@ def answered_by(teacher: Model, batches: Iterable[Batch]) -> Dataset:
     unread = (feature.name for position, feature in enumerate(schema.inputs) if position not in codes)
     # The answers already reflect the teacher's threshold.
     target = replace(schema.target, positive=None, threshold=None)
-    return Dataset.of(
-        with_profiles(Schema(features, target, (*unread, *schema.other_columns)), rows), rows, labels
-    )
+    student = Schema(features, target, (*unread, *schema.other_columns))
+    return Dataset.of(with_profiles(student, rows), rows, labels)
 
 
 def _rows(batch: Batch, codes: dict[int, dict[str, int]]) -> Floats:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from whyso.errors import InvalidInput, TooLarge, shown
+from whyso.errors import TooLarge
 from whyso.execution.progress import tracked
 from whyso.models.neighbors.distances import Discretizer
 from whyso.models.neighbors.index import LARGEST_NUMBER, MIN_WEIGHT
@@ -13,6 +13,7 @@ from whyso.models.neighbors.search import Candidates
 from whyso.schema import Floats, Ints
 from whyso.tables.datasets.dataset import Dataset
 from whyso.training import options
+from whyso.training.columns import require_moderate_numbers
 
 _MAX_SHARES = 20_000_000
 
@@ -25,10 +26,8 @@ class StoringOptions(options.Options, frozen=True, kw_only=True):
 
 def rote_model(data: Dataset, columns: Sequence[int], reveal_examples: bool) -> Neighbors:
     """A rote model of these columns, to which other learners add their metric."""
+    require_moderate_numbers(data, columns, LARGEST_NUMBER)
     rows = data.rows[:, columns]
-    if (huge := (np.abs(rows) > LARGEST_NUMBER).any(axis=0)).any():
-        name = data.schema.features[columns[int(huge.argmax())]].name
-        raise InvalidInput(f"The column {shown(name)} has a number beyond ±{LARGEST_NUMBER:g}; rescale it.")
     missing, empty = np.isnan(rows), np.empty(0)
     return Neighbors(
         data.schema,
@@ -49,20 +48,6 @@ def rote_model(data: Dataset, columns: Sequence[int], reveal_examples: bool) -> 
         weighting="uniform",
         reveal_examples=reveal_examples,
     )
-
-
-def varies(column: Floats) -> bool:
-    """Whether the rows differ in this column, if only by a null."""
-    missing = np.isnan(column)
-    return not missing.all() and bool(missing.any() or column.min() < column.max())
-
-
-def weighted_values(column: Floats, weights: Floats) -> tuple[Floats, Floats]:
-    """A column's distinct numbers in order, and the share of the known rows that has each."""
-    known = ~np.isnan(column)
-    numbers, inverse = np.unique(column[known], return_inverse=True)
-    totals = np.bincount(inverse, weights[known])
-    return numbers, totals / totals.sum()
 
 
 def class_shares(model: Neighbors, discretizer: Discretizer) -> Floats:

@@ -25,9 +25,8 @@ class Trainer:
         self, design: DesignMatrix, widths: Sequence[int], loss: Loss, rate: float, decay: float, seed: int
     ) -> None:
         self._design, self._loss, self._rate, self._decay = design, loss, rate, decay
-        self.parameters, self._gradient, self._mean, self._square = np.zeros(
-            (4, parameter_count(widths)), dtype=np.float32
-        )
+        size = parameter_count(widths)
+        self.parameters, self._gradient, self._mean, self._square = np.zeros((4, size), dtype=np.float32)
         self._layers, self._gradients = layers_of(self.parameters, widths), layers_of(self._gradient, widths)
         self._steps = 0
         rng = np.random.default_rng(seed)

@@ -49,15 +49,13 @@ def calibrate(score: Callable[[Split], Floats], data: Dataset, splits: Sequence[
     held = np.concatenate([split.held for split in splits])
     labels, weights = data.labels[held], data.weights[held]
     # A class that a split could not learn says nothing about the temperature.
-    learnt = np.concatenate(
-        [data.class_counts(split.fitted)[data.labels[split.held]] > 0 for split in splits]
-    )
+    learnt = np.concatenate([np.isin(data.labels[own], data.labels[fitted]) for fitted, own in splits])
     if not learnt.any():
         return Calibration(np.inf, 1.0)
-    return Calibration(*_minimise_loss(scores[learnt], labels[learnt], weights[learnt]))
+    return _minimise_loss(scores[learnt], labels[learnt], weights[learnt])
 
 
-def _minimise_loss(scores: Floats, labels: Ints, weights: Floats) -> tuple[float, float]:
+def _minimise_loss(scores: Floats, labels: Ints, weights: Floats) -> Calibration:
     rows = np.arange(len(labels))
     best_wrong = np.where(np.arange(scores.shape[1]) == labels[:, None], -np.inf, scores).argmax(axis=1)
     # As in Platt's method, a little label smoothing keeps perfect scores from becoming certainty.
@@ -69,4 +67,4 @@ def _minimise_loss(scores: Floats, labels: Ints, weights: Floats) -> tuple[float
         return -float(np.average(smoothed, weights=weights))
 
     best = minimize_scalar(loss, bounds=_LOG_TEMPERATURES, method="bounded", options={"xatol": 0.005})
-    return float(best.fun), float(f"{np.exp(best.x):.3g}")
+    return Calibration(float(best.fun), float(f"{np.exp(best.x):.3g}"))

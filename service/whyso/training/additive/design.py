@@ -15,8 +15,7 @@ from whyso.models.neighbors.voting import DistinctExamples
 from whyso.schema import Floats, Ints
 from whyso.schema.numbers import short_threshold
 from whyso.tables.datasets.dataset import Dataset
-from whyso.training.additive.columns import mean_and_deviation, require_moderate_numbers
-from whyso.training.neighbors import varies
+from whyso.training.columns import mean_and_deviation, require_moderate_numbers, varies
 
 Scale: TypeAlias = Literal["standard", "range", "none"]
 
@@ -38,7 +37,8 @@ class DesignMatrix:
 
     @classmethod
     def of(cls, table: Dataset, scale: Scale) -> "DesignMatrix":
-        require_moderate_numbers(table, FARTHEST if scale == "none" else LARGEST_NUMBER)
+        largest = FARTHEST if scale == "none" else LARGEST_NUMBER
+        require_moderate_numbers(table, range(len(table.columns)), largest)
         examples = DistinctExamples(table.rows, table.labels, table.weights, table.class_count)
         data = table.subset(examples.first_rows).reweighted(examples.masses)
         features = tuple(position for position, column in enumerate(data.columns) if varies(column))

@@ -115,9 +115,8 @@ class KernelSolver(Solver):
             return self._gram[rows] @ weights
         support = weights.any(axis=1)
         vectors, blocks = self._points[support], np.array_split(rows, len(rows) // 128 + 1)
-        return np.vstack(
-            [self.similarity.between(vectors, self._points[b].T).T @ weights[support] for b in blocks]
-        )
+        similarities = (self.similarity.between(vectors, self._points[block].T).T for block in blocks)
+        return np.vstack([similarity @ weights[support] for similarity in similarities])
 
 
 def _check_size(design: DesignMatrix, slack: int) -> None:

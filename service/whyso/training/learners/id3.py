@@ -18,9 +18,7 @@ from whyso.tables.datasets.dataset import Dataset
 from whyso.training.trees.builder import TreeOptions, build
 from whyso.training.trees.criteria import GAIN
 
-
-class Options(TreeOptions, frozen=True, kw_only=True):
-    pass
+Options = TreeOptions
 
 
 def learn(data: Dataset, options: Options, seed: int) -> Tree:

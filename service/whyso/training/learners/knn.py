@@ -13,6 +13,7 @@ from whyso.models.neighbors.voting import Weighting
 from whyso.schema import Floats, Mask
 from whyso.tables.datasets.dataset import Dataset
 from whyso.training import neighbors
+from whyso.training.columns import varies, weighted_values
 
 _CHOICES_OF_K = (1, 3, 5, 7, 9, 13, 17, 23, 31)
 _MAX_LEFT_OUT = 2_000
@@ -57,14 +58,14 @@ def _informative_columns(data: Dataset, options: Options) -> list[int]:
     return [
         position
         for position, (feature, column) in enumerate(zip(data.schema.features, data.columns, strict=True))
-        if neighbors.varies(column)
+        if varies(column)
         or ((raw_numbers if feature.numeric else raw_categories) and not np.isnan(column[0]))
     ]
 
 
 def _scaling(column: Floats, weights: Floats, scale: Scale) -> tuple[float, float, float]:
     """A column's fill, divisor and gap. The gap is the typical distance of a known number from the fill."""
-    numbers, shares = neighbors.weighted_values(column, weights)
+    numbers, shares = weighted_values(column, weights)
     median = numbers[shares.cumsum().searchsorted(0.5 - 1e-9)]
     deviations = numbers - median
     divisor = 1.0
@@ -86,9 +87,8 @@ def _best_k(model: Neighbors, seed: int) -> int:
         others = _without_duplicates(candidates)
         truth = examples.labels[own, np.newaxis] == np.arange(class_count)
         for choice, k in enumerate(_CHOICES_OF_K):
-            errors[choice] += (
-                _errors(examples.vote(others, k, model.weighting).totals, truth) @ examples.masses[own]
-            )
+            totals = examples.vote(others, k, model.weighting).totals
+            errors[choice] += _errors(totals, truth) @ examples.masses[own]
     misses, squared = np.round(errors / examples.masses.sum(), 12).T
     return _CHOICES_OF_K[int(np.lexsort((squared, misses))[0])]
 
@@ -104,6 +104,5 @@ def _without_duplicates(candidates: Candidates) -> Candidates:
     """A row is left out with its duplicates, or repeated and weighted rows would vote for themselves."""
     squared = np.where(candidates.squared > 0, candidates.squared, np.inf)
     order = squared.argsort(axis=1, kind="stable")
-    return Candidates(
-        np.take_along_axis(candidates.examples, order, 1), np.take_along_axis(squared, order, 1)
-    )
+    examples = np.take_along_axis(candidates.examples, order, 1)
+    return Candidates(examples, np.take_along_axis(squared, order, 1))

@@ -20,8 +20,8 @@ from whyso.models.bayes.model import MIN_DEVIATION, Bayes
 from whyso.schema import Feature, Floats, Ints
 from whyso.tables.datasets.dataset import Dataset
 from whyso.training import options as common
-from whyso.training.additive.columns import mean_and_deviation, require_moderate_numbers
 from whyso.training.additive.discretization import best_edge, mdl_edges
+from whyso.training.columns import mean_and_deviation, require_moderate_numbers
 
 
 class Options(common.Options, frozen=True, kw_only=True):
@@ -40,7 +40,7 @@ class _Factor(NamedTuple):
 
 
 def learn(data: Dataset, options: Options, seed: int) -> Bayes:
-    require_moderate_numbers(data)
+    require_moderate_numbers(data, range(len(data.columns)), LARGEST_NUMBER)
     factors = {
         position: factor
         for position, (feature, column) in enumerate(zip(data.schema.features, data.columns, strict=True))

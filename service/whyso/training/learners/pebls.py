@@ -13,6 +13,7 @@ from whyso.schema import Floats
 from whyso.schema.numbers import short_threshold
 from whyso.tables.datasets.dataset import Dataset
 from whyso.training import neighbors
+from whyso.training.columns import varies, weighted_values
 
 _MAX_LEFT_OUT = 50_000
 
@@ -25,7 +26,7 @@ class Options(neighbors.StoringOptions, frozen=True, kw_only=True):
 
 
 def learn(data: Dataset, options: Options, seed: int) -> Neighbors:
-    informative = [position for position, column in enumerate(data.columns) if neighbors.varies(column)]
+    informative = [position for position, column in enumerate(data.columns) if varies(column)]
     model = neighbors.rote_model(data, informative, options.reveal_examples)
     cuts = [
         _edges(column, model.weights, options.bins)
@@ -40,7 +41,7 @@ def learn(data: Dataset, options: Options, seed: int) -> Neighbors:
 
 def _edges(column: Floats, weights: Floats, bins: int) -> list[float]:
     """A column that needs fewer edges is padded with edges that no number exceeds."""
-    numbers, shares = neighbors.weighted_values(column, weights)
+    numbers, shares = weighted_values(column, weights)
     below = np.arange(len(numbers) - 1)
     if len(numbers) > bins:
         quantiles = shares.cumsum().searchsorted(np.arange(1, bins) / bins - 1e-9)

@@ -29,7 +29,7 @@ def evaluate(model: Model, source: str, reading: ReadOptions, unseen: Unseen, ta
     with open_for(Pipeline(model, DecisionOptions(unseen)), source, reading) as binding:
         name = binding.table.names.require(target, "with the true labels")
         for chunk in tracked(binding.table.chunks, "Scoring chunks of rows"):
-            truth = binding.numbers(chunk, name) if numeric else labels.places(chunk.columns[name])
+            truth = binding.numbers.parse(chunk, name) if numeric else labels.places(chunk.columns[name])
             labelled = ~np.isnan(truth)
             unlabelled += int((~labelled).sum())
             if labelled.any():

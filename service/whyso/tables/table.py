@@ -5,6 +5,7 @@ import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import islice
 from typing import Any
 
 import msgspec
@@ -107,6 +108,13 @@ class Chunk:
             return self
         columns = {name: cells.only(kept) for name, cells in self.columns.items()}
         return Chunk(columns, self.lines[kept], self.unit)
+
+
+def chunks_of(names: Names, numbered: Iterator[tuple[int, Sequence[object]]]) -> Iterator[Chunk]:
+    """Gathers rows, each given with its line number, into chunks."""
+    while batch := list(islice(numbered, rows_per_chunk(len(names)))):
+        lines, rows = zip(*batch, strict=True)
+        yield Chunk.of_rows(names, rows, lines, "line")
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,7 +11,7 @@ from whyso.inference import DecisionOptions, Pipeline
 from whyso.models.base import Model
 from whyso.schema import Batch, Coded, Feature, Floats, Unseen
 from whyso.tables.columns.categories import encode_categories
-from whyso.tables.columns.numbers import Numbers, not_a_number
+from whyso.tables.columns.numbers import Numbers
 from whyso.tables.read_options import ReadOptions
 from whyso.tables.readers.formats import open_table
 from whyso.tables.table import Chunk, Table
@@ -33,14 +33,12 @@ class Binding:
         for name, count in Counter(name for _, name in self._columns).items():
             if count > 1:
                 raise InvalidInput(f"The column {shown(name)} fits {count} features; spell each as they do.")
-        numbers = (
-            table.names.find(feature.name) for feature in pipeline.model.schema.inputs if feature.numeric
-        )
-        self._numbers = Numbers(filter(None, numbers), table.separator, reading)
+        numeric = (feature.name for feature in pipeline.model.schema.inputs if feature.numeric)
+        self.numbers = Numbers(filter(None, map(table.names.find, numeric)), table.separator, reading)
         self._warnings = {code: Counter[str]() for code in _WARNINGS}
 
     def batch(self, chunk: Chunk) -> Batch:
-        columns = {feature.name: self._column(chunk, feature, name) for feature, name in self._columns}
+        columns = {feature.name: self.column(chunk, feature, name) for feature, name in self._columns}
         for name, column in columns.items():
             if gaps := np.count_nonzero(column.codes < 0 if isinstance(column, Coded) else np.isnan(column)):
                 self._warnings["missing"][name] += int(gaps)
@@ -53,21 +51,15 @@ class Binding:
             counts += batch.warning_counts(code)
         return batch
 
-    def numbers(self, chunk: Chunk, name: str) -> Floats:
-        values, bad = self._numbers.parse(chunk, name)
-        if bad.any():
-            raise not_a_number(chunk, name, bad)
-        return values
-
     def report(self) -> None:
         for code, counts in self._warnings.items():
             if counts:
                 places = ", ".join(f"{count:,} in {shown(name)}" for name, count in counts.items())
                 self._reading.notify(f"{_WARNINGS[code]}: {places}.")
 
-    def _column(self, chunk: Chunk, feature: Feature, name: str) -> Floats | Coded:
+    def column(self, chunk: Chunk, feature: Feature, name: str) -> Floats | Coded:
         if feature.numeric:
-            return self.numbers(chunk, name)
+            return self.numbers.parse(chunk, name)
         return encode_categories(chunk.columns[name], feature.vocabulary, self._reading.missing)
 
 

@@ -27,15 +27,13 @@ def write_rows(columns: Iterable[Any], file: BinaryIO) -> None:
 
 def _fields(column: Any) -> Any:
     # Most columns repeat a few values, so each is looked at once.
-    encoded = (
-        column if pa.types.is_float64(column.type) else Cells.of_array(column).text
-    ).dictionary_encode()
+    values = column if pa.types.is_float64(column.type) else Cells.of_array(column).text
+    encoded = values.dictionary_encode()
     text = Cells.of_array(encoded.dictionary).text
     formula = pc.and_not(_where(text, _FORMULA_START), _where(text, _HARMLESS))
     text = pc.if_else(formula, _joined("'", text), text)
-    text = pc.if_else(
-        _where(text, _NEEDS_QUOTES), _joined('"', pc.replace_substring(text, '"', '""'), '"'), text
-    )
+    quoted = _joined('"', pc.replace_substring(text, '"', '""'), '"')
+    text = pc.if_else(_where(text, _NEEDS_QUOTES), quoted, text)
     return text.take(encoded.indices).fill_null("")
 
 

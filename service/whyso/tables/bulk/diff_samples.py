@@ -9,7 +9,6 @@ from whyso.monitoring.diff import Sample
 from whyso.schema import Column, Feature, Unseen
 from whyso.store.repository.stored_model import StoredModel
 from whyso.tables.bulk.binding import Binding
-from whyso.tables.columns.categories import encode_categories
 from whyso.tables.read_options import ReadOptions
 from whyso.tables.readers.formats import open_table
 from whyso.tables.table import Chunk
@@ -27,7 +26,7 @@ def table_samples(
         for chunk in table.chunks:
             places = list(map(chunk.place, range(len(chunk))))
             decisions = [binding.pipeline.decide(binding.batch(chunk)) for binding in bindings]
-            yield Sample(places, decisions, partial(_column, bindings[0], reading, chunk))
+            yield Sample(places, decisions, partial(_column, bindings[0], chunk))
     for binding in bindings:
         binding.report()
 
@@ -36,9 +35,6 @@ def _labelled(stored: StoredModel, reading: ReadOptions) -> ReadOptions:
     return replace(reading, notify=lambda message: reading.notify(f"{stored.label}: {message}"))
 
 
-def _column(binding: Binding, reading: ReadOptions, chunk: Chunk, feature: Feature) -> Column:
-    if (name := binding.table.names.find(feature.name)) is None:
-        return []
-    if feature.numeric:
-        return binding.numbers(chunk, name)
-    return encode_categories(chunk.columns[name], feature.vocabulary, reading.missing)
+def _column(binding: Binding, chunk: Chunk, feature: Feature) -> Column:
+    name = binding.table.names.find(feature.name)
+    return [] if name is None else binding.column(chunk, feature, name)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -37,13 +37,6 @@ def matching(text: Any, pattern: str) -> Mask:
     return np.asarray(pc.match_substring_regex(text.fill_null(""), pattern), dtype=bool)
 
 
-class Parsed(NamedTuple):
-    """`values` is NaN where a cell is missing, and also where it is `bad`: neither missing nor a number."""
-
-    values: Floats
-    bad: Mask
-
-
 class Numbers:
     """Parses one table's numbers. A column keeps the first decimal mark detected in it.
 
@@ -58,21 +51,24 @@ class Numbers:
         self._sentinels = [float(text) for text in reading.missing if _SENTINEL.fullmatch(text)]
         self._marks: dict[str, str] = {}
 
-    def parse(self, chunk: Chunk, name: str) -> Parsed:
-        values, bad = self._parse_cells(chunk, name)
-        return Parsed(np.where(np.isin(values, self._sentinels), np.nan, values), bad)
-
-    def _parse_cells(self, chunk: Chunk, name: str) -> Parsed:
-        cells = chunk.columns[name]
+    def parse(self, chunk: Chunk, name: str, *alternatives: str) -> Floats:
+        """NaN where a cell is missing. The refusal of any other non-number also suggests `alternatives`."""
         text = self._text(chunk, name)
+        values = self._parse_text(chunk, name, text)
+        if (bad := ~np.isfinite(values) & np.asarray(text.is_valid())).any():
+            raise _not_a_number(chunk, name, bad, *alternatives)
+        return np.where(np.isin(values, self._sentinels), np.nan, values)
+
+    def _parse_text(self, chunk: Chunk, name: str, text: Any) -> Floats:
+        cells = chunk.columns[name]
         if (self._decimal or self._marks.get(name)) == "." or not _has(text, "[.,]") or cells.is_number.all():
             with suppress(pa.ArrowInvalid):
-                return _checked(_floats(text), text)
+                return _floats(text)
         mark = self._decimal or self._detected_mark(chunk, name) or self._mark_from_other_columns(chunk, name)
         plain = pc.replace_substring_regex(text, f"[{_OTHER_MARK[mark]}{_GROUP_SEPARATORS}]", "")
         plain = pc.replace_substring(pc.replace_substring(plain, mark, "."), "\u2212", "-")
         readable = pc.if_else(pc.match_substring_regex(text, _PATTERNS[mark]), plain, None)
-        return _checked(_floats(pc.if_else(cells.is_number, text, readable)), text)
+        return _floats(pc.if_else(cells.is_number, text, readable))
 
     def numerals(self, chunk: Chunk, name: str) -> tuple[Mask, Mask]:
         """Returns masks of the numbers (with either decimal mark) and of the other non-missing cells."""
@@ -114,7 +110,7 @@ class Numbers:
         )
 
 
-def not_a_number(chunk: Chunk, name: str, bad: Mask, *alternatives: str) -> InvalidInput:
+def _not_a_number(chunk: Chunk, name: str, bad: Mask, *alternatives: str) -> InvalidInput:
     row, count = int(bad.argmax()), int(bad.sum())
     value = chunk.columns[name].text[row].as_py().strip()
     others = f" (nor are {count - 1:,} more)" if count > 1 else ""
@@ -133,8 +129,3 @@ def _has(text: Any, pattern: str) -> bool:
 
 def _floats(text: Any) -> Floats:
     return np.asarray(text.cast(pa.float64()).to_numpy(zero_copy_only=False))
-
-
-def _checked(values: Floats, text: Any) -> Parsed:
-    bad = ~np.isfinite(values) & np.asarray(text.is_valid())
-    return Parsed(np.where(bad, np.nan, values), bad)

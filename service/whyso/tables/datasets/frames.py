@@ -59,13 +59,9 @@ def column_names(frame: pd.DataFrame) -> list[str]:
 
 
 def _holds_numbers(column: "pd.Series[Any]") -> bool:
-    if is_object_dtype(column.dtype):
+    if is_object_dtype(dtype := column.dtype):
         return infer_dtype(column, skipna=True) in _NUMBER_KINDS
-    return (
-        is_numeric_dtype(column.dtype)
-        and not is_bool_dtype(column.dtype)
-        and not is_complex_dtype(column.dtype)
-    )
+    return is_numeric_dtype(dtype) and not is_bool_dtype(dtype) and not is_complex_dtype(dtype)
 
 
 def _numbers(column: "pd.Series[Any]") -> Floats:

@@ -11,7 +11,7 @@ from whyso.errors import InvalidInput, listed, shown
 from whyso.schema import Floats, Mask
 from whyso.tables.columns import kinds
 from whyso.tables.columns.categories import Categories
-from whyso.tables.columns.numbers import MISSING_NUMBER, Numbers, not_a_number
+from whyso.tables.columns.numbers import MISSING_NUMBER, Numbers
 from whyso.tables.datasets.dataset import Dataset
 from whyso.tables.datasets.frames import dataset_of
 from whyso.tables.datasets.roles import Roles, resolve_roles
@@ -146,10 +146,7 @@ class _Columns:
         return False
 
     def _numeric(self, name: str, *alternatives: str) -> Floats:
-        values, bad = self._numbers.parse(self._rows, name)
-        if bad.any():
-            raise not_a_number(self._rows, name, bad, *alternatives)
-        return values
+        return self._numbers.parse(self._rows, name, *alternatives)
 
     def _categories(self, name: str) -> Categories:
         return Categories.of(self._rows.columns[name], self._reading.missing, keep_case=self._roles.keep_case)

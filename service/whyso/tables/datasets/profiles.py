@@ -31,9 +31,8 @@ def _profile(feature: Feature, column: Floats) -> Profile | None:
     edges = np.unique(deciles[deciles < known[-1]])
     counts = np.diff(np.searchsorted(known, edges, side="right"), prepend=0, append=len(known))
     low, median, high = known[[0, len(known) // 2, -1]].tolist()
-    return Profile(
-        tuple(counts.tolist()), missing, tuple(edges.tolist()), low, median, high, _decimals(known)
-    )
+    decimals = _decimals(known)
+    return Profile(tuple(counts.tolist()), missing, tuple(edges.tolist()), low, median, high, decimals)
 
 
 def _decimals(known: Floats) -> int:

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
-from itertools import islice
 from typing import BinaryIO
 
 import arff
@@ -12,7 +11,7 @@ from whyso.errors import InvalidInput, shown
 from whyso.tables.names import Names
 from whyso.tables.read_options import ReadOptions
 from whyso.tables.readers.text import encoding_of, lines_of
-from whyso.tables.table import Chunk, Table, rows_per_chunk
+from whyso.tables.table import Chunk, Table, chunks_of
 
 _DECLARATION = re.compile(r"""\s*@attribute\s+('[^']*'|"[^"]*"|[^\s{]+)\s*(.*?)\s*$""", re.IGNORECASE)
 # The library has no dates, and truncates an `integer`, which in ARFF may be any number.
@@ -64,7 +63,5 @@ class _Lines:
 
 
 def _chunks(data: Iterable[list[object]], lines: _Lines, names: Names) -> Iterator[Chunk]:
-    numbered = ((lines.number, row) for row in data)
     with lines.locating_errors():
-        while batch := list(islice(numbered, rows_per_chunk(len(names)))):
-            yield Chunk.of_rows(names, [row for _, row in batch], [number for number, _ in batch], "line")
+        yield from chunks_of(names, ((lines.number, row) for row in data))

@@ -1,7 +1,6 @@
 """JSON Lines: one object per line. An absent key is a missing value."""
 
 from collections.abc import Collection, Iterator
-from itertools import islice
 from typing import BinaryIO
 
 import orjson
@@ -12,7 +11,7 @@ from whyso.tables.limits import check_columns
 from whyso.tables.names import Names
 from whyso.tables.read_options import ReadOptions
 from whyso.tables.readers.text import lines_of
-from whyso.tables.table import Chunk, Table, rows_per_chunk
+from whyso.tables.table import Table, chunks_of
 
 
 def read(file: BinaryIO, _wanted: Collection[str], reading: ReadOptions) -> Table:
@@ -24,7 +23,8 @@ def read(file: BinaryIO, _wanted: Collection[str], reading: ReadOptions) -> Tabl
     if not keys:
         raise InvalidInput("The table is empty: it has no records.")
     names = Names(keys)
-    return Table(names, _chunks(_records(file, encoding), keys, names))
+    rows = ((number, list(map(record.get, keys))) for number, record in _records(file, encoding))
+    return Table(names, chunks_of(names, rows))
 
 
 def _records(file: BinaryIO, encoding: str) -> Iterator[tuple[int, Json]]:
@@ -38,9 +38,3 @@ def _records(file: BinaryIO, encoding: str) -> Iterator[tuple[int, Json]]:
         if not isinstance(record, dict):
             raise InvalidInput(f"Line {number} is not a JSON object; each line must hold one record.")
         yield number, record
-
-
-def _chunks(records: Iterator[tuple[int, Json]], keys: Collection[str], names: Names) -> Iterator[Chunk]:
-    while batch := list(islice(records, rows_per_chunk(len(names)))):
-        rows = [list(map(record.get, keys)) for _, record in batch]
-        yield Chunk.of_rows(names, rows, [number for number, _ in batch], "line")

@@ -45,17 +45,11 @@ def import_file(path: Path, target: str | None = None) -> Imported:
             model = joblib.load(file)
         except Exception as error:  # unpickling can raise anything
             raise InvalidInput(f"{path} cannot be loaded as a joblib file ({_brief(error)}).") from None
-    saved_by = {
-        warning.message.original_sklearn_version
-        for warning in caught
-        if isinstance(warning.message, InconsistentVersionWarning)
-    }
-    notes = [
-        f"scikit-learn {version} saved this file; the check ran under another version."
-        for version in saved_by
-    ]
+    mismatches = (found.message for found in caught if isinstance(found.message, InconsistentVersionWarning))
     imported = convert(model, target)
-    return imported._replace(notes=imported.notes + notes)
+    for version in {mismatch.original_sklearn_version for mismatch in mismatches}:
+        imported.notes.append(f"scikit-learn {version} saved this file; the check ran under another version.")
+    return imported
 
 
 def convert(model: Any, target: str | None = None) -> Imported:

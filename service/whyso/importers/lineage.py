@@ -9,18 +9,10 @@ from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
+from sklearn import preprocessing
 from sklearn.compose import ColumnTransformer
 from sklearn.impute import SimpleImputer
 from sklearn.pipeline import Pipeline
-from sklearn.preprocessing import (
-    FunctionTransformer,
-    MaxAbsScaler,
-    MinMaxScaler,
-    OneHotEncoder,
-    OrdinalEncoder,
-    RobustScaler,
-    StandardScaler,
-)
 
 from whyso.errors import InvalidInput, shown
 
@@ -56,7 +48,9 @@ def trace(transformer: Any, columns: Columns) -> Columns:
     for step in steps_of(transformer):
         # By exact type, since a subclass may compute anything.
         if type(step) not in _TRACERS:
-            known = ", ".join(kind.__name__ for kind in _TRACERS if kind is not FunctionTransformer)
+            known = ", ".join(
+                kind.__name__ for kind, tracer in _TRACERS.items() if tracer is not _passthrough
+            )
             raise unsupported(f"the step {type(step).__name__}", f"it knows {known}")
         columns = _TRACERS[type(step)](step, columns)
     return columns
@@ -133,12 +127,12 @@ def _one_hot_encoder(step: Any, columns: Columns) -> Columns:
 
 _TRACERS: dict[type, Callable[[Any, Columns], Columns]] = {
     ColumnTransformer: _column_transformer,
-    FunctionTransformer: _passthrough,
+    preprocessing.FunctionTransformer: _passthrough,
     SimpleImputer: _imputer,
-    StandardScaler: _scaler,
-    MinMaxScaler: _scaler,
-    MaxAbsScaler: _scaler,
-    RobustScaler: _scaler,
-    OneHotEncoder: _one_hot_encoder,
-    OrdinalEncoder: _encoder,
+    preprocessing.StandardScaler: _scaler,
+    preprocessing.MinMaxScaler: _scaler,
+    preprocessing.MaxAbsScaler: _scaler,
+    preprocessing.RobustScaler: _scaler,
+    preprocessing.OneHotEncoder: _one_hot_encoder,
+    preprocessing.OrdinalEncoder: _encoder,
 }

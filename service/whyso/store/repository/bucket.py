@@ -74,11 +74,8 @@ class BucketStorage:
         """The files directly in every folder, at one request per thousand."""
         with _translating_errors("list", "the models"):
             files = self._reader.list().collect()
-        return {
-            file["path"]: Entry.of(file["e_tag"], file["size"])
-            for file in files
-            if file["path"].count("/") == 1
-        }
+        in_folders = (file for file in files if file["path"].count("/") == 1)
+        return {file["path"]: Entry.of(file["e_tag"], file["size"]) for file in in_folders}
 
     def fetch(self, key: str) -> tuple[bytes, str] | tuple[None, None]:
         """Returns a file's content and the ETag from the same response."""

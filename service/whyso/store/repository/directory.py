@@ -7,7 +7,7 @@ from contextlib import suppress
 import msgspec
 
 from whyso.errors import Conflict, NotFound, Unavailable, shown, suggestion
-from whyso.store.repository.reference import LIVE, SUFFIX, Reference, checked_alias, checked_name
+from whyso.store.repository.reference import LIVE, SUFFIX, Reference, checked_alias, checked_name, is_name
 from whyso.store.repository.storage import Storage
 
 STATE_FILE = "aliases.json"
@@ -31,7 +31,7 @@ class ModelDirectory:
 
     def names(self) -> list[str]:
         """The models that have a version, even a damaged one."""
-        return [name for name in sorted(self._storage.folders()) if _is_name(name) and self._sizes(name)]
+        return [name for name in sorted(self._storage.folders()) if is_name(name) and self._sizes(name)]
 
     def versions(self, name: str) -> list[int]:
         deleted = self._state(checked_name(name))[1].deleted
@@ -64,11 +64,10 @@ class ModelDirectory:
         checked_name(name)
         while True:
             sizes, (stored, state) = self._sizes(name), self._state(name)
-            deleted = state.deleted
-            for version in sorted(sizes.keys() - set(deleted)):
+            for version in sorted(sizes.keys() - set(state.deleted)):
                 if sizes[version] == len(content) and self._storage.read(_file(name, version)) == content:
                     return version, False
-            version = max([0, *sizes, *deleted]) + 1
+            version = max([0, *sizes, *state.deleted]) + 1
             if self._storage.create(_file(name, version), content):
                 if stored is None:
                     self._record_first_version(name)
@@ -149,13 +148,6 @@ class ModelDirectory:
 def alias_conflict(name: str, alias: str, present: int | None) -> Conflict:
     now = "does not exist" if present is None else f"points at version {present}"
     return Conflict(f"{name}@{alias} is not where it was expected: it {now}.")
-
-
-def _is_name(folder: str) -> bool:
-    try:
-        return bool(checked_name(folder))
-    except ValueError:
-        return False
 
 
 def _file(name: str, version: int) -> str:

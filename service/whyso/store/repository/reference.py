@@ -13,8 +13,12 @@ _ALIAS = re.compile(r"[A-Za-z][A-Za-z0-9._-]{0,99}")
 _VERSION = re.compile(r"[0-9]{1,18}")
 
 
+def is_name(text: str) -> bool:
+    return bool(_NAME.fullmatch(text)) and not text.endswith(SUFFIX)
+
+
 def checked_name(name: str) -> str:
-    if not _NAME.fullmatch(name) or name.endswith(SUFFIX):
+    if not is_name(name):
         raise InvalidInput(
             f"{shown(name)} is not a model name: use up to 100 letters, digits, '.', '_' and '-', "
             f"start with a letter or digit, and do not end in {SUFFIX}."
@@ -38,11 +42,10 @@ class Reference(NamedTuple):
     @classmethod
     def parse(cls, text: str) -> "Reference":
         name, at, selector = text.partition("@")
+        checked_name(name)
         if not at:
-            return cls(checked_name(name))
-        return cls(
-            checked_name(name), int(selector) if _VERSION.fullmatch(selector) else checked_alias(selector)
-        )
+            return cls(name)
+        return cls(name, int(selector) if _VERSION.fullmatch(selector) else checked_alias(selector))
 
     def __str__(self) -> str:
         return f"{self.name}@{self.selector}"

@@ -22,6 +22,7 @@ def aligned(lines: Sequence[Sequence[str]], alignment: str) -> str:
 BARE_WORD = re.compile(r'(?![(\'\u2018\u201c\u201e])[^\s"{},:#<>=!]+')
 
 KEYWORDS = frozenset({"if", "and", "then", "else", "in", "not", "is", "missing", "vote", "votes"})
+_PLURALS = {"class": "classes", "leaf": "leaves"}
 
 
 def quoted(text: str) -> str:
@@ -33,7 +34,7 @@ def quoted(text: str) -> str:
     return json.dumps(text, ensure_ascii=False)
 
 
-def counted(count: float, noun: str, plural: str = "") -> str:
+def counted(count: float, noun: str) -> str:
     """A count with its noun. Rows may be counted in fractions, when they are weighted or shared out."""
     number = f"{count:,.1f}".removesuffix(".0")
-    return f"{number} {noun if number == '1' else plural or noun + 's'}"
+    return f"{number} {noun if number == '1' else _PLURALS.get(noun, noun + 's')}"

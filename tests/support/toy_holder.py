@@ -46,7 +46,7 @@ class StoredRatio(Storage, frozen=True):
     inner: Model
 
 
-KIND = Kind(Ratio, StoredRatio, "Ratio", ("leaf", "leaves"))
+KIND = Kind(Ratio, StoredRatio, "Ratio", "leaf")
 
 
 def income_per_year():

@@ -30,10 +30,10 @@ class Kind:
     model: type[Model]
     storage: type[Storage]
     title: str
-    size_unit: tuple[str, str]  # singular and plural
+    size_unit: str
     describe: Callable[[Any], str] | None = None
     figures: Callable[[Any], Figures] | None = None
     file_format: int = 2
 
     def size_text(self, size: int) -> str:
-        return counted(size, *self.size_unit)
+        return counted(size, self.size_unit)

@@ -10,4 +10,4 @@ class StoredCutoff(Storage, frozen=True):
     values: Array
 
 
-KIND = Kind(Cutoff, StoredCutoff, "Cut-off", ("side", "sides"))
+KIND = Kind(Cutoff, StoredCutoff, "Cut-off", "side")

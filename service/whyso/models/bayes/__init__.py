@@ -14,6 +14,4 @@ class StoredBayes(Storage, frozen=True):
     deviations: Array
 
 
-KIND = Kind(
-    Bayes, StoredBayes, "Naive Bayes", ("parameter", "parameters"), describe, likelihoods, file_format=1
-)
+KIND = Kind(Bayes, StoredBayes, "Naive Bayes", "parameter", describe, likelihoods, file_format=1)

@@ -34,12 +34,4 @@ def describe(model: Kernel) -> str:
     )
 
 
-KIND = Kind(
-    Kernel,
-    StoredKernel,
-    "Kernel SVM",
-    ("support vector", "support vectors"),
-    describe,
-    effects,
-    file_format=1,
-)
+KIND = Kind(Kernel, StoredKernel, "Kernel SVM", "support vector", describe, effects, file_format=1)

@@ -14,4 +14,4 @@ class StoredLinear(Storage, frozen=True):
     margins: tuple[float, ...] = ()
 
 
-KIND = Kind(Linear, StoredLinear, "Linear model", ("weight", "weights"), describe, chart, file_format=1)
+KIND = Kind(Linear, StoredLinear, "Linear model", "weight", describe, chart, file_format=1)

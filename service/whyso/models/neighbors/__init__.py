@@ -26,6 +26,4 @@ class StoredNeighbors(Storage, frozen=True):
     reveal_examples: bool
 
 
-KIND = Kind(
-    Neighbors, StoredNeighbors, "Nearest neighbours", ("stored row", "stored rows"), describe, file_format=1
-)
+KIND = Kind(Neighbors, StoredNeighbors, "Nearest neighbours", "stored row", describe, file_format=1)

@@ -23,4 +23,4 @@ def describe(model: Network) -> str:
     )
 
 
-KIND = Kind(Network, StoredNetwork, "Neural network", ("weight", "weights"), describe, effects, file_format=1)
+KIND = Kind(Network, StoredNetwork, "Neural network", "weight", describe, effects, file_format=1)

@@ -27,4 +27,4 @@ class StoredRuleList(Storage, frozen=True):
     voting: bool = False
 
 
-KIND = Kind(RuleList, StoredRuleList, "Rule list", ("rule", "rules"), file_format=1)
+KIND = Kind(RuleList, StoredRuleList, "Rule list", "rule", file_format=1)

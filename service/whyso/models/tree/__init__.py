@@ -16,4 +16,4 @@ class StoredTree(Storage, frozen=True):
     values: Array
 
 
-KIND = Kind(Tree, StoredTree, "Decision tree", ("leaf", "leaves"), describe, file_format=1)
+KIND = Kind(Tree, StoredTree, "Decision tree", "leaf", describe, file_format=1)

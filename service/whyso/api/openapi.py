@@ -22,10 +22,7 @@ _VARIABLES = {
     "version": "The version's number.",
     "selector": "A version's number, or an alias.",
 }
-_TOKENS = {
-    "api": "WHYSO_API_TOKEN, needed only if the server has one.",
-    "admin": "WHYSO_ADMIN_TOKEN.",
-}
+_TOKENS = {"api": "WHYSO_API_TOKEN, needed only if the server has one.", "admin": "WHYSO_ADMIN_TOKEN."}
 _SECURITY: dict[str, list[Json]] = {"open": [], "api": [{}, {"api": []}], "admin": [{"admin": []}]}
 _GUARD_ERRORS = {"open": [], "api": [401], "admin": [401, 403]}
 
@@ -41,9 +38,8 @@ def document(app: Flask) -> Json:
     about = {"description": "Predictions with the reason for every answer."}
     spec = APISpec("whyso", version("whyso"), "3.1.0", [MarshmallowPlugin()], info=about)
     for name, description in _TOKENS.items():
-        spec.components.security_scheme(
-            name, {"type": "http", "scheme": "bearer", "description": description}
-        )
+        scheme = {"type": "http", "scheme": "bearer", "description": description}
+        spec.components.security_scheme(name, scheme)
     operations = operations_of(app)
     structs = {operation.body for operation in operations.values() if _is_struct(operation.body)}
     for name, schema in msgspec.json.schema_components(structs, ref_template=_COMPONENT)[1].items():

@@ -55,9 +55,8 @@ class _CompilationNotice(event.Listener):  # type: ignore[misc]
     def on_start(self, _: object) -> None:
         if not self._given:
             self._given = True
-            self._console.print(
-                "Compiling this learner for your machine; later runs skip this.", soft_wrap=True
-            )
+            message = "Compiling this learner for your machine; later runs skip this."
+            self._console.print(message, soft_wrap=True)
 
     def on_end(self, _: object) -> None:
         """Nothing to add."""

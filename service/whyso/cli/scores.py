@@ -36,11 +36,8 @@ def scores_text(heading: str, scores: Scores) -> str:
 def _class_table(scores: Scores) -> str:
     """Precision and recall per class, beside the confusion matrix if that fits."""
     shown = len(scores.classes) if len(scores.classes) <= _MAX_CLASSES_IN_A_MATRIX else 0
-    lines = [
-        ["class", "rows", "precision", "recall", *(f"as {quoted(name)}" for name in scores.classes)][
-            : 4 + shown
-        ]
-    ]
+    answered = [f"as {quoted(name)}" for name in scores.classes]
+    lines = [["class", "rows", "precision", "recall", *answered[:shown]]]
     for (name, own), confusions in zip(scores.classes.items(), scores.confusion, strict=True):
         counts = (f"{count:,}" for count in confusions[:shown])
         lines.append([quoted(name), f"{own.rows:,}", percent(own.precision), percent(own.recall), *counts])

@@ -32,10 +32,8 @@ class CounterfactualFinder:
     def __init__(self, model: Model, to: int | None, fixed: Collection[int]) -> None:
         self._model = model
         self._to = to
-        self._fixed = {
-            *fixed,
-            *(position for position in model.used_inputs if model.schema.features[position].fixed),
-        }
+        features = model.schema.features
+        self._fixed = {*fixed, *(position for position in model.used_inputs if features[position].fixed)}
 
     def find(self, values: Sequence[float], label: int) -> Json:
         """For an encoded record and its answer."""

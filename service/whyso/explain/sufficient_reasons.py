@@ -30,9 +30,8 @@ def sufficient_reason(model: Tree | RuleList, values: Sequence[float], label: in
     search, budget = search_of(model), Budget(STEPS)
     assert isinstance(search, Prover)
     goal = Goal.any_other(label, len(model.schema.target.classes))
-    tests = Counter(
-        _tree_tests(model, values) if isinstance(model, Tree) else _rule_tests(model, values, label)
-    )
+    made = _tree_tests(model, values) if isinstance(model, Tree) else _rule_tests(model, values, label)
+    tests = Counter(made)
     everything = _everything(model, search.space, values)
     kept = {c: search.space.axes[c.feature].holding(c) for c in tests}
 

@@ -5,6 +5,7 @@ arithmetic: derived fields say how much of a record reaches each leaf or rule, a
 """
 
 from collections.abc import Iterable, Sequence
+from functools import partial
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
@@ -71,12 +72,9 @@ class _Writer:
         return name
 
     def _model_element(self, tag: str, *children: Element, **attributes: str) -> Element:
-        inputs = (
-            element("MiningField", name=f.name, invalidValueTreatment="asMissing") for f in self._features
-        )
-        fields = element(
-            "MiningSchema", *inputs, element("MiningField", name=self._target_name, usageType="target")
-        )
+        field = partial(element, "MiningField")
+        inputs = (field(name=feature.name, invalidValueTreatment="asMissing") for feature in self._features)
+        fields = element("MiningSchema", *inputs, field(name=self._target_name, usageType="target"))
         function = "regression" if self._target.numeric else "classification"
         return element(tag, fields, self._output(), *children, functionName=function, **attributes)
 
@@ -104,12 +102,10 @@ class _Writer:
         }
         bins = (element("DiscretizeBin", interval, binValue=label) for label, interval in sides.items())
         choice = element("Discretize", *bins, field=share)
-        hidden = {"name": share, "isFinalResult": "false"}
+        hidden, answer = {"name": share, "isFinalResult": "false"}, self._outputs.prediction
         return [
             element("OutputField", **hidden, **_NUMBER, feature="probability", value=positive),
-            element(
-                "OutputField", choice, name=self._outputs.prediction, **_TEXT, feature="transformedValue"
-            ),
+            element("OutputField", choice, name=answer, **_TEXT, feature="transformedValue"),
         ]
 
     def _node(
@@ -123,10 +119,9 @@ class _Writer:
 
     def _ordered_rules(self, model: RuleList) -> Element:
         """A tree takes the first branch that holds, and unlike a rule set gives every class's probability."""
+        classes = self._target.classes
         rules = (
-            self._node(
-                rule.conditions, rule.probabilities or (), id=rule.id, score=self._target.classes[rule.label]
-            )
+            self._node(rule.conditions, rule.probabilities or (), id=rule.id, score=classes[rule.label])
             for rule in model.rules
         )
         return self._model_element("TreeModel", element("Node", element("True"), *rules))
@@ -142,9 +137,8 @@ class _Writer:
             else:
                 outcome = tree.outcomes[0].item(node)
                 score = outcome if self._target.numeric else self._target.classes[outcome]
-                nodes[node] = self._node(
-                    branch, tree.values[node].tolist(), id=tree.leaf_ids[node], score=score
-                )
+                shares = tree.values[node].tolist()
+                nodes[node] = self._node(branch, shares, id=tree.leaf_ids[node], score=score)
             if node:
                 nodes[tree.parent.item(node)].append(nodes[node])
         return self._model_element("TreeModel", nodes[0])
@@ -160,9 +154,8 @@ class _Writer:
         leaves = list(tree.leaf_ids)
         blend = self._weighted_sum(weights, [names[leaf] for leaf in leaves], tree.values[leaves])
         segments.append(element("Segment", element("True"), blend, id="blended"))
-        return self._model_element(
-            "MiningModel", element("Segmentation", *segments, multipleModelMethod="selectFirst")
-        )
+        segmentation = element("Segmentation", *segments, multipleModelMethod="selectFirst")
+        return self._model_element("MiningModel", segmentation)
 
     def _votes(self, model: RuleList) -> Element:
         weights = {}

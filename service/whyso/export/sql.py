@@ -71,18 +71,15 @@ def _select(stage: _Stage, source: str) -> str:
 
 def _ordered_stages(model: RuleList, outputs: Outputs) -> list[_Stage]:
     *rules, default = model.rules
-    decider = case(
-        ((holds(rule.conditions, model.schema), text(rule.id)) for rule in rules), text(default.id)
-    )
+    ids = [text(rule.id) for rule in rules]
+    tests = (holds(rule.conditions, model.schema) for rule in rules)
+    decider = case(zip(tests, ids, strict=True), text(default.id))
 
     def per_rule(values: list[str]) -> str:
-        return case(
-            zip((text(r.id) for r in rules), values, strict=False), values[-1], column(outputs.decided_by)
-        )
+        return case(zip(ids, values, strict=False), values[-1], column(outputs.decided_by))
 
-    answers = {
-        outputs.prediction: per_rule([text(model.schema.target.classes[r.label]) for r in model.rules])
-    }
+    labels = [text(model.schema.target.classes[rule.label]) for rule in model.rules]
+    answers = {outputs.prediction: per_rule(labels)}
     shares = zip(*(rule.probabilities or () for rule in model.rules), strict=True)
     for name, values in zip(outputs.probabilities, shares, strict=True):
         answers[name] = per_rule(list(map(double, values)))
@@ -109,16 +106,10 @@ def _tree_stages(tree: Tree, outputs: Outputs) -> list[_Stage]:
     ways = ((holds(tree.conditions(node), tree.schema), leaves[node]) for node in leaves)
     decided = {outputs.decided_by: case(ways, "NULL")}
     blend = _Blend(tree)
-    values = {
-        name: case(
-            ((leaves[node], double(values[node])) for node in leaves),
-            blend.below(0, values),
-            column(outputs.decided_by),
-        )
-        for name, values in zip(
-            outputs.probabilities or [outputs.prediction], tree.values.T.tolist(), strict=True
-        )
-    }
+    values = {}
+    for name, own in zip(outputs.probabilities or [outputs.prediction], tree.values.T.tolist(), strict=True):
+        at_leaves = ((leaves[node], double(own[node])) for node in leaves)
+        values[name] = case(at_leaves, blend.below(0, own), column(outputs.decided_by))
     if tree.schema.target.numeric:
         return [decided, values]
     return [decided, values, {outputs.prediction: _winner(list(map(column, values)), tree.schema.target)}]
@@ -143,9 +134,8 @@ class _Blend:
         way: list[str] = []
         while children := self._tree.children(node):
             *smaller, node = sorted(children, key=self._tree.leaf_counts.__getitem__)
-            terms += [
-                chain("*", [*way, self._weights[child], self.below(child, values)]) for child in smaller
-            ]
+            for child in smaller:
+                terms.append(chain("*", [*way, self._weights[child], self.below(child, values)]))
             way.append(self._weights[node])
         terms.append(chain("*", [*way, double(values[node])]))
         return terms[0] if len(terms) == 1 else "(" + chain("\n      +", terms) + ")"
@@ -158,11 +148,8 @@ def _winner(scores: Sequence[str], target: Target) -> str:
         least = f"({double(target.threshold)} - {double(TIE_TOLERANCE)}) * ({chain('+', scores)})"
         return case([(f"{scores[positive]} >= {least}", labels[positive])], labels[1 - positive])
     order, nearly = np.argsort(-target.priors, kind="stable").tolist(), double(1 - TIE_TOLERANCE)
-    branches = (
-        (
-            chain("AND", [f"{scores[own]} >= {scores[rarer]} * {nearly}" for rarer in order[place:]]),
-            labels[own],
-        )
-        for place, own in enumerate(order[:-1], start=1)
-    )
+    branches = []
+    for place, own in enumerate(order[:-1], start=1):
+        beats = [f"{scores[own]} >= {scores[rarer]} * {nearly}" for rarer in order[place:]]
+        branches.append((chain("AND", beats), labels[own]))
     return case(branches, labels[order[-1]])

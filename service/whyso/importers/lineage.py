@@ -48,9 +48,7 @@ def trace(transformer: Any, columns: Columns) -> Columns:
     for step in steps_of(transformer):
         # By exact type, since a subclass may compute anything.
         if type(step) not in _TRACERS:
-            known = ", ".join(
-                kind.__name__ for kind, tracer in _TRACERS.items() if tracer is not _passthrough
-            )
+            known = ", ".join(kind.__name__ for kind, own in _TRACERS.items() if own is not _passthrough)
             raise unsupported(f"the step {type(step).__name__}", f"it knows {known}")
         columns = _TRACERS[type(step)](step, columns)
     return columns

@@ -28,9 +28,8 @@ class CounterfactualOptions(NamedTuple):
         to, fixed = asked.get("to"), asked.get("fixed")
         if to is not None and not spellings(to):
             raise InvalidInput("The counterfactual's 'to' must be a class.")
-        if fixed is not None and not (
-            isinstance(fixed, list | tuple) and all(isinstance(name, str) for name in fixed)
-        ):
+        all_names = isinstance(fixed, list | tuple) and all(isinstance(name, str) for name in fixed)
+        if fixed is not None and not all_names:
             raise InvalidInput("The counterfactual's 'fixed' must be a list of feature names.")
         return cls(None if to is None else spellings(to)[0], tuple(fixed or ()))
 

@@ -46,11 +46,8 @@ class Predictor:
     ) -> list[Json]:
         """`counterfactual` is True, or as over HTTP: `{"to": "good", "fixed": ["age"]}`, both optional."""
         asked = {"unseen": unseen, "minimal": minimal, "counterfactual": counterfactual}
-        return (
-            Pipeline(self.fitted, DecisionOptions.from_json(asked, explain=True))
-            .run(_as_list(records))
-            .results()
-        )
+        options = DecisionOptions.from_json(asked, explain=True)
+        return Pipeline(self.fitted, options).run(_as_list(records)).results()
 
     def save(self, path: str | os.PathLike[str]) -> None:
         with atomic_file(Path(path)) as file:

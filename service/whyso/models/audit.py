@@ -18,9 +18,8 @@ def require(holds: object, problem: str) -> None:
 def require_array(name: str, array: NDArray[Any], dtype: type, *shape: int | None) -> None:
     """Checks type, shape (None for any length) and finiteness, and makes the array read-only."""
     require(array.dtype == dtype, f"'{name}' holds {array.dtype}, not {np.dtype(dtype)}")
-    fits = array.ndim == len(shape) and all(
-        wanted in (None, actual) for wanted, actual in zip(shape, array.shape, strict=True)
-    )
+    lengths = zip(shape, array.shape, strict=False)
+    fits = array.ndim == len(shape) and all(wanted in (None, actual) for wanted, actual in lengths)
     require(fits, f"'{name}' has the wrong shape, {array.shape}")
     require(np.isfinite(array).all(), f"'{name}' holds a value that is not finite")
     array.flags.writeable = False

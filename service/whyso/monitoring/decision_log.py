@@ -52,9 +52,8 @@ class DecisionLog:
         # Opened anew each time, so that nothing is written to a file that was moved or deleted.
         try:
             with self._lock:
-                file = os.open(
-                    f"{self._folder}/{day}.{self._writer}-{os.getpid()}{LOG_SUFFIX}", _APPEND, _FILE_MODE
-                )
+                path = f"{self._folder}/{day}.{self._writer}-{os.getpid()}{LOG_SUFFIX}"
+                file = os.open(path, _APPEND, _FILE_MODE)
                 try:
                     self._write_whole(file, lines)
                 finally:

@@ -82,9 +82,7 @@ class Diff:
             "new": self._new.label,
             "records": self._compared,
             "changed": self._changes.total(),
-            "changes": [
-                {"from": old, "to": new, "count": count} for (old, new), count in moves.most_common()
-            ],
+            "changes": [{"from": old, "to": new, "count": n} for (old, new), n in moves.most_common()],
             "groups": [self._group(change, count) for change, count in self._changes.most_common()],
             "refused": sorted(self._refused.values(), key=lambda refusal: -refusal["count"]),
             "breaks": [message for _, message in breaks(self._old.model, self._new.model)],

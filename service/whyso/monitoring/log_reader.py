@@ -91,9 +91,8 @@ class LogReader:
             return _decode_decision(text)
         except _UNREADABLE as error:
             whole = line.endswith(b"\n") or isinstance(error, msgspec.ValidationError)
-            (self.damaged if whole else self.torn).append(
-                {"file": str(path), "line": number, "message": str(error)}
-            )
+            unread = self.damaged if whole else self.torn
+            unread.append({"file": str(path), "line": number, "message": str(error)})
             return None
 
 

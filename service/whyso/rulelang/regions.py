@@ -52,10 +52,8 @@ class Space:
 
     def record(self, region: Region) -> Json:
         """An ordinary record in a region, with the features that the conditions test."""
-        return {
-            axis.feature.name: written(axis.feature, axis.typical(region[position]))
-            for position, axis in self.axes.items()
-        }
+        typical = ((axis.feature, axis.typical(region[position])) for position, axis in self.axes.items())
+        return {feature.name: written(feature, value) for feature, value in typical}
 
 
 def within(region: Region, box: Box) -> Region | None:

@@ -9,22 +9,6 @@ from whyso.schema.types import Floats, Ints, Json, Mask, Unseen
 from whyso.schema.vocabulary import Vocabulary, spellings
 
 __all__ = [
-    "Batch",
-    "Coded",
-    "Column",
-    "Encoder",
-    "Feature",
-    "Floats",
-    "Ints",
-    "Json",
-    "Mask",
-    "Profile",
-    "Schema",
-    "Target",
-    "Unseen",
-    "Vocabulary",
-    "number_text",
-    "plain_number",
-    "spellings",
-    "warning",
-]
+    "Batch", "Coded", "Column", "Encoder", "Feature", "Floats", "Ints", "Json", "Mask", "Profile", "Schema",
+    "Target", "Unseen", "Vocabulary", "number_text", "plain_number", "spellings", "warning",
+]  # fmt: skip

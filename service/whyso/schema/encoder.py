@@ -61,9 +61,7 @@ class Encoder:
         self._columns = np.array(self.needed, dtype=np.intp)
         self._inputs = [self._input(position) for position in self.needed]
         # A row per input. A category's code is never out of range.
-        ranges = [
-            (needed.low, needed.high) if needed.codes is None else (0, math.inf) for needed in self._inputs
-        ]
+        ranges = [(own.low, own.high) if own.codes is None else (0, math.inf) for own in self._inputs]
         self._lows, self._highs = np.array(ranges, dtype=np.float64).reshape(-1, 2, 1).swapaxes(0, 1)
 
     def _input(self, position: int) -> _Input:
@@ -144,11 +142,8 @@ class Encoder:
             found = [*map(vocabulary.find, column.values), None]
             return np.take(np.array(found, dtype=np.float64), column.codes)
         if isinstance(column, np.ndarray):
-            return (
-                column
-                if needed.codes is None and column.dtype.kind in "iuf"
-                else np.full(len(column), np.nan)
-            )
+            numbers = needed.codes is None and column.dtype.kind in "iuf"
+            return column if numbers else np.full(len(column), np.nan)
         if needed.codes is None:
             with suppress(msgspec.ValidationError):  # Three times as quick as the general way below.
                 return np.frombuffer(struct.pack(f"{len(column)}d", *msgspec.convert(column, list[float])))

@@ -83,6 +83,5 @@ class ModelCache:
 
 def _warm_up(model: Model) -> None:
     """Models build their lookup tables on first use, which should not fall on a caller."""
-    Pipeline(model, DecisionOptions("missing", explain=True)).run(
-        [example_record(model.encoder.features)]
-    ).results()
+    example = example_record(model.encoder.features)
+    Pipeline(model, DecisionOptions("missing", explain=True)).run([example]).results()

@@ -57,7 +57,8 @@ def with_body(call: Call, parse: Callable[[bytes], T]) -> T:
 
 def parse_json(body: bytes) -> Any:
     # An empty list takes 20 times as much memory as text, so the size limit alone is no bound.
-    if len(body) > 2 * _MAX_CONTAINERS and body.count(b"[") + body.count(b"{") > _max_containers(body):
+    most = max(_MAX_CONTAINERS, len(body) // 32)
+    if len(body) > 2 * most and body.count(b"[") + body.count(b"{") > most:
         raise TooLarge("The body holds too many lists and objects.")
     try:
         return orjson.loads(body)
@@ -68,17 +69,11 @@ def parse_json(body: bytes) -> Any:
 def discard_body(call: Call) -> None:
     """Many clients read no reply until they have sent everything, and would see only a broken pipe."""
     deadline = time.monotonic() + _DISCARD_SECONDS
-    if call.environ.get("wsgi.input_terminated") and call.log_fields.get("code") not in (
-        "too_slow",
-        "unreadable",
-    ):
+    broken = call.log_fields.get("code") in (TooSlow.code, Unreadable.code)
+    if call.environ.get("wsgi.input_terminated") and not broken:
         with suppress(WhysoError):
             while time.monotonic() < deadline and _read(call, _BLOCK_BYTES):
                 time.sleep(1e-6)
-
-
-def _max_containers(body: bytes) -> int:
-    return max(_MAX_CONTAINERS, len(body) // 32)
 
 
 def _parse_blocks(parse: Callable[[bytes], T], received: list[bytes]) -> T:

@@ -63,9 +63,8 @@ class Middleware:
             return start_response(status, [*headers, ("X-Request-Id", call.request_id)], exc_info)
 
         # Flask gets a copy: the call refers to its environment, and a cycle would wait for the collector.
-        return ClosingIterator(
-            self._flask({**call.environ, CALL_KEY: call}, start), lambda: discard_body(call)
-        )
+        body = self._flask({**call.environ, CALL_KEY: call}, start)
+        return ClosingIterator(body, lambda: discard_body(call))
 
     def _match(self, method: str, path: str) -> _Route:
         try:

@@ -33,7 +33,6 @@ class Service:
         # The log commits first, so that a decision which it cannot keep is not counted.
         log = [DecisionLog(settings.decision_log).observer] if settings.decision_log else []
         limits = Limits(settings.max_records, settings.max_error_details, settings.max_work_seconds)
-        self.scheduler = Scheduler(
-            limits, self.computing, [*log, partial(Counting, self.metrics.count_answers)]
-        )
+        counting = partial(Counting, self.metrics.count_answers)
+        self.scheduler = Scheduler(limits, self.computing, [*log, counting])
         self.readiness = Readiness(self.cache, settings.required_models())

@@ -20,16 +20,12 @@ operation = partial(routes.operation, access="admin")
 
 _FILE = "application/octet-stream"
 _DONE = Reply(b"", 204)
-
-
+_ALIAS = "/v1/models/<name>/aliases/<alias>"
 # `path` lets a name such as ../x in, to be refused as a name.
-@operation(
-    "POST",
-    "/v1/models/<path:name>/versions",
-    {201: Uploaded, 200: Uploaded},
-    body=_FILE,
-    errors=[400, 413, 422, 503],
-)
+_VERSIONS = "/v1/models/<path:name>/versions"
+
+
+@operation("POST", _VERSIONS, {201: Uploaded, 200: Uploaded}, body=_FILE, errors=[400, 413, 422, 503])
 def upload(call: Call, name: str) -> Reply:
     """Verify a model file and store it as the next version.
 
@@ -58,13 +54,7 @@ def _store(call: Call, directory: ModelDirectory, name: str, spool: IO[bytes]) -
     return json_reply(stored, 201 if new else 200)
 
 
-@operation(
-    "PUT",
-    "/v1/models/<name>/aliases/<alias>",
-    {200: Promoted},
-    body=Promotion,
-    errors=[400, 404, 409, 413, 422, 503],
-)
+@operation("PUT", _ALIAS, {200: Promoted}, body=Promotion, errors=[400, 404, 409, 413, 422, 503])
 def promote(call: Call, name: str, alias: str) -> Reply:
     """Point an alias at a version, to promote or to roll back.
 
@@ -99,7 +89,7 @@ def delete_version(call: Call, name: str, version: int) -> Reply:
     return _DONE
 
 
-@operation("DELETE", "/v1/models/<name>/aliases/<alias>", {204: None}, errors=[404, 422, 503])
+@operation("DELETE", _ALIAS, {204: None}, errors=[404, 422, 503])
 def delete_alias(call: Call, name: str, alias: str) -> Reply:
     """Remove an alias."""
     call.log_fields.update(model=checked_name(name), alias=checked_alias(alias))

@@ -40,9 +40,8 @@ class _Reader:
         schema = encoder.schema
         needed = {feature.name: feature.numeric for feature in encoder.features}
         # In the table's order, which callers mostly keep and msgspec tries first.
-        names = list(
-            dict.fromkeys([*(feature.name for feature in schema.inputs), *sorted(schema.known_columns)])
-        )
+        inputs = [feature.name for feature in schema.inputs]
+        names = inputs + sorted(schema.known_columns.difference(inputs))
         fields = {name: f"column{place}" for place, name in enumerate(names)}
         record = defstruct(
             "Record",
@@ -63,11 +62,8 @@ class _Reader:
 
     def columns(self, records: list[Struct]) -> dict[str, list[Any]]:
         values: list[Any] = reduce(iadd, map(astuple, records), [])
-        return {
-            name: values[place :: len(self._names)]
-            for place, name in enumerate(self._names)
-            if name in self._needed
-        }
+        step, needed = len(self._names), self._needed
+        return {name: values[place::step] for place, name in enumerate(self._names) if name in needed}
 
 
 _readers: WeakKeyDictionary[Encoder, _Reader] = WeakKeyDictionary()
@@ -102,13 +98,8 @@ def read_columns(
 def shared_results(decisions: Decisions) -> bytes | None:
     """The items of the list of results, with each written once for all the rows of a leaf or rule."""
     inputs, options = decisions.inputs, decisions.options
-    if (
-        len(inputs) < _MIN_ROWS
-        or decisions.built_results
-        or decisions.ids
-        or options.explain
-        or options.searches
-    ):
+    per_record = decisions.ids or options.explain or options.searches
+    if len(inputs) < _MIN_ROWS or decisions.built_results or per_record:
         return None
     if (endpoints := decisions.answers.endpoints()) is None:
         return None

@@ -19,12 +19,10 @@ routes = Routes("scoring")
 _PREDICT = ScoringRequest()
 _EXPLAIN = ExplainRequest()
 _EXPLAIN_ONLY = _EXPLAIN.fields.keys() - _PREDICT.fields.keys()
-_ERRORS = (400, 404, 413, 422, 503)
+_scoring = partial(routes.operation, "POST", errors=[400, 404, 413, 422, 503], direct=True)
 
 
-@routes.operation(
-    "POST", "/v1/models/<reference>/predict", {200: Results}, body=ScoringRequest, errors=_ERRORS, direct=True
-)
+@_scoring("/v1/models/<reference>/predict", {200: Results}, body=ScoringRequest)
 def predict(call: Call, reference: str) -> Reply:
     """Answer records, each with a one-line reason.
 
@@ -33,9 +31,7 @@ def predict(call: Call, reference: str) -> Reply:
     return _score(call, reference, explain=False)
 
 
-@routes.operation(
-    "POST", "/v1/models/<reference>/explain", {200: Results}, body=ExplainRequest, errors=_ERRORS, direct=True
-)
+@_scoring("/v1/models/<reference>/explain", {200: Results}, body=ExplainRequest)
 def explain(call: Call, reference: str) -> Reply:
     """Answer records, each with the evidence from which its answer can be recomputed."""
     return _score(call, reference, explain=True)

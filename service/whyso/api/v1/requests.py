@@ -19,6 +19,10 @@ def _shallow(check: Callable[[Any], bool], problem: str, **documentation: object
     return fields.Raw(validate=validator, metadata=documentation)
 
 
+def _unchecked(**documentation: object) -> fields.Raw:
+    return fields.Raw(allow_none=True, metadata=documentation)
+
+
 class ScoringRequest(Schema):
     """Either `records` or `columns`."""
 
@@ -45,9 +49,7 @@ class ScoringRequest(Schema):
     )
     unseen = fields.String(
         validate=validate.OneOf(["error", "missing"]),
-        metadata={
-            "description": "Whether an unknown category is refused (the default) or counts as missing."
-        },
+        metadata={"description": "Whether to refuse an unknown category (the default), or take it as null."},
     )
 
     @validates_schema
@@ -59,21 +61,12 @@ class ScoringRequest(Schema):
 class ExplainRequest(ScoringRequest):
     """`DecisionOptions` checks the two keys that this adds."""
 
-    minimal = fields.Raw(
-        allow_none=True,
-        metadata={
-            "type": "boolean",
-            "description": "Add a sufficient reason for each answer. For trees and ordered rules.",
-        },
-    )
-    counterfactual = fields.Raw(
-        allow_none=True,
-        metadata={
-            "type": ["object", "boolean"],
-            "properties": {"to": {"type": "string"}, "fixed": {"type": "array", "items": {"type": "string"}}},
-            "description": "Add the smallest change that gives the class `to`, or any other, "
-            "and leaves the `fixed` features alone.",
-        },
+    minimal = _unchecked(type="boolean", description="Add a sufficient reason. For trees and ordered rules.")
+    counterfactual = _unchecked(
+        type=["object", "boolean"],
+        properties={"to": {"type": "string"}, "fixed": {"type": "array", "items": {"type": "string"}}},
+        description="Add the smallest change that gives the class `to`, or any other, "
+        "and leaves the `fixed` features alone.",
     )
 
 

@@ -25,10 +25,9 @@ class Output(NamedTuple):
 
 def outputs_of(stored: StoredModel, *, logged: bool) -> dict[str, Output]:
     target = stored.model.schema.target
+    answer_type = "FP64" if target.numeric else "BYTES"
     outputs = {
-        "prediction": Output(
-            "FP64" if target.numeric else "BYTES", lambda decisions: decisions.answers.labels()
-        ),
+        "prediction": Output(answer_type, lambda decisions: decisions.answers.labels()),
         "reason": Output("BYTES", lambda decisions: decisions.answers.reasons()),
     }
     for place, label in enumerate(target.classes):
@@ -91,11 +90,9 @@ class TensorWriter:
             else:
                 tensor["data"] = orjson.Fragment(b"[%b]" % b",".join(self._pieces[name]))
             tensors.append(tensor)
-        # The protocol's parameters hold no lists, so the warnings go as JSON text.
-        parameters = (
-            {"parameters": {"warnings": orjson.dumps(self._warnings).decode()}} if self._warnings else {}
-        )
-        text = orjson.dumps({**head, **parameters, "outputs": tensors})
+        if self._warnings:  # The protocol's parameters hold no lists, so they go as JSON text.
+            head = head | {"parameters": {"warnings": orjson.dumps(self._warnings).decode()}}
+        text = orjson.dumps(head | {"outputs": tensors})
         if not binary:
             return Reply(text)
         length = (JSON_LENGTH, str(len(text)))

@@ -22,14 +22,7 @@ _MODEL = "/v2/models/<reference>"
 _VERSION = "/v2/models/<name>/versions/<selector>"
 
 _describing = partial(routes.operation, "GET", errors=[404, 422, 503])
-_inferring = partial(
-    routes.operation,
-    "POST",
-    replies={200: replies.InferenceResponse},
-    body=InferenceRequest,
-    errors=[400, 404, 413, 422, 503],
-    direct=True,
-)
+_scoring = partial(routes.operation, "POST", errors=[400, 404, 413, 422, 503], direct=True)
 
 
 @routes.operation("GET", "/v2", {200: replies.ServerMetadata})
@@ -84,7 +77,7 @@ def version_ready(call: Call, name: str, selector: str) -> Reply:
     return model_ready(call, _reference(name, selector))
 
 
-@_inferring(f"{_MODEL}/infer")
+@_scoring(f"{_MODEL}/infer", {200: replies.InferenceResponse}, body=InferenceRequest)
 def infer(call: Call, reference: str) -> Reply:
     """Answer a tensor per feature, or one [n, features] tensor for an all-numeric model.
 
@@ -99,7 +92,7 @@ def infer(call: Call, reference: str) -> Reply:
     return writer.reply({"model_name": stored.name, "model_version": str(stored.version), "id": answer_id})
 
 
-@_inferring(f"{_VERSION}/infer")
+@_scoring(f"{_VERSION}/infer", {200: replies.InferenceResponse}, body=InferenceRequest)
 def version_infer(call: Call, name: str, selector: str) -> Reply:
     """Answer tensors with one version."""
     return infer(call, _reference(name, selector))

@@ -48,10 +48,8 @@ def command(
 
     A learner that would need more than two minutes of processor time is skipped. Nothing is saved.
     """
-    names = dict.fromkeys(algorithms) or [
-        name for name, learner in LEARNERS.items() if not learner.regression
-    ]
-    recipes = [Recipe.of(name, seed=seed) for name in names]
+    classifiers = [name for name, learner in LEARNERS.items() if not learner.regression]
+    recipes = [Recipe.of(name, seed=seed) for name in dict.fromkeys(algorithms or classifiers)]
     examples = read_training_data(data, reading, roles)
     with showing_progress():
         comparison = compare(recipes, examples, folds, seed, math.inf if algorithms else _MAX_SECONDS)
@@ -65,9 +63,8 @@ def _text(comparison: Comparison) -> str:
     header = ["algorithm", "accuracy", "spread", "balanced", "log loss", "size", "fit"]
     table = aligned([header, *map(_cells, comparison.results)], "<>>>>>>")
     skipped = (f"Skipped {entry.algorithm}: {entry.reason}" for entry in comparison.skipped)
-    return "\n".join(
-        [f"Cross-validated, {comparison.folds} folds ({comparison.rows:,} rows)", table, *skipped]
-    )
+    heading = f"Cross-validated, {comparison.folds} folds ({comparison.rows:,} rows)"
+    return "\n".join([heading, table, *skipped])
 
 
 def _cells(result: LearnerResult) -> list[str]:

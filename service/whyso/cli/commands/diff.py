@@ -39,8 +39,7 @@ def command(
     """
     pair = open_model(model_a, models), open_model(model_b, models)
     diff = Diff(*pair)
-    samples = _logged(Path(data), pair) if is_log(Path(data)) else _tabled(data, pair, reading, unseen)
-    for sample in samples:
+    for sample in _samples(data, pair, reading, unseen):
         diff.add(sample)
     if as_json:
         print_json(diff.report())
@@ -48,20 +47,18 @@ def command(
         click.echo(_text(diff.report()))
 
 
-def _logged(log: Path, pair: Sequence[StoredModel]) -> Iterator[Sample]:
-    reader = LogReader(log)
-    yield from log_samples(reader, pair)
-    for line in unread_lines(reader):
-        notice(line)
-
-
-def _tabled(
-    table: str, pair: Sequence[StoredModel], reading: ReadOptions, unseen: Unseen
+def _samples(
+    data: str, pair: Sequence[StoredModel], reading: ReadOptions, unseen: Unseen
 ) -> Iterator[Sample]:
-    # Imported here, so that a log can be compared in the base install.
-    from whyso.tables.bulk.diff_samples import table_samples
+    if is_log(Path(data)):
+        yield from log_samples(reader := LogReader(Path(data)), pair)
+        for line in unread_lines(reader):
+            notice(line)
+    else:
+        # Imported here, so that a log can be compared in the base install.
+        from whyso.tables.bulk.diff_samples import table_samples
 
-    return table_samples(table, pair, reading, unseen)
+        yield from table_samples(data, pair, reading, unseen)
 
 
 def _text(report: Json) -> str:

@@ -65,10 +65,8 @@ def command(
     DATA is a table, - for standard input, or a folder of Parquet files. The output has the table's own
     columns, then prediction, p_CLASS for each class, and reason.
     """
-    wanted = counterfactual or to is not None or unchanged
-    options = DecisionOptions(
-        unseen, explain, minimal, CounterfactualOptions(to, unchanged) if wanted else None
-    )
+    change = CounterfactualOptions(to, unchanged) if counterfactual or to is not None or unchanged else None
+    options = DecisionOptions(unseen, explain, minimal, change)
     request = BulkRequest(open_model(reference, models).model, reading, options, prefix)
     if output and output.resolve() == Path(data).resolve():
         raise InvalidInput("--output is the input itself; give it another name.")

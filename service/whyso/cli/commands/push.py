@@ -34,9 +34,8 @@ def _name_of(file: Path) -> str:
 
 
 def _upload(server: str, content: bytes, name: str, destination: Destination) -> Json:
-    status, stored = call_server(
-        server, "POST", f"/v1/models/{name}/versions", content, "application/octet-stream"
-    )
+    path = f"/v1/models/{name}/versions"
+    status, stored = call_server(server, "POST", path, content, "application/octet-stream")
     version, live = stored["version"], stored["aliases"].get(LIVE)
     label = f"{name}@{version}"
     notice(f"Saved {label} on {server}." if status == 201 else f"{label} on {server} is already this model.")

@@ -2,41 +2,29 @@
 
 import os
 import sys
+from typing import Any
 
 import click
 
 from whyso.api.server import address, check_startup, serve
 from whyso.api.settings import Settings
+from whyso.cli.common import Command
 from whyso.serving.host import usable_cpus
 
 
+def _setting(flag: str, **details: Any) -> Command:
+    """An option that a variable can also set: --port is WHYSO_PORT."""
+    variable = "WHYSO" + flag[1:].replace("-", "_").upper()
+    return click.option(flag, envvar=variable, show_envvar=True, **details)
+
+
 @click.command("serve")
-@click.option("--host", default="127.0.0.1", envvar="WHYSO_HOST", show_default=True, show_envvar=True)
-@click.option(
-    "--port",
-    type=click.IntRange(0, 65535),
-    default=8000,
-    envvar="WHYSO_PORT",
-    show_default=True,
-    show_envvar=True,
-)
-@click.option(
-    "--workers",
-    type=click.IntRange(min=1),
-    default=usable_cpus,
-    envvar="WHYSO_WORKERS",
-    show_default="the usable CPUs",
-    show_envvar=True,
-)
+@_setting("--host", default="127.0.0.1", show_default=True)
+@_setting("--port", type=click.IntRange(0, 65535), default=8000, show_default=True)
+@_setting("--workers", type=click.IntRange(min=1), default=usable_cpus, show_default="the usable CPUs")
 # Not the shared option, whose module would bring NumPy into gunicorn's supervising process.
 @click.option("--models", metavar="DIR", help="The model directory.  [default: WHYSO_MODELS, or models]")
-@click.option(
-    "--decision-log",
-    metavar="DIR",
-    envvar="WHYSO_DECISION_LOG",
-    show_envvar=True,
-    help="Append every decision to files in this folder before answering.",
-)
+@_setting("--decision-log", metavar="DIR", help="Append every decision to this folder before answering.")
 @click.option("--demo", is_flag=True, help="First train a few example models into the model directory.")
 def command(
     host: str, port: int, workers: int, models: str | None, decision_log: str | None, demo: bool

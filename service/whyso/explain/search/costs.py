@@ -43,9 +43,8 @@ class NumericDomain(Domain):
         spans = {cell: _allowed_span(axis, cell) for cell in members(axis.known)}
         self._spans = {cell: (least, most) for cell, (least, most) in spans.items() if least <= most}
         self.cells = sum(1 << cell for cell in self._spans)
-        low, high = (
-            (profile.low, profile.high) if profile else (min(axis.cuts, default=0), max(axis.cuts, default=0))
-        )
+        ends = (profile.low, profile.high) if profile else axis.cuts
+        low, high = min(ends, default=0), max(ends, default=0)
         # Halves, since the difference of two finite numbers can overflow.
         self._half_range = high / 2 - low / 2 or abs(high) / 2 or 0.5
         self._median = profile.median if profile else 0.0
@@ -73,10 +72,7 @@ def _allowed_span(axis: NumericAxis, cell: int) -> tuple[float, float]:
 
 def domains_in(space: Space) -> dict[int, Domain]:
     axes = space.axes.items()
-    return {
-        position: NumericDomain(axis) if isinstance(axis, NumericAxis) else Domain(axis)
-        for position, axis in axes
-    }
+    return {at: NumericDomain(axis) if isinstance(axis, NumericAxis) else Domain(axis) for at, axis in axes}
 
 
 class ChangeCosts:
@@ -101,17 +97,12 @@ class ChangeCosts:
 
     def landing(self, region: Region) -> Region:
         """The cells of the cheapest record in a region."""
-        changes = self.changes(region).items()
-        return self.own | {
-            position: 1 << self._domains[position].axis.cell(value) for position, value in changes
-        }
+        cells = {at: 1 << self._domains[at].axis.cell(value) for at, value in self.changes(region).items()}
+        return self.own | cells
 
     def _moves_into(self, region: Region) -> dict[int, Move]:
-        return {
-            position: self.move(position, region[position])
-            for position, own in self.own.items()
-            if not region[position] & own
-        }
+        outside = (position for position, own in self.own.items() if not region[position] & own)
+        return {position: self.move(position, region[position]) for position in outside}
 
     def move(self, position: int, cells: Cells) -> Move:
         if (position, cells) not in self._moves:

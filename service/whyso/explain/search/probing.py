@@ -55,10 +55,8 @@ def _space(model: Model) -> Space:
     if isinstance(model, RuleList):
         return Space.of_rules(model)
     profiles = ((position, model.schema.features[position].profile) for position in model.used_inputs)
-    landmarks = (
-        Condition(position, "in", (p.low, *p.edges, p.high) if p else ()) for position, p in profiles
-    )
-    return Space(model.schema, landmarks)
+    landmarks = ((position, (p.low, *p.edges, p.high) if p else ()) for position, p in profiles)
+    return Space(model.schema, (Condition(position, "in", values) for position, values in landmarks))
 
 
 def _targets(domain: Domain, value: float) -> list[float]:
@@ -87,20 +85,16 @@ class _Probe:
         for changes in sorted(found, key=self._cost):
             by_features.setdefault(frozenset(changes), changes)
         finalists = islice(by_features.values(), _FINALISTS)
-        return min(
-            (self._line_search(self._without_needless(changes)) for changes in finalists),
-            key=self._cost,
-            default=None,
-        )
+        shortened = (self._line_search(self._without_needless(changes)) for changes in finalists)
+        return min(shortened, key=self._cost, default=None)
 
     def _beam_search(self, ranked: list[Changes]) -> list[Changes]:
         """Beam search: adds one change at a time to the sets that came nearest."""
         beam, moves, reserve = ranked[:_BEAM_WIDTH], ranked[:_PROMISING_MOVES], self._left // 2
         while beam and self._left > reserve:
             grown = (changes | move for changes in beam for move in moves if changes.keys().isdisjoint(move))
-            trials = list({frozenset(changes.items()): changes for changes in grown}.values())[
-                : self._left // 2
-            ]
+            distinct = {frozenset(changes.items()): changes for changes in grown}
+            trials = list(distinct.values())[: self._left // 2]
             found, margins = self._try(trials)
             if found:
                 return found
@@ -117,9 +111,7 @@ class _Probe:
         trials = [dict(best[: 2**power]) for power in range(len(best).bit_length() + 1)]
         for draws in self._chance.random((self._left // 3, len(targets))).tolist():
             drawn = zip(targets.items(), draws, strict=True)
-            trials.append(
-                {position: own[int(2 * draw * len(own))] for (position, own), draw in drawn if draw < 0.5}
-            )
+            trials.append({at: own[int(2 * draw * len(own))] for (at, own), draw in drawn if draw < 0.5})
         return self._try(trials)[0]
 
     def _without_needless(self, changes: Changes) -> Changes:
@@ -152,11 +144,8 @@ class _Probe:
         self._left -= len(trials)
         answers = self._model.answer(changed_rows(self._values, trials))
         met = np.flatnonzero(self._wanted[answers.predictions])
-        margins = (
-            np.zeros(len(trials))
-            if answers.probabilities is None
-            else _margins(answers.probabilities, self._wanted)
-        )
+        shares = answers.probabilities
+        margins = np.zeros(len(trials)) if shares is None else _margins(shares, self._wanted)
         return [trials[place] for place in met], margins
 
     def _cost(self, changes: Changes) -> Cost:

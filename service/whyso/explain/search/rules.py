@@ -5,16 +5,8 @@ from collections.abc import Iterator
 from whyso.explain.search.base import Goal, Prover, Queue
 from whyso.explain.search.costs import ChangeCosts
 from whyso.models.rules.model import RuleList
-from whyso.rulelang.regions import (
-    Box,
-    Budget,
-    Region,
-    Space,
-    meets,
-    obstacles_in,
-    parts_outside,
-    uncovered_part,
-)
+from whyso.rulelang import regions
+from whyso.rulelang.regions import Box, Budget, Region, Space, meets
 
 
 class RuleSearch(Prover):
@@ -24,7 +16,7 @@ class RuleSearch(Prover):
 
     def reaches(self, region: Region, goal: Goal, budget: Budget) -> bool:
         ways_in = self._ways_in(region, goal, budget)
-        return any(uncovered_part(part, blockers, budget) is not None for part, blockers in ways_in)
+        return any(regions.uncovered_part(part, blockers, budget) is not None for part, blockers in ways_in)
 
     def cheapest(self, costs: ChangeCosts, goal: Goal, budget: Budget) -> Region | None:
         queue: Queue[tuple[Region, list[Box]]] = Queue()
@@ -32,12 +24,12 @@ class RuleSearch(Prover):
             queue.push(costs.cost(region), (region, blockers))
         while queue:
             region, blockers = queue.pop()
-            obstacles, landing = obstacles_in(region, blockers, budget), costs.landing(region)
+            obstacles, landing = regions.obstacles_in(region, blockers, budget), costs.landing(region)
             # An obstacle with one way round is taken at once: that raises the cost without branching.
             obstacle = next((box for box in obstacles if len(box) <= 1 or meets(landing, box)), None)
             if obstacle is None:
                 return region
-            for part in parts_outside(region, obstacle):
+            for part in regions.parts_outside(region, obstacle):
                 budget.spend(8 + len(part) // 4)
                 queue.push(costs.cost(part), (part, obstacles))
         return None

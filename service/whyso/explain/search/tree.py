@@ -80,9 +80,7 @@ class TreeSearch(Prover):
                 leaves.append((node, weight))
             elif (cells := region[self._features[node]]) == MISSING:
                 pending += [(child, weight * share) for child, _, share in self._branches[node] if share]
-            elif taken := [
-                (child, weight) for child, allowed, _ in self._branches[node] if cells & allowed == cells
-            ]:
+            elif taken := [(child, weight) for child, own, _ in self._branches[node] if cells & own == cells]:
                 pending += taken
             else:
                 forks.append((node, weight))

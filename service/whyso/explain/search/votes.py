@@ -70,9 +70,8 @@ class VoteSearch(Search):
     def _labels(self, voter_sets: Collection[int], budget: Budget) -> Ints:
         budget.spend(len(voter_sets) * (1 + self._votes.size // 128))
         count = len(self._votes)
-        packed = b"".join(
-            (rules or 1 << count - 1).to_bytes(count // 8 + 1, "little") for rules in voter_sets
-        )
+        width = count // 8 + 1
+        packed = b"".join((rules or 1 << count - 1).to_bytes(width, "little") for rules in voter_sets)
         bits = np.frombuffer(packed, dtype=np.uint8).reshape(len(voter_sets), -1)
         totals = np.unpackbits(bits, axis=1, count=count, bitorder="little") @ self._votes
         return self.space.schema.target.choose(totals / totals.sum(axis=1, keepdims=True))[0]

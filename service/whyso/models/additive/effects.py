@@ -48,8 +48,6 @@ def effects(model: NonlinearModel) -> Figures:
 
 
 def effects_text(model: NonlinearModel) -> str:
-    text, left_out = (
-        effects(model).text(model.schema.target.classes, "+.3f"),
-        len(model.features) - _MAX_COLUMNS,
-    )
+    text = effects(model).text(model.schema.target.classes, "+.3f")
+    left_out = len(model.features) - _MAX_COLUMNS
     return f"{text}\nand {left_out:,} more columns" if left_out > 0 else text

@@ -157,19 +157,15 @@ class AdditiveAnswers(Answers):
     def explanation(self, row: int) -> Json:
         model, contributions = self.model, self._contributions(slice(row, row + 1))
         terms, scores = contributions.terms(), self.scores[:, row]
+        columns = zip(model.one_hot.features, model.features, (terms.T + 0.0).tolist(), strict=True)
+        observed = self.batch.observed
         explanation = {
             "kind": "sum",
             "exact": model.exact,
             "base": self._by_class(model.base.tolist()),
             "terms": [
-                {
-                    "feature": feature.name,
-                    "observed": self.batch.observed(row, position),
-                    "scores": self._by_class(term),
-                }
-                for feature, position, term in zip(
-                    model.one_hot.features, model.features, (terms.T + 0.0).tolist(), strict=True
-                )
+                {"feature": feature.name, "observed": observed(row, position), "scores": self._by_class(term)}
+                for feature, position, term in columns
             ],
             "scores": self._by_class(scores.tolist()),
             "temperature": model.temperature,

@@ -27,9 +27,8 @@ def likelihoods(model: Bayes) -> Figures:
         "Multiply each class's prior by each known value's likelihood.\n"
         "The probabilities are these products, scaled to add up to 1.\n" + model.schema.target.decision_rule
     )
-    return Figures(
-        "Likelihoods", note, "prior", model.priors.tolist(), list(_by_feature(model)), signed=False
-    )
+    features = list(_by_feature(model))
+    return Figures("Likelihoods", note, "prior", model.priors.tolist(), features, signed=False)
 
 
 def describe(model: Bayes) -> str:

@@ -94,9 +94,8 @@ class Kernel(NonlinearModel):
         require(self.size * len(self.embedding.axes) <= MAX_COORDINATES, "its support vectors are too many")
         require_field(self, "rows", 0, 2**53, self.size, dtype=np.int64)
         require_field(self, "labels", 0, class_count - 1, self.size, dtype=np.int64)
-        require_field(
-            self, "coefficients", -_LARGEST_COEFFICIENT, _LARGEST_COEFFICIENT, class_count, self.size
-        )
+        largest = _LARGEST_COEFFICIENT
+        require_field(self, "coefficients", -largest, largest, class_count, self.size)
         require_field(self, "bias", -LARGEST_NUMBER, LARGEST_NUMBER, class_count)
         require(0 < self.gamma <= MAX_GAMMA, "gamma is out of range")
         require(1 <= self.degree <= MAX_DEGREE, "the degree is out of range")

@@ -68,9 +68,8 @@ class NeighborIndex(Model):
         in_order = sorted(set(self.columns).intersection(range(len(self.schema.features))))
         require(list(self.columns) == in_order, "the columns are not distinct features in order")
         require_stored_rows(self.features, self.values, self.missing, LARGEST_NUMBER)
-        require_field(
-            self, "labels", 0, len(self.schema.target.classes) - 1, len(self.values), dtype=np.int64
-        )
+        last_class = len(self.schema.target.classes) - 1
+        require_field(self, "labels", 0, last_class, len(self.values), dtype=np.int64)
         require_field(self, "weights", MIN_WEIGHT, 1e30, len(self.values))
         require_field(self, "penalties", 1, MAX_PENALTY, len(self.values))
         self._audit_metric()

@@ -91,12 +91,8 @@ class NeighborAnswers(Answers):
         )
         kind = "matching" if self.model.method == "rote" else "nearest"
         reasons = []
-        for label, contrast, voters, agreeing, percent, row, distance in zip(
-            self.predictions.tolist(),
-            self._contrasts(),
-            *(column.tolist() for column in columns),
-            strict=True,
-        ):
+        rows = zip(self.predictions.tolist(), self._contrasts(), *(c.tolist() for c in columns), strict=True)
+        for label, contrast, voters, agreeing, percent, row, distance in rows:
             place = f"row {row}, at distance {distance:.3g}{contrast}" if distance else f"row {row}"
             if not agreeing:
                 reason = self._unmatched_reason(names[label], percent)

@@ -170,9 +170,8 @@ class NearestSearch:
             queries[:, axes:] = lookups.take(self._one_hot_indexes, axis=1) / self._radius**2
         estimates = queries @ self._matrix
         for coded in self._wide:
-            estimates += lookups.take(self._code_indexes[:, coded], axis=1) * (
-                self._penalties / self._radius**2
-            )
+            differences = lookups.take(self._code_indexes[:, coded], axis=1)
+            estimates += differences * (self._penalties / self._radius**2)
         return estimates, queries[:, 0]
 
     def _measure(self, coordinates: Floats, lookups: Floats, queries: Ints, examples: Ints) -> Floats:

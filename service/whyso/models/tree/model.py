@@ -75,9 +75,7 @@ class Tree(Model):
         require((self.parent < np.arange(count)).all(), "it is not a tree, since it has a cycle")
         require_within("share", self.share, 0, 1)
         shared = np.bincount(self.parent[1:], self.share[1:], minlength=count)[splits]
-        require(
-            np.allclose(shared, 1, rtol=0, atol=1e-9), "the shares of a node's children do not add up to 1"
-        )
+        require(np.allclose(shared, 1, rtol=0, atol=1e-9), "a node's branch shares do not add up to 1")
 
     def _audit_routes(self) -> None:
         widths = self._route_widths
@@ -85,9 +83,8 @@ class Tree(Model):
         require_array("routes", self.routes, np.int64, int(widths.sum()))
         require((self.child_count[self._numeric_split] == 2).all(), "a numeric split needs two children")
         owners = np.repeat(np.arange(len(widths)), widths)
-        require(
-            ((self.routes >= 0) & (self.routes < self.child_count[owners])).all(), "a route is out of range"
-        )
+        in_range = (self.routes >= 0) & (self.routes < self.child_count[owners])
+        require(in_range.all(), "a route is out of range")
         reached = len(np.unique(self.first_child[owners] + self.routes))
         require(reached == self.child_count[~self._numeric_split].sum(), "no category leads to a branch")
 
@@ -239,9 +236,8 @@ class Tree(Model):
             places = (values > self.threshold.take(nodes)).astype(np.int64)
             if len(self.routes):
                 categorical = np.flatnonzero(~self._numeric_split[nodes])
-                places[categorical] = self.routes[
-                    self._route_start[nodes[categorical]] + values[categorical].astype(np.int64)
-                ]
+                codes = values[categorical].astype(np.int64)
+                places[categorical] = self.routes[self._route_start[nodes[categorical]] + codes]
             reached[moving] = nodes = self.first_child.take(nodes) + places
             inner = (self.feature.take(nodes) != LEAF).nonzero()[0]
             moving, nodes = moving.take(inner), nodes.take(inner)
@@ -323,15 +319,10 @@ class PathAnswers(Answers):
         self, identifier: str, weight: float, conditions: list[Json], values: Floats, rows: float
     ) -> Json:
         classes = self.tree.schema.target.classes
-        outcome: Json = (
-            {"probabilities": dict(zip(classes, values.tolist(), strict=True))}
-            if classes
-            else {"value": values.item(0)}
-        )
-        return {
-            "weight": weight,
-            "conditions": conditions,
-            "id": identifier,
-            **outcome,
-            "rows": plain_number(rows),
-        }
+        entry: Json = {"weight": weight, "conditions": conditions, "id": identifier}
+        if classes:
+            entry["probabilities"] = dict(zip(classes, values.tolist(), strict=True))
+        else:
+            entry["value"] = values.item(0)
+        entry["rows"] = plain_number(rows)
+        return entry

@@ -96,10 +96,8 @@ def _build(entry: ModelEntry, arrays: Arrays, unheld: dict[int, Model]) -> Model
         raise InvalidModel(f"The model file has the unknown family {shown(entry.family)}; upgrade whyso.")
     require(arrays.keys().isdisjoint(entry.model), "a field is stored twice")
     kind = kind_named(entry.family)
-    stored, types = (
-        convert({**entry.model, **arrays}, kind.storage, dec_hook=submodel),
-        get_type_hints(kind.model),
-    )
+    stored = convert({**entry.model, **arrays}, kind.storage, dec_hook=submodel)
+    types = get_type_hints(kind.model)
     fields = {
         name: value if name in arrays or value is None else convert(value, types[name], from_attributes=True)
         for name, value in structs.asdict(stored).items()

@@ -107,9 +107,8 @@ class LocalSearch:
         for i in reversed(range(len(rules) - 1)):
             if i < len(rules) - 1:
                 own, others = slice(i, i + 1), rules.without(i)
-                _, positions = best_positions(
-                    self._data, others.current, len(others), rules.covered[own], rules.labels[own]
-                )
+                covered, label = rules.covered[own], rules.labels[own]
+                _, positions = best_positions(self._data, others.current, len(others), covered, label)
                 move = self._move(others, rules.boxes[i], rules.labels[i], positions[0], penalty)
                 rules = _trim(others.insert(move)) if move.gain > _MIN_GAIN else others
         return rules.relabelled()

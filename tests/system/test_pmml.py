@@ -1,7 +1,7 @@
 """PMML is checked by an independent evaluator, which needs Java."""
 
 import pytest
-from pypmml import PMMLContext, Predictor
+from pypmml import Model, PMMLContext
 
 from tests.support.exportable import assert_same_answers, edge_records, every_model, model_named
 from whyso.export.pmml import pmml_export
@@ -16,7 +16,7 @@ def java():
 @every_model
 def test_pmml_gives_the_models_answers(case):
     model = model_named(case)
-    evaluator = Predictor.fromString(pmml_export(model))
+    evaluator = Model.fromString(pmml_export(model))
     records = edge_records(model, 200) + edge_records(model, 100, missing=0)
     rows = [dict(evaluator.predict(record)) for record in records]
     assert_same_answers(model, records, rows)

@@ -2,6 +2,8 @@
 
 import json
 import pickle
+import subprocess
+import sys
 from pathlib import Path
 
 import joblib
@@ -39,3 +41,12 @@ def test_a_new_pickle_names_the_same_modules():
     assert b"whyso.training.estimator" in again
     assert b"whyso.runtime.model" in again
     assert again.count(b"whyso.") == 2
+
+
+def test_cloudpickle_stores_that_name_and_no_code_in_a_process_that_has_unpickled_nothing(tmp_path):
+    joblib.load(FOLDER / "model.pickle").save(tmp_path / "model.whyso")
+    script = "import sys, cloudpickle, whyso; cloudpickle.dump(whyso.load(sys.argv[1]), sys.stdout.buffer)"
+    content = subprocess.check_output([sys.executable, "-c", script, tmp_path / "model.whyso"])
+    assert b"whyso.runtime.model" in content
+    assert content.count(b"whyso.") == 1
+    assert_old_answers(pickle.loads(content).predict(RECORDS))

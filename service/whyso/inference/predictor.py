@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -61,7 +62,7 @@ class Predictor:
 
     def __reduce__(self) -> tuple[Callable[[bytes], "Predictor"], tuple[bytes]]:
         # A pickled model is its file, so it opens in later releases as the file does.
-        return _unpickle, (to_bytes(self.fitted, self.card),)
+        return import_module("whyso.runtime.model")._unpickle, (to_bytes(self.fitted, self.card),)
 
 
 def _as_list(records: Iterable[Mapping[str, Any]]) -> list[Any]:
@@ -70,14 +71,6 @@ def _as_list(records: Iterable[Mapping[str, Any]]) -> list[Any]:
     if isinstance(records, Mapping | str) or hasattr(records, "columns") or not isinstance(records, Iterable):
         raise InvalidRecords(f"Give a list of records, each a dict, not a {type(records).__name__}.")
     return list(records)
-
-
-def _unpickle(content: bytes) -> Predictor:
-    return Predictor(*from_bytes(content))
-
-
-# Pickles store this name, so it must not follow the code.
-_unpickle.__module__ = "whyso.runtime.model"
 
 
 def load(path: str | os.PathLike[str]) -> Predictor:

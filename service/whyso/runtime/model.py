@@ -1,5 +1,8 @@
-"""The names under which models are pickled."""
+"""The function that a pickled model names. It must not move."""
 
-from whyso.inference.predictor import _unpickle
+from whyso.inference.predictor import Predictor
+from whyso.store.format.model_file import from_bytes
 
-__all__ = ["_unpickle"]
+
+def _unpickle(content: bytes) -> Predictor:
+    return Predictor(*from_bytes(content))

@@ -11,6 +11,7 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.tree import DecisionTreeClassifier
 
 from tests.support.tables import dataset, fit_predictor, loans
+from tests.support.toy_holder import with_ratio
 from tests.support.toy_kind import Cutoff
 from whyso.importers.conversion import convert
 from whyso.inference.predictor import Predictor
@@ -30,7 +31,7 @@ VARIANTS = {
     "svm-poly": ("svm", {"kernel": "poly"}),
 }
 LEARNED = {name: (name, {}) for name in LEARNERS} | VARIANTS
-CLASSIFIERS = [case for case in LEARNED if not LEARNERS[LEARNED[case][0]].regression]
+LEARNED_CLASSIFIERS = [case for case in LEARNED if not LEARNERS[LEARNED[case][0]].regression]
 
 RULES = """
 IF income < 30 AND home != own THEN refuse
@@ -51,15 +52,31 @@ def imported(estimator):
     return convert(pipeline.fit(table.iloc[:, :-1], table.decision))[0]
 
 
+def cutoff(table, **target):
+    schema = dataset(table, **target).schema
+    values = np.array([[2.0, 7.0, 1.0], [12.0, 1.0, 3.0]])[:, : len(schema.target.classes)]
+    return Cutoff(schema, 1, 30.0, values / values.sum(axis=1, keepdims=True))
+
+
+def with_ratio_in_use(table, **target):
+    """The ratio decides some rows, so that the tree must read it."""
+    return with_ratio(
+        table.assign(decision=table.decision.mask(table.income > table.age, "accept")), **target
+    )
+
+
 # A kind that no learner makes needs a line here, or `test_every_kind_of_model_has_a_case` fails.
-OTHERWISE_MADE = {
+# Each is given a table, and sometimes `positive` and `threshold`.
+BUILT = {"toy": cutoff, "toy-holder": with_ratio_in_use}
+# Other ways to the kinds that learners make.
+CONVERTED = {
     "compiled": lambda: compile_rules(RULES),
     "compiled-voting": lambda: compile_rules(f"VOTE{RULES}"),
     "imported-tree": lambda: imported(DecisionTreeClassifier(max_depth=4, random_state=0)),
     "imported-logistic": lambda: imported(LogisticRegression()),
-    "toy": lambda: Cutoff(dataset(loans()).schema, 1, 30.0, np.array([[0.2, 0.7, 0.1], [0.6, 0.1, 0.3]])),
 }
-CASES = [*LEARNED, *OTHERWISE_MADE]
+CLASSIFIERS = [*LEARNED_CLASSIFIERS, *BUILT]
+CASES = [*LEARNED, *BUILT, *CONVERTED]
 
 
 def suited(case, table):
@@ -76,7 +93,9 @@ def fit(case, table):
 
 
 def made(case):
-    return fit(case, loans()) if case in LEARNED else Predictor(OTHERWISE_MADE[case](), Card(case))
+    if case in LEARNED:
+        return fit(case, loans())
+    return Predictor(BUILT[case](loans()) if case in BUILT else CONVERTED[case](), Card(case))
 
 
 fitted = functools.cache(made)
@@ -88,5 +107,15 @@ def two_classes(case):
 
 @functools.cache
 def thresholded(case):
-    data = dataset(two_classes(case), positive="refuse", threshold=0.2)
-    return Predictor(Recipe.of(*LEARNED[case]).fit(data), Card(case))
+    table, target = two_classes(case), {"positive": "refuse", "threshold": 0.2}
+    if case in BUILT:
+        return Predictor(BUILT[case](table, **target), Card(case))
+    return Predictor(Recipe.of(*LEARNED[case]).fit(dataset(table, **target)), Card(case))
+
+
+def with_derived(predictor, record):
+    """The record as the model reads it, against which the checker holds the evidence."""
+    model = predictor.fitted
+    batch = model.derive(model.encoder.records([record], "error"))
+    places = [derivation.feature for derivation in model.derivations]
+    return record | {model.schema.features[place].name: batch.observed(0, place) for place in places}

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.contract.cases import CASES, CLASSIFIERS, fitted, suited, thresholded
+from tests.contract.cases import CASES, CLASSIFIERS, fitted, suited, thresholded, with_derived
 from tests.support import checker
 from tests.support.tables import loans, records_of
 
@@ -14,7 +14,8 @@ EVERY_MODEL = [
 
 def sound_results(model, case):
     records = records_of(suited(case, loans(12, seed=6)))
-    for result, record in zip(model(case).explain(records), records, strict=True):
+    as_read = [with_derived(model(case), record) for record in records]
+    for result, record in zip(model(case).explain(records), as_read, strict=True):
         checker.check(result, record)
         # Of tied classes the commoner in training wins, which a result does not show.
         if "tie" not in [warning["code"] for warning in result.get("warnings", [])]:

@@ -12,12 +12,14 @@ from tests.contract.cases import (
     CASES,
     CLASSIFIERS,
     LEARNED,
+    LEARNED_CLASSIFIERS,
     fit,
     fitted,
     made,
     suited,
     thresholded,
     two_classes,
+    with_derived,
 )
 from tests.support import checker
 from tests.support.tables import dataset, fit_model, loans, records_of
@@ -39,7 +41,7 @@ def batches(case):
             return st.none() | st.integers(0, 120) | st.floats(-1e6, 1e6)
         return st.none() | st.sampled_from(feature.values)
 
-    features = fitted(case).fitted.schema.features
+    features = fitted(case).fitted.schema.inputs
     return st.lists(st.fixed_dictionaries({f.name: values(f) for f in features}), min_size=1, max_size=4)
 
 
@@ -49,9 +51,9 @@ def assert_same_answers(results, others):
         assert result.get("probabilities") == pytest.approx(other.get("probabilities"), abs=1e-9)
 
 
-def test_every_kind_of_model_has_a_case(monkeypatch):
-    monkeypatch.delitem(KINDS, "ratio")  # Its evidence names a derived feature; tests/inference covers it.
-    assert {fitted(case).fitted.name for case in CASES} == set(KINDS)
+def test_every_kind_of_model_has_a_case():
+    assert {fitted(case).fitted.name for case in CLASSIFIERS} == set(KINDS)
+    assert {thresholded(case).fitted.name for case in CLASSIFIERS} == set(KINDS)
 
 
 @every_case
@@ -60,7 +62,7 @@ def test_explain_agrees_with_predict_and_the_checker_can_recompute_it(case, data
     records = data.draw(batches(case))
     explained = json.loads(json.dumps(fitted(case).explain(records), allow_nan=False))
     for result, record in zip(explained, records, strict=True):
-        checker.check(result, record)
+        checker.check(result, with_derived(fitted(case), record))
         del result["explanation"]
     assert explained == fitted(case).predict(records)
 
@@ -104,7 +106,7 @@ def test_an_extreme_number_gets_a_sound_answer_or_a_refusal(case, huge):
     except WhysoError as error:
         assert error.details[0]["feature"] in ("income", "age")  # noqa: PT017
     else:
-        checker.check(json.loads(json.dumps(result, allow_nan=False)), record)
+        checker.check(json.loads(json.dumps(result, allow_nan=False)), with_derived(fitted(case), record))
 
 
 @pytest.mark.parametrize("case", CLASSIFIERS)
@@ -117,12 +119,12 @@ def test_the_label_is_the_likeliest_class(case):
 def test_a_threshold_decides_the_label(case):
     records = records_of(two_classes(case))
     for result, record in zip(thresholded(case).explain(records), records, strict=True):
-        checker.check(result, record)
+        checker.check(result, with_derived(thresholded(case), record))
         assert result["threshold"] == 0.2
         assert (result["prediction"] == "refuse") == (result["probabilities"]["refuse"] >= 0.2 - 1e-12)
 
 
-@pytest.mark.parametrize("case", CLASSIFIERS)
+@pytest.mark.parametrize("case", LEARNED_CLASSIFIERS)
 def test_with_nothing_to_learn_the_commonest_class_answers(case):
     table = loans(40, missing=0).assign(age=1.0, income=np.nan, home="own", purpose="car", guarantor=None)
     table["decision"] = ["a", "z", "z", "z"] * 10

@@ -5,10 +5,11 @@ from functools import cached_property
 
 import numpy as np
 
-from tests.support.tables import fit_model, loans
+from tests.support.tables import dataset, loans
 from whyso.models.base import Derivation, Model
 from whyso.models.kind import Kind, Storage
 from whyso.schema import Schema
+from whyso.training.recipe import Recipe
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,7 +26,7 @@ class Ratio(Model):
         def ratio(batch):
             return batch.rows[:, 1] / np.maximum(batch.rows[:, 0], 1)
 
-        return (Derivation(2, (0, 1), ratio),)
+        return (Derivation(len(self.schema.inputs), (0, 1), ratio),)
 
     @property
     def used(self):
@@ -49,11 +50,16 @@ class StoredRatio(Storage, frozen=True):
 KIND = Kind(Ratio, StoredRatio, "Ratio", "leaf")
 
 
-def income_per_year():
-    """Accepts from an income of 1 for each year of age up. Its tree reads only that ratio."""
-    table = loans(missing=0)[["age", "income"]].assign(ratio=lambda table: table.income / table.age)
-    tree = fit_model(
-        "cart", table.assign(decision=np.where(table.ratio > 1, "accept", "refuse")), max_depth=1
-    )
+def with_ratio(table, max_depth=4, **target):
+    """A tree that may also read income over age."""
+    table = table.copy()
+    table.insert(table.shape[1] - 1, "ratio", table.income / table.age)
+    tree = Recipe.of("cart", {"max_depth": max_depth}).fit(dataset(table, **target))
     *inputs, ratio = tree.schema.features
     return Ratio(replace(tree.schema, features=(*inputs, replace(ratio, derived=True))), tree)
+
+
+def income_per_year():
+    """Accepts from an income of 1 for each year of age up. Its tree reads only that ratio."""
+    table = loans(missing=0)[["age", "income"]]
+    return with_ratio(table.assign(decision=np.where(table.income > table.age, "accept", "refuse")), 1)

@@ -46,9 +46,9 @@ class CounterfactualOptions(NamedTuple):
     def fixed_positions(self, schema: Schema) -> set[int]:
         for name in self.fixed:
             if name not in schema.known_columns:
-                near = suggestion(name, schema.positions)
+                near = suggestion(name, (feature.name for feature in schema.inputs))
                 raise InvalidInput(
-                    f"The counterfactual's 'fixed' names {shown(name)}, which this model lacks{near}."
+                    f"The counterfactual's 'fixed' names {shown(name)}, which is not an input{near}."
                 )
         return {schema.positions[name] for name in self.fixed if name in schema.positions}
 

@@ -67,7 +67,7 @@ class Derivation(NamedTuple):
 
 
 class Model(ABC):
-    """A fitted model: a frozen dataclass whose first field is `schema`.
+    """A fitted model: a dataclass with `frozen=True, eq=False`, whose first field is `schema`.
 
     `__post_init__` must refuse any fields with which `evaluate` could fail, since model files are untrusted.
     """

@@ -19,7 +19,10 @@ from whyso.inference import DecisionOptions, Decisions, Pipeline
 from whyso.inference.predictor import Predictor
 from whyso.schema import Batch, Floats, Json, Unseen, spellings
 from whyso.tables.datasets.frames import column_names, columns_of, dataset_of
+from whyso.training.learners import LEARNERS
 from whyso.training.recipe import Recipe
+
+_WEAK = {name for name, learner in LEARNERS.items() if learner.weak}
 
 
 class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -88,7 +91,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.string = True
-        tags.classifier_tags.poor_score = self.algorithm == "oner"  # It reads one column, by design.
+        tags.classifier_tags.poor_score = str(self.algorithm) in _WEAK
         return tags
 
     def _seed(self) -> int:

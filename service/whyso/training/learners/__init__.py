@@ -12,6 +12,7 @@ class Learner:
     name: str
     summary: str
     regression: bool = False
+    weak: bool = False  # so simple that scikit-learn's checks must not expect a good score
 
     @property
     def module(self) -> ModuleType:
@@ -26,7 +27,7 @@ LEARNERS = {
         Learner("c45", "a tree by gain ratio, pruned by pessimistic error"),
         Learner("cart", "a binary tree, pruned by cost-complexity"),
         Learner("cart-regression", "a binary tree for a numeric target", regression=True),
-        Learner("oner", "rules on the one best column"),
+        Learner("oner", "rules on the one best column", weak=True),
         Learner("cn2", "rules by beam search, ordered or voting"),
         Learner("ripper", "short rule lists, grown, pruned and optimised"),
         Learner("c45rules", "rules drawn from a C4.5 tree and simplified"),

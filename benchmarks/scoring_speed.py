@@ -4,7 +4,7 @@ Each ratio is scikit-learn's CPU time over whyso's, on one thread, so above 1 wh
 
 - one record: a dict in, and a label, probabilities and a reason out; scikit-learn gets a ready DataFrame.
 - table: 10,000 rows of a DataFrame in, and labels out, on both sides.
-- records: 10,000 dicts in, on both sides; whyso also words every reason, and scikit-learn gives labels only.
+- records: 10,000 dicts in, on both sides; whyso also writes every reason, and scikit-learn gives labels only.
 """
 
 import argparse

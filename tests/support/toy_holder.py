@@ -7,7 +7,7 @@ import numpy as np
 
 from tests.support.tables import dataset, loans
 from whyso.models.base import Derivation, Model
-from whyso.models.kind import Kind, Storage
+from whyso.models.kind import Kind, StorageStruct
 from whyso.schema import Schema
 from whyso.training.recipe import Recipe
 
@@ -43,7 +43,7 @@ class Ratio(Model):
         return self.inner.evaluate(batch)
 
 
-class StoredRatio(Storage, frozen=True):
+class StoredRatio(StorageStruct, frozen=True):
     inner: Model
 
 

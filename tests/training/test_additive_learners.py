@@ -13,9 +13,9 @@ from tests.support import checker
 from tests.support.tables import dataset, fit_model, fit_predictor, loans, records_of, textbook
 from whyso.errors import InvalidInput, TooLarge
 from whyso.models.additive.model import softmax
-from whyso.models.network.model import excitations, layers_of
+from whyso.models.network.model import layers_of, preactivations
 from whyso.training.additive import svm_solvers
-from whyso.training.additive.backpropagation import Trainer
+from whyso.training.additive.backpropagation import Optimizer
 from whyso.training.additive.design import DesignMatrix
 from whyso.training.additive.one_thread import on_one_thread
 
@@ -125,18 +125,18 @@ def test_backpropagation_gives_the_gradient_of_the_loss(loss):
     design = DesignMatrix.of(dataset(loans(20)), "standard")
     widths = len(design.embedding.axes), 4, 3, 3
     points, targets = design.embedding.points(design.values), design.data.labels == np.arange(3)[:, None]
-    trainer = Trainer(design, widths, loss, rate=0.01, decay=0, seed=0)
+    optimizer = Optimizer(design, widths, loss, rate=0.01, decay=0, seed=0)
 
     def loss_after(change):
-        probabilities = softmax(excitations(layers_of(trainer.parameters + change, widths), points)[-1])
+        probabilities = softmax(preactivations(layers_of(optimizer.parameters + change, widths), points)[-1])
         return (
             ((probabilities - targets) ** 2 / 2) if loss == "squared" else -np.log(probabilities) * targets
         ).sum() / 20
 
     slopes = [
-        (loss_after(step) - loss_after(-step)) / 2e-6 for step in 1e-6 * np.eye(len(trainer.parameters))
+        (loss_after(step) - loss_after(-step)) / 2e-6 for step in 1e-6 * np.eye(len(optimizer.parameters))
     ]
-    assert trainer.backpropagate(points, targets) == approx(slopes, abs=1e-6)
+    assert optimizer.backpropagate(points, targets) == approx(slopes, abs=1e-6)
 
 
 def test_early_stopping_keeps_a_network_from_learning_noise():

@@ -18,7 +18,7 @@ from whyso.errors import InvalidInput, shown
 
 
 @dataclass(frozen=True, eq=False)
-class Derived:
+class Transformed:
     """A column inside a pipeline. It depends on the raw column `source` alone."""
 
     source: int
@@ -28,7 +28,7 @@ class Derived:
     null: float | None = np.nan  # the missing-value marker that the steps expect
 
 
-Columns: TypeAlias = list[Derived]
+Columns: TypeAlias = list[Transformed]
 
 
 def unsupported(what: str, remedy: str = "") -> InvalidInput:

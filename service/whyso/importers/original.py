@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from whyso.errors import InvalidInput, shown
-from whyso.importers.lineage import Columns, Derived, steps_of, trace, unsupported
+from whyso.importers.lineage import Columns, Transformed, steps_of, trace, unsupported
 from whyso.schema import Feature, Floats, Ints, Schema, Target, spellings
 from whyso.tables.limits import check_categories, check_classes, check_columns
 
@@ -45,7 +45,7 @@ class Original:
         count = getattr(steps[0], "n_features_in_", self.estimator.n_features_in_)
         check_columns(count)
         self._names = list(steps[0].feature_names_in_) if self.named else [f"x{i}" for i in range(count)]
-        inputs = [Derived(position) for position in range(count)]
+        inputs = [Transformed(position) for position in range(count)]
         for step in self._steps:
             inputs = trace(step, inputs)
         by_source: dict[int, Columns] = {}

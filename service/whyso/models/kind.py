@@ -19,7 +19,7 @@ Array: TypeAlias = np.ndarray
 SinceFormat2: TypeAlias = Annotated[_T, "format 2"]
 
 
-class Storage(Struct, frozen=True, forbid_unknown_fields=True):
+class StorageStruct(Struct, frozen=True, forbid_unknown_fields=True):
     """The stored fields of an object, named as its attributes. A field of type `Model` holds a submodel."""
 
 
@@ -28,7 +28,7 @@ class Kind:
     """Without `describe` a model gets a generic description, and without `figures` the console shows that."""
 
     model: type[Model]
-    storage: type[Storage]
+    storage: type[StorageStruct]
     title: str
     size_unit: str
     describe: Callable[[Any], str] | None = None

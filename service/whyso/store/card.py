@@ -5,13 +5,13 @@ from typing import Annotated, TypeAlias
 from msgspec import Meta, field
 
 from whyso.errors import InvalidInput
-from whyso.models.kind import Storage
+from whyso.models.kind import StorageStruct
 
 _Count: TypeAlias = Annotated[int, Meta(ge=0, le=2**63 - 1)]
 _Setting: TypeAlias = Annotated[int, Meta(ge=-(2**63), le=2**63 - 1)] | float | str | bool | None
 
 
-class ClassScores(Storage, frozen=True):
+class ClassScores(StorageStruct, frozen=True):
     """A score is None where it is undefined, such as the precision of a class that was never predicted."""
 
     rows: _Count
@@ -19,7 +19,7 @@ class ClassScores(Storage, frozen=True):
     recall: float | None
 
 
-class Scores(Storage, frozen=True):
+class Scores(StorageStruct, frozen=True):
     """Measured on rows that the model was not fitted to. `confusion` is [true class][predicted class]."""
 
     rows: _Count
@@ -39,7 +39,7 @@ class Scores(Storage, frozen=True):
             raise InvalidInput("The confusion matrix needs a row and a column per class.")
 
 
-class Card(Storage, frozen=True):
+class Card(StorageStruct, frozen=True):
     """`scores` is keyed by how they were measured: `cross_validation`, `test` or `fidelity`."""
 
     algorithm: str

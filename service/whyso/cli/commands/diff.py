@@ -62,7 +62,7 @@ def _samples(
 
 
 def _text(report: Json) -> str:
-    parts = (part(report) for part in (_totals, _obstacles, _groups, _drift))
+    parts = (part(report) for part in (_totals, _refusals, _groups, _drift))
     return "\n\n".join(filter(None, map("\n".join, parts)))
 
 
@@ -76,7 +76,7 @@ def _totals(report: Json) -> Iterator[str]:
         yield from _rest(changes)
 
 
-def _obstacles(report: Json) -> Iterator[str]:
+def _refusals(report: Json) -> Iterator[str]:
     for refusal in report["refused"]:
         yield (
             f"{quoted(refusal['model'])} refuses {counted(refusal['count'], 'more record')}, "

@@ -2,10 +2,10 @@
 
 from whyso.models.bayes.description import describe, likelihoods
 from whyso.models.bayes.model import Bayes
-from whyso.models.kind import Array, Kind, Storage
+from whyso.models.kind import Array, Kind, StorageStruct
 
 
-class StoredBayes(Storage, frozen=True):
+class StoredBayes(StorageStruct, frozen=True):
     features: tuple[int, ...]
     priors: Array
     likelihoods: Array

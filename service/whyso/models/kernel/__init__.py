@@ -2,12 +2,12 @@
 
 from whyso.models.additive.effects import effects, effects_text
 from whyso.models.kernel.model import Kernel, Shape
-from whyso.models.kind import Array, Kind, Storage
+from whyso.models.kind import Array, Kind, StorageStruct
 from whyso.schema import number_text
 from whyso.text import counted
 
 
-class StoredKernel(Storage, frozen=True):
+class StoredKernel(StorageStruct, frozen=True):
     features: tuple[int, ...]
     center: Array
     gains: Array

@@ -19,7 +19,7 @@ MAX_DEGREE = 8
 MAX_GAMMA = 1e6
 _LARGEST_COEFFICIENT = 1e30
 _NAMED_VECTORS = 5
-_MIN_RISE = 1e-8
+_MIN_INCREMENT = 1e-8
 
 
 class Similarity(NamedTuple):
@@ -33,25 +33,27 @@ class Similarity(NamedTuple):
     degree: int
 
     @property
-    def pull(self) -> float:
+    def product_factor(self) -> float:
         """The argument's factor of x·v."""
         return 2 * self.gamma if self.shape == "rbf" else self.gamma
 
     @property
-    def drag(self) -> float:
+    def norm_factor(self) -> float:
         """The argument's factor of -|x|²."""
         return self.gamma if self.shape == "rbf" else 0.0
 
-    def starts(self, vectors: Floats) -> Floats:
+    def offsets(self, vectors: Floats) -> Floats:
         """The arguments at the origin."""
-        starts: Floats = (self.shape == "poly") - self.drag * (vectors * vectors).sum(axis=1, keepdims=True)
-        return starts
+        offsets: Floats = (self.shape == "poly") - self.norm_factor * (vectors * vectors).sum(
+            axis=1, keepdims=True
+        )
+        return offsets
 
-    def rises(self, vectors: Floats, points: Floats) -> Floats:
+    def increments(self, vectors: Floats, points: Floats) -> Floats:
         """What the arguments gain from the origin to the points."""
-        rises = vectors @ (self.pull * points)
-        rises -= self.drag * np.einsum("ij,ij->j", points, points)
-        return rises
+        increments = vectors @ (self.product_factor * points)
+        increments -= self.norm_factor * np.einsum("ij,ij->j", points, points)
+        return increments
 
     def curve(self, arguments: Floats) -> Floats:
         """May overwrite the arguments."""
@@ -64,8 +66,8 @@ class Similarity(NamedTuple):
         return powers
 
     def between(self, vectors: Floats, points: Floats) -> Floats:
-        arguments = self.rises(vectors, points)
-        arguments += self.starts(vectors)
+        arguments = self.increments(vectors, points)
+        arguments += self.offsets(vectors)
         return self.curve(arguments)
 
 
@@ -118,12 +120,12 @@ class Kernel(NonlinearModel):
         return self.embedding.points(self.stored.T).T
 
     @cached_property
-    def starts(self) -> Floats:
-        return self.similarity.starts(self.vectors)
+    def offsets(self) -> Floats:
+        return self.similarity.offsets(self.vectors)
 
     @cached_property
     def at_origin(self) -> Floats:
-        return self.similarity.curve(self.starts.copy())
+        return self.similarity.curve(self.offsets.copy())
 
     @cached_property
     def base(self) -> Floats:
@@ -148,20 +150,20 @@ class _Comparison(IntegratedGradients):
     def __init__(self, model: Kernel, points: Floats) -> None:
         super().__init__(model.embedding, points)
         self._model = model
-        self._rises = model.similarity.rises(model.vectors, points)
-        self._similarities = model.similarity.curve(self._rises + model.starts)
+        self._increments = model.similarity.increments(model.vectors, points)
+        self._similarities = model.similarity.curve(self._increments + model.offsets)
         self.scores = model.bias[:, None] + model.coefficients @ self._similarities
 
     def mean_gradient(self, class_weights: Floats) -> Floats:
         model, similarity = self._model, self._model.similarity
         tangents = model.at_origin * (1 if model.shape == "rbf" else model.degree)
-        slopes = np.repeat(tangents, self._rises.shape[1], axis=1)
-        steep = np.abs(self._rises) > _MIN_RISE
-        np.divide(self._similarities - model.at_origin, self._rises, out=slopes, where=steep)
+        slopes = np.repeat(tangents, self._increments.shape[1], axis=1)
+        steep = np.abs(self._increments) > _MIN_INCREMENT
+        np.divide(self._similarities - model.at_origin, self._increments, out=slopes, where=steep)
         weights = model.coefficients.T @ class_weights
         weights *= slopes
-        gradient: Floats = similarity.pull * (model.vectors.T @ weights)
-        gradient -= similarity.drag * self._points * weights.sum(axis=0)
+        gradient: Floats = similarity.product_factor * (model.vectors.T @ weights)
+        gradient -= similarity.norm_factor * self._points * weights.sum(axis=0)
         return gradient
 
     def extra_evidence(self, winner: int) -> Json:

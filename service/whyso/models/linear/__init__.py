@@ -1,11 +1,11 @@
 """Linear models."""
 
-from whyso.models.kind import Array, Kind, Storage
+from whyso.models.kind import Array, Kind, StorageStruct
 from whyso.models.linear.description import chart, describe
 from whyso.models.linear.model import Linear
 
 
-class StoredLinear(Storage, frozen=True):
+class StoredLinear(StorageStruct, frozen=True):
     features: tuple[int, ...]
     bias: Array
     center: Array

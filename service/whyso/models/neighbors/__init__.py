@@ -1,13 +1,13 @@
 """Nearest neighbours."""
 
-from whyso.models.kind import Array, Kind, Storage
+from whyso.models.kind import Array, Kind, StorageStruct
 from whyso.models.neighbors.description import describe
 from whyso.models.neighbors.index import Method, Scale
 from whyso.models.neighbors.model import Neighbors
 from whyso.models.neighbors.voting import Weighting
 
 
-class StoredNeighbors(Storage, frozen=True):
+class StoredNeighbors(StorageStruct, frozen=True):
     method: Method
     columns: tuple[int, ...]
     values: Array

@@ -103,13 +103,13 @@ class NearestSearch:
         """Some queries must be measured against nearly every example: those far
         outside the training range, and those with so many nulls that most examples may tie."""
         places = self._metric.places(rows)
-        crowded = (np.abs(places.coordinates) > 100 * self._radius).any(axis=1)
+        exhaustive = (np.abs(places.coordinates) > 100 * self._radius).any(axis=1)
         if self._metric.overlap:
-            crowded |= 2 * np.isnan(rows).sum(axis=1) > rows.shape[1]
+            exhaustive |= 2 * np.isnan(rows).sum(axis=1) > rows.shape[1]
         # Products in float32 take a third of the work.
         estimate = self._count * (MULTIPLY_ADD / 3 * (len(self._matrix) + 15) + len(self._wide))
         lookups = sum(self._metric.table_cells(coded) for coded in self._wide)
-        pairs = len(rows) * 2 * depth + int(crowded.sum()) * self._count
+        pairs = len(rows) * 2 * depth + int(exhaustive.sum()) * self._count
         return float(len(rows) * (3 * PYTHON_STEP + estimate + lookups) + pairs * (25 + rows.shape[1]))
 
     def _example_matrix(self, narrow: Ints) -> NDArray[np.float32]:

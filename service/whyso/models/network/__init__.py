@@ -1,12 +1,12 @@
 """Neural networks."""
 
 from whyso.models.additive.effects import effects, effects_text
-from whyso.models.kind import Array, Kind, Storage
+from whyso.models.kind import Array, Kind, StorageStruct
 from whyso.models.network.model import Network
 from whyso.text import counted
 
 
-class StoredNetwork(Storage, frozen=True):
+class StoredNetwork(StorageStruct, frozen=True):
     features: tuple[int, ...]
     center: Array
     gains: Array

@@ -18,8 +18,8 @@ from whyso.schema import Batch, Floats
 MAX_LAYERS = 8
 MAX_UNITS = 2_048
 LARGEST_WEIGHT = 1e9
-# One hidden layer is integrated exactly in one stretch; deeper networks take this many.
-_STRETCHES = 8
+# One hidden layer is integrated exactly in one segment; deeper networks take this many.
+_SEGMENTS = 8
 
 
 class Layer(NamedTuple):
@@ -40,7 +40,7 @@ def layers_of(parameters: NDArray[Any], widths: Sequence[int]) -> list[Layer]:
     return layers
 
 
-def excitations(layers: Sequence[Layer], points: NDArray[Any]) -> list[NDArray[Any]]:
+def preactivations(layers: Sequence[Layer], points: NDArray[Any]) -> list[NDArray[Any]]:
     """What each layer's units receive, as [unit, row]. The last are the scores."""
     received: list[NDArray[Any]] = []
     for weights, bias in layers:
@@ -76,7 +76,7 @@ class Network(NonlinearModel):
 
     @cached_property
     def at_origin(self) -> list[Floats]:
-        return excitations(self.layers, np.zeros((len(self.embedding.axes), 1)))
+        return preactivations(self.layers, np.zeros((len(self.embedding.axes), 1)))
 
     @property
     def base(self) -> Floats:
@@ -90,25 +90,25 @@ class Network(NonlinearModel):
         return _Pass(self, points)
 
     def work(self, batch: Batch) -> float:
-        passes = 3 if len(self.hidden) == 1 else 2 * _STRETCHES
+        passes = 3 if len(self.hidden) == 1 else 2 * _SEGMENTS
         return len(batch) * passes * (sum(self.widths) + MULTIPLY_ADD * self.size)
 
 
 class _Pass(IntegratedGradients):
-    """Over a stretch of the way, a unit's mean slope is taken as that of its chord, so no gain is lost."""
+    """Over a segment of the way, a unit's mean slope is taken as that of its chord, so no gain is lost."""
 
     def __init__(self, model: Network, points: Floats) -> None:
         super().__init__(model.embedding, points)
         self._model = model
-        self._received = excitations(model.layers, points)
+        self._received = preactivations(model.layers, points)
         self.scores = self._received[-1]
 
     def mean_gradient(self, class_weights: Floats) -> Floats:
         model = self._model
-        count = 1 if len(model.hidden) == 1 else _STRETCHES
-        between = (excitations(model.layers, self._points * (stop / count)) for stop in range(1, count))
-        stretches = pairwise([model.at_origin, *between, self._received])
-        first, *others = (self._at_first_layer(class_weights, start, stop) for start, stop in stretches)
+        count = 1 if len(model.hidden) == 1 else _SEGMENTS
+        between = (preactivations(model.layers, self._points * (stop / count)) for stop in range(1, count))
+        segments = pairwise([model.at_origin, *between, self._received])
+        first, *others = (self._at_first_layer(class_weights, start, stop) for start, stop in segments)
         gradient: Floats = model.layers[0].weights.T @ sum(others, first) / count
         return gradient
 

@@ -1,17 +1,17 @@
 """Rule lists. `rulelang` prints them."""
 
 from whyso.models.conditions import Operator
-from whyso.models.kind import Kind, Storage
+from whyso.models.kind import Kind, StorageStruct
 from whyso.models.rules.model import RuleList
 
 
-class StoredCondition(Storage, frozen=True):
+class StoredCondition(StorageStruct, frozen=True):
     feature: int
     op: Operator
     values: tuple[float, ...] = ()
 
 
-class StoredRule(Storage, frozen=True):
+class StoredRule(StorageStruct, frozen=True):
     id: str
     conditions: tuple[StoredCondition, ...]
     label: int
@@ -22,7 +22,7 @@ class StoredRule(Storage, frozen=True):
     votes: tuple[float, ...] | None = None
 
 
-class StoredRuleList(Storage, frozen=True):
+class StoredRuleList(StorageStruct, frozen=True):
     rules: tuple[StoredRule, ...]
     voting: bool = False
 

@@ -1,11 +1,11 @@
 """Decision trees."""
 
-from whyso.models.kind import Array, Kind, Storage
+from whyso.models.kind import Array, Kind, StorageStruct
 from whyso.models.tree.description import describe
 from whyso.models.tree.model import Tree
 
 
-class StoredTree(Storage, frozen=True):
+class StoredTree(StorageStruct, frozen=True):
     feature: Array
     threshold: Array
     first_child: Array

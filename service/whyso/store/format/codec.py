@@ -10,7 +10,7 @@ from msgspec import convert, structs
 from whyso.errors import InvalidModel, shown
 from whyso.models.audit import require
 from whyso.models.base import Model
-from whyso.models.kind import SinceFormat2, Storage
+from whyso.models.kind import SinceFormat2, StorageStruct
 from whyso.models.registry import KINDS, kind_named
 from whyso.schema import Schema
 from whyso.store.format.container import Arrays
@@ -39,7 +39,7 @@ class Writer:
 
     def plain(self, value: Any) -> Any:
         """Leaves out format 2's fields at their defaults, and turns a submodel into its index."""
-        if isinstance(value, Storage):
+        if isinstance(value, StorageStruct):
             return dict(self._fields(value)) if _may_need_format_2(type(value)) else value
         if isinstance(value, Model):
             self.submodels.append(self.entry(value, held=True))
@@ -48,7 +48,7 @@ class Writer:
             return {key: self.plain(item) for key, item in value.items()}
         return list(map(self.plain, value)) if isinstance(value, tuple | list) else value
 
-    def _fields(self, storage: Storage) -> Iterator[tuple[str, Any]]:
+    def _fields(self, storage: StorageStruct) -> Iterator[tuple[str, Any]]:
         defaults = _format_2_defaults(type(storage))
         for name, value in structs.asdict(storage).items():
             if name in defaults:
@@ -61,13 +61,13 @@ class Writer:
 @cache
 def _may_need_format_2(annotation: Any) -> bool:
     """Where it cannot, the walk stops, which halves the time to load a long rule list."""
-    if isinstance(annotation, type) and issubclass(annotation, Storage):
+    if isinstance(annotation, type) and issubclass(annotation, StorageStruct):
         return any(_may_need_format_2(field.type) for field in structs.fields(annotation))
     return annotation in (Model, _MARK) or any(map(_may_need_format_2, get_args(annotation)))
 
 
 @cache
-def _format_2_defaults(storage: type[Storage]) -> dict[str, Any]:
+def _format_2_defaults(storage: type[StorageStruct]) -> dict[str, Any]:
     marked = (field for field in structs.fields(storage) if _MARK in get_args(field.type))
     return {f.name: f.default_factory() if callable(f.default_factory) else f.default for f in marked}
 

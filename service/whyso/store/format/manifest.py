@@ -2,12 +2,12 @@
 
 from typing import Literal
 
-from whyso.models.kind import SinceFormat2, Storage
+from whyso.models.kind import SinceFormat2, StorageStruct
 from whyso.schema import Json
 from whyso.store.card import Card
 
 
-class StoredProfile(Storage, frozen=True):
+class StoredProfile(StorageStruct, frozen=True):
     counts: tuple[int, ...]
     missing: int
     edges: tuple[float, ...] = ()
@@ -17,7 +17,7 @@ class StoredProfile(Storage, frozen=True):
     decimals: int = 0
 
 
-class StoredFeature(Storage, frozen=True):
+class StoredFeature(StorageStruct, frozen=True):
     name: str
     kind: Literal["numeric", "nominal"]
     values: tuple[str, ...] = ()
@@ -28,7 +28,7 @@ class StoredFeature(Storage, frozen=True):
     derived: SinceFormat2[bool] = False
 
 
-class StoredTarget(Storage, frozen=True):
+class StoredTarget(StorageStruct, frozen=True):
     name: str | None
     classes: tuple[str, ...] = ()
     counts: tuple[float, ...] = ()
@@ -36,13 +36,13 @@ class StoredTarget(Storage, frozen=True):
     threshold: float | None = None
 
 
-class StoredSchema(Storage, frozen=True):
+class StoredSchema(StorageStruct, frozen=True):
     features: tuple[StoredFeature, ...]
     target: StoredTarget
     other_columns: tuple[str, ...] = ()
 
 
-class Check(Storage, frozen=True):
+class Check(StorageStruct, frozen=True):
     """A made-up record with the answer that the model gave when it was saved."""
 
     record: dict[str, str | float | None]
@@ -50,7 +50,7 @@ class Check(Storage, frozen=True):
     probabilities: list[float] | None
 
 
-class ModelEntry(Storage, frozen=True):
+class ModelEntry(StorageStruct, frozen=True):
     """`model` has the fields of the kind's storage that are not arrays."""
 
     family: str

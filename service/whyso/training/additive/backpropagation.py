@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from whyso.models.additive.model import softmax
-from whyso.models.network.model import excitations, layers_of, parameter_count
+from whyso.models.network.model import layers_of, parameter_count, preactivations
 from whyso.schema import Ints
 from whyso.training.additive.design import DesignMatrix
 
@@ -18,7 +18,7 @@ _CHUNK_CELLS = 2**20
 _BETAS = (0.9, 0.999)
 
 
-class Trainer:
+class Optimizer:
     """A network in training. Single precision is ample for that, and twice as fast."""
 
     def __init__(
@@ -43,7 +43,7 @@ class Trainer:
     def mean_loss(self, rows: Ints) -> float:
         losses = []
         for points, targets in self._chunks(rows):
-            probs = softmax(excitations(self._layers, points)[-1])
+            probs = softmax(preactivations(self._layers, points)[-1])
             parts = (probs - targets) ** 2 / 2 if self._loss == "squared" else -np.log(probs + 1e-7) * targets
             losses.append(parts.sum(axis=0))
         return float(np.average(np.concatenate(losses), weights=self._design.data.weights[rows]))
@@ -59,7 +59,7 @@ class Trainer:
 
     def backpropagate(self, points: NDArray[Any], targets: NDArray[Any]) -> NDArray[Any]:
         """The gradient of the batch's mean loss."""
-        *hidden, scores = excitations(self._layers, points)
+        *hidden, scores = preactivations(self._layers, points)
         # The floor keeps products out of the subnormal range, where arithmetic is slow.
         probs = np.maximum(softmax(scores), 1e-9)
         delta = probs - targets

@@ -20,7 +20,7 @@ from whyso.models.network.model import LARGEST_WEIGHT, MAX_LAYERS, MAX_UNITS, Ne
 from whyso.schema import Ints
 from whyso.tables.datasets.dataset import Dataset
 from whyso.training import options as common
-from whyso.training.additive.backpropagation import BATCH, Loss, Trainer
+from whyso.training.additive.backpropagation import BATCH, Loss, Optimizer
 from whyso.training.additive.calibration import Split, splits_of
 from whyso.training.additive.design import DesignMatrix, Scale, sample_epoch
 from whyso.training.additive.one_thread import on_one_thread
@@ -56,19 +56,19 @@ def learn(data: Dataset, options: Options, seed: int) -> Network | Linear:
         epochs = _best_epoch(design, splits_of(design.data, seed)[0], options, seed)
     training = islice(_epochs(design, np.arange(len(design.data)), options, seed), epochs)
     with np.errstate(over="ignore", invalid="ignore"):
-        *_, trainer = tracked(training, "Training the network", epochs)
-    if not (np.abs(trainer.parameters) <= LARGEST_WEIGHT).all():
+        *_, optimizer = tracked(training, "Training the network", epochs)
+    if not (np.abs(optimizer.parameters) <= LARGEST_WEIGHT).all():
         raise InvalidInput(
             "The network's weights grew without bound; lower learning_rate, or scale the columns."
         )
     embedding, hidden = design.embedding, (options.units,) * options.layers
-    parameters = trainer.parameters.astype(np.float64)
+    parameters = optimizer.parameters.astype(np.float64)
     return Network(
         data.schema, design.features, embedding.center, embedding.gains, embedding.usual, hidden, parameters
     )
 
 
-def _epochs(design: DesignMatrix, rows: Ints, options: Options, seed: int) -> Iterator[Trainer]:
+def _epochs(design: DesignMatrix, rows: Ints, options: Options, seed: int) -> Iterator[Optimizer]:
     """One network, after each epoch."""
     widths = len(design.embedding.axes), *[options.units] * options.layers, design.data.class_count
     if (count := parameter_count(widths)) > _MAX_WEIGHTS:
@@ -76,11 +76,11 @@ def _epochs(design: DesignMatrix, rows: Ints, options: Options, seed: int) -> It
             f"The network would have {count:,} weights, and the limit is {_MAX_WEIGHTS:,}; "
             "use fewer units or layers, or leave out columns of many categories."
         )
-    trainer = Trainer(design, widths, options.loss, options.learning_rate, options.decay, seed)
+    optimizer = Optimizer(design, widths, options.loss, options.learning_rate, options.decay, seed)
     rng = np.random.default_rng([seed, 1])
     for _ in range(options.epochs):
-        trainer.train(rows[sample_epoch(design.data.weights[rows], rng)])
-        yield trainer
+        optimizer.train(rows[sample_epoch(design.data.weights[rows], rng)])
+        yield optimizer
 
 
 @np.errstate(over="ignore", invalid="ignore")
@@ -88,8 +88,8 @@ def _best_epoch(design: DesignMatrix, split: Split, options: Options, seed: int)
     patience = max(_PATIENCE_EPOCHS, _PATIENCE_BATCHES * BATCH // len(split.fitted))
     best, best_loss = 1, np.inf
     training = tracked(_epochs(design, split.fitted, options, seed), "Finding when to stop")
-    for epoch, trainer in enumerate(training, 1):
-        if (loss := trainer.mean_loss(split.held)) < best_loss - _MIN_GAIN:
+    for epoch, optimizer in enumerate(training, 1):
+        if (loss := optimizer.mean_loss(split.held)) < best_loss - _MIN_GAIN:
             best, best_loss = epoch, loss
         elif epoch - best >= patience:
             break

@@ -1,8 +1,8 @@
 // One result of /explain, as elements.
 
-const MOST_CLASSES = 6;
-const MOST_TERMS = 8;
-const MOST_NEIGHBORS = 10;
+const MAX_CLASSES = 6;
+const MAX_TERMS = 8;
+const MAX_NEIGHBORS = 10;
 
 const percent = (share) => `${(100 * share).toFixed(1)}%`;
 const rounded = (number) => String(Number(number.toPrecision(4)));
@@ -12,7 +12,7 @@ const label = (name, classes) => element(`span.label.${colour(name, classes)}`, 
 
 function verdict(result, classes) {
   const likeliest = Object.entries(result.probabilities ?? {}).sort((a, b) => b[1] - a[1]);
-  const odds = likeliest.slice(0, MOST_CLASSES).map(([name, share]) => {
+  const odds = likeliest.slice(0, MAX_CLASSES).map(([name, share]) => {
     const line = element("li", element("span", name), element("span", percent(share)), bar(0, share));
     line.className = colour(name, classes);
     return line;
@@ -56,7 +56,7 @@ function terms({ prediction, explanation }, classes) {
     .map(([name, scores]) => ({ name, lead: scoreOf(scores, prediction) - scoreOf(scores, rival) }))
     .filter(({ lead }) => lead)
     .sort((a, b) => Math.abs(b.lead) - Math.abs(a.lead))
-    .slice(0, MOST_TERMS);
+    .slice(0, MAX_TERMS);
   if (!strongest.length) return null;
   const scale = Math.max(0, ...strongest.map(({ lead }) => Math.abs(lead)).filter(Number.isFinite));
   const lines = strongest.map(({ name, lead }) => {
@@ -73,7 +73,7 @@ function terms({ prediction, explanation }, classes) {
 function neighbors(voters, classes) {
   if (!voters.length) return null;
   const lines = voters
-    .slice(0, MOST_NEIGHBORS)
+    .slice(0, MAX_NEIGHBORS)
     .map((voter) => [voter.row ?? "others", label(voter.label, classes), rounded(voter.distance), rounded(voter.vote)]);
   const hidden = voters.length - lines.length;
   return [table(["Row", "Class", "Distance", "Vote"], lines), hidden > 0 && element("p.note", `and ${hidden} more`)];

@@ -21,7 +21,7 @@ function startTrial(form) {
     answer.replaceChildren(...(result ? parts(result, record) : [element("p.problem", problem)]));
     answer.hidden = false;
     answer.classList.remove("stale");
-    lightUp(result ? deciders(result.explanation) : []);
+    highlight(result ? deciders(result.explanation) : []);
     const lit = find("#model [aria-current]");
     if (lit) find(".why", answer).append(button("Show in the model", () => reveal(lit)));
   }
@@ -45,7 +45,7 @@ function startTrial(form) {
     latest++;
     clearTimeout(pause);
     answer.classList.add("stale");
-    if (model.logged) lightUp([]);
+    if (model.logged) highlight([]);
     else pause = setTimeout(explain, TYPING_PAUSE_MS);
   }
 
@@ -69,12 +69,12 @@ async function ask(model, record, form) {
   // A half-typed number reads as empty, and must not pass for a missing one.
   const unreadable = findAll("input", form).find((field) => field.validity.badInput);
   if (unreadable) throw new Error(`${JSON.parse(unreadable.dataset.feature)} must be a number.`);
-  const question = { records: [record], ids: ["console"], minimal: model.minimal };
+  const request = { records: [record], ids: ["console"], minimal: model.minimal };
   if (model.classes.length) {
     const fixed = findAll("[data-fixed]:checked", form).map((box) => JSON.parse(box.dataset.fixed));
-    question.counterfactual = { to: JSON.parse(find("#aim", form).value), fixed };
+    request.counterfactual = { to: JSON.parse(find("#aim", form).value), fixed };
   }
-  return (await callJson("POST", `v1/models/${model.reference}/explain`, question)).results[0];
+  return (await callJson("POST", `v1/models/${model.reference}/explain`, request)).results[0];
 }
 
 function deciders(explanation) {
@@ -82,7 +82,7 @@ function deciders(explanation) {
   return evidence.map(({ id }) => id);
 }
 
-function lightUp(ids) {
+function highlight(ids) {
   for (const item of findAll("#model .lit")) {
     item.classList.remove("lit");
     item.removeAttribute("aria-current");

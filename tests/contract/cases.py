@@ -54,7 +54,7 @@ def imported(estimator):
 
 def cutoff(table, **target):
     schema = dataset(table, **target).schema
-    values = np.array([[2.0, 7.0, 1.0], [12.0, 1.0, 3.0]])[:, : len(schema.target.classes)]
+    values = np.array([[2.0, 7.0, 1.0], [6.0, 3.0, 1.0]])[:, : len(schema.target.classes)]
     return Cutoff(schema, 1, 30.0, values / values.sum(axis=1, keepdims=True))
 
 

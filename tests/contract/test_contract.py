@@ -53,7 +53,14 @@ def assert_same_answers(results, others):
 
 def test_every_kind_of_model_has_a_case():
     assert {fitted(case).fitted.name for case in CLASSIFIERS} == set(KINDS)
-    assert {thresholded(case).fitted.name for case in CLASSIFIERS} == set(KINDS)
+
+
+def test_every_kind_has_a_case_in_which_the_threshold_overrules_the_likelier_class():
+    def overruled(case):
+        results = thresholded(case).predict(records_of(two_classes(case)))
+        return any(result["probabilities"][result["prediction"]] < 0.5 for result in results)
+
+    assert {thresholded(case).fitted.name for case in CLASSIFIERS if overruled(case)} == set(KINDS)
 
 
 @every_case

@@ -10,7 +10,7 @@ from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
 from whyso.errors import InvalidInput
 from whyso.importers.conversion import convert
-from whyso.importers.lineage import Derived, trace
+from whyso.importers.lineage import Transformed, trace
 from whyso.inference.predictor import Predictor
 
 # The names are not sorted, so that a slice of names must go by position.
@@ -54,7 +54,7 @@ BY_NAME = {
 def assert_traced(transformer, table):
     """The transformer only moves columns, so its output shows where each came from."""
     output = np.asarray(transformer.fit_transform(table))
-    sources = [column.source for column in trace(transformer, [Derived(n) for n in range(5)])]
+    sources = [column.source for column in trace(transformer, [Transformed(n) for n in range(5)])]
     np.testing.assert_array_equal(output, FRAME.to_numpy()[:, sources])
 
 

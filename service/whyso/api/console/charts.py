@@ -66,8 +66,10 @@ def _scores(scores: list[float], scale: float) -> list[Cell]:
     if not scale:
         return [Cell(figure(score, "+.3g")) for score in scores]
     form = "+.3f" if scale > 0.1 else "+.3g"
-    bars = ((50 + 50 * min(score, 0) / scale, 50 * abs(score) / scale) for score in scores)
-    return [Cell(figure(score, form), bar) for score, bar in zip(scores, bars, strict=True)]
+    return [
+        Cell(figure(score, form), (50 + 50 * min(score, 0) / scale, 50 * abs(score) / scale))
+        for score in scores
+    ]
 
 
 def _strongest(column: FeatureFigures) -> float:

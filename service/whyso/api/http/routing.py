@@ -58,6 +58,10 @@ class Routes(Blueprint):
 
         return register
 
+    def scoring(self, rule: str, reply: Content, *, body: Content) -> Callable[[View], View]:
+        errors = (400, 404, 413, 422, 503)
+        return self.operation("POST", rule, {200: reply}, body=body, errors=errors, direct=True)
+
 
 def operations_of(app: Flask) -> dict[str, Operation]:
     """By Flask's endpoint names."""

@@ -19,10 +19,9 @@ routes = Routes("scoring")
 _PREDICT = ScoringRequest()
 _EXPLAIN = ExplainRequest()
 _EXPLAIN_ONLY = _EXPLAIN.fields.keys() - _PREDICT.fields.keys()
-_scoring = partial(routes.operation, "POST", errors=[400, 404, 413, 422, 503], direct=True)
 
 
-@_scoring("/v1/models/<reference>/predict", {200: Results}, body=ScoringRequest)
+@routes.scoring("/v1/models/<reference>/predict", Results, body=ScoringRequest)
 def predict(call: Call, reference: str) -> Reply:
     """Answer records, each with a one-line reason.
 
@@ -31,7 +30,7 @@ def predict(call: Call, reference: str) -> Reply:
     return _score(call, reference, explain=False)
 
 
-@_scoring("/v1/models/<reference>/explain", {200: Results}, body=ExplainRequest)
+@routes.scoring("/v1/models/<reference>/explain", Results, body=ExplainRequest)
 def explain(call: Call, reference: str) -> Reply:
     """Answer records, each with the evidence from which its answer can be recomputed."""
     return _score(call, reference, explain=True)

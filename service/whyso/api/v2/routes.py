@@ -22,7 +22,6 @@ _MODEL = "/v2/models/<reference>"
 _VERSION = "/v2/models/<name>/versions/<selector>"
 
 _describing = partial(routes.operation, "GET", errors=[404, 422, 503])
-_scoring = partial(routes.operation, "POST", errors=[400, 404, 413, 422, 503], direct=True)
 
 
 @routes.operation("GET", "/v2", {200: replies.ServerMetadata})
@@ -77,7 +76,7 @@ def version_ready(call: Call, name: str, selector: str) -> Reply:
     return model_ready(call, _reference(name, selector))
 
 
-@_scoring(f"{_MODEL}/infer", {200: replies.InferenceResponse}, body=InferenceRequest)
+@routes.scoring(f"{_MODEL}/infer", replies.InferenceResponse, body=InferenceRequest)
 def infer(call: Call, reference: str) -> Reply:
     """Answer a tensor per feature, or one [n, features] tensor for an all-numeric model.
 
@@ -92,7 +91,7 @@ def infer(call: Call, reference: str) -> Reply:
     return writer.reply({"model_name": stored.name, "model_version": str(stored.version), "id": answer_id})
 
 
-@_scoring(f"{_VERSION}/infer", {200: replies.InferenceResponse}, body=InferenceRequest)
+@routes.scoring(f"{_VERSION}/infer", replies.InferenceResponse, body=InferenceRequest)
 def version_infer(call: Call, name: str, selector: str) -> Reply:
     """Answer tensors with one version."""
     return infer(call, _reference(name, selector))

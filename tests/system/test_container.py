@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.served import ONE, stocked, tree_file
-from tests.support.server import ADMIN_TOKEN, HOST, serving
+from tests.support.server import ADMIN_TOKEN, HOST, eventually, serving
 
 ROOT = Path(__file__).parents[2]
 BASE = "localhost/stand-in"
@@ -138,7 +138,7 @@ def test_the_server_answers_takes_uploads_and_reports_its_health(server, volume,
         assert (result["prediction"], result["explanation"]["kind"]) == ("Yes", "path")
         assert not is_healthy(server, running.port)
         assert running.admin("POST", "/v1/models/later/versions", tree_file()).status == 201
-        assert is_healthy(server, running.port)
+        eventually(lambda: is_healthy(server, running.port))  # A probe does not wait for a slow load.
     assert (tmp_path / "models/later/1.whyso").read_bytes() == tree_file()
 
 

@@ -73,7 +73,7 @@ def test_a_numeric_target(whyso, train, loans):
         (["-o", "oops"], "KEY=VALUE"),
         (["-a", "riper"], "did you mean 'ripper'"),
         (["--folds", 1], "at least 2 folds"),
-        (["--positive", "yes"], "give both"),
+        (["--positive", "maybe"], "not one of"),
         (["--positive", "maybe", "--threshold", 0.3], "'maybe'"),
         (["--reveal-examples"], "knn"),
         (["--nominal", "agee"], "did you mean 'age'"),

@@ -4,12 +4,15 @@ import math
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
-from typing import Literal
+from typing import Literal, TypeAlias
 
 from whyso.errors import InvalidInput, shown
-from whyso.schema.numbers import plain_number
+from whyso.schema.numbers import number_text, plain_number
+from whyso.schema.sentinels import Sentinels
 from whyso.schema.target import Target
 from whyso.schema.vocabulary import Vocabulary
+
+Monotone: TypeAlias = Literal["increasing", "decreasing"]
 
 
 @dataclass(frozen=True)
@@ -42,6 +45,9 @@ class Feature:
 
     An `open` feature takes any category, and encodes those not in `values` as `len(values)`.
     A `derived` feature is computed by the model; the others are its inputs, which records carry.
+
+    The fields from `label` on come from the column spec, whose `change = "never"` is `fixed`. `missing` lists
+    values that count as null. `monotone` is how the positive class's probability moves as the value rises.
     """
 
     name: str
@@ -52,6 +58,15 @@ class Feature:
     fixed: bool = False
     profile: Profile | None = None
     derived: bool = False
+    label: str | None = None
+    missing: tuple[float | str, ...] = ()
+    min: float | None = None
+    max: float | None = None
+    monotone: Monotone | None = None
+    bins: tuple[float, ...] = ()
+    change: Literal["up", "down"] | None = None
+    code: str | None = None
+    reason: str | None = None
 
     def __post_init__(self) -> None:
         if len(set(self.values)) != len(self.values):
@@ -62,6 +77,63 @@ class Feature:
             bins = len(self.profile.edges) + 1 if self.numeric else len(self.values)
             if len(self.profile.counts) != bins:
                 raise InvalidInput(f"The histogram of {shown(self.name)} has the wrong length.")
+        if problem := self._text_problem() or (
+            self._number_problem() if self.numeric else self._kind_problem()
+        ):
+            raise InvalidInput(f"The column {shown(self.name)} {problem}.")
+
+    def _text_problem(self) -> str | None:
+        for key, text in ("label", self.label), ("code", self.code), ("reason", self.reason):
+            if text is not None and (not text.strip() or text.splitlines() != [text]):
+                return f"needs one line of text as its {key}, not {shown(text)}"
+        return None
+
+    def _kind_problem(self) -> str | None:
+        for key in "min", "max", "monotone", "bins", "change":
+            if getattr(self, key) not in (None, ()):
+                setting = f'change = "{self.change}"' if key == "change" else key
+                return f"holds categories, and {setting} is only for numbers"
+        if self.missing and (both := [value for value in self.values if value in self.sentinels]):
+            return f"has {shown(both[0])} both as a category and as missing"
+        return None
+
+    def _number_problem(self) -> str | None:
+        low, high = self.bounds
+        numbers = (self.min, self.max, *self.bins, *self.missing)
+        if not all(math.isfinite(number) for number in numbers if isinstance(number, float)):
+            return "needs finite numbers in min, max, bins and missing"
+        if low > high:
+            return f"has min {number_text(low)} above max {number_text(high)}"
+        if any(a >= b for a, b in pairwise(self.bins)):
+            return "needs its bins in rising order, each cut once"
+        if outside := [cut for cut in self.bins if not low <= cut <= high]:
+            return f"has the cut {number_text(outside[0])} in bins, but takes numbers {self.bounds_text}"
+        if (self.code or self.reason) and not self.monotone:
+            key = "code" if self.code else "reason"
+            return f"is a number, so its {key} needs monotone: else the words could be false of a record"
+        return None
+
+    @property
+    def title(self) -> str:
+        """What people read. Records and evidence use `name`."""
+        return self.label or self.name
+
+    @property
+    def bounds(self) -> tuple[float, float]:
+        return -math.inf if self.min is None else self.min, math.inf if self.max is None else self.max
+
+    @property
+    def bounds_text(self) -> str:
+        """Such as "from 0 to 100"; empty without bounds."""
+        if self.min is None:
+            return "" if self.max is None else f"up to {number_text(self.max)}"
+        return f"from {number_text(self.min)} " + (
+            "up" if self.max is None else f"to {number_text(self.max)}"
+        )
+
+    @cached_property
+    def sentinels(self) -> Sentinels:
+        return Sentinels(self.missing, numeric=self.numeric)
 
     @property
     def numeric(self) -> bool:
@@ -94,6 +166,19 @@ class Schema:
             raise InvalidInput("Two features have the same name.")
         if any(feature.required or not feature.derived for feature in self.features[len(self.inputs) :]):
             raise InvalidInput("Derived features must follow the inputs, and cannot be required.")
+        for feature in self.features:
+            if feature.monotone or feature.code:
+                self._check_positive(feature, "monotone" if feature.monotone else "a code")
+
+    def _check_positive(self, feature: Feature, setting: str) -> None:
+        subject, classes = f"The column {shown(feature.name)} has {setting}", self.target.classes
+        if not classes or (feature.monotone and len(classes) != 2):
+            has = "is a number" if self.target.numeric else f"has {len(classes)}"
+            raise InvalidInput(f"{subject}, which needs two classes, and the target {has}.")
+        if self.target.positive is None:
+            raise InvalidInput(
+                f"{subject}, which refers to the positive class; {self.target.ask_for_positive}."
+            )
 
     @cached_property
     def inputs(self) -> tuple[Feature, ...]:

@@ -1,6 +1,7 @@
 """What a model predicts, and how probabilities become a label."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from whyso.errors import InvalidInput, listed, shown
 from whyso.schema.numbers import number_text
 from whyso.schema.types import Floats, Ints, Mask
+from whyso.schema.vocabulary import Vocabulary
 from whyso.text import quoted
 
 # Wide enough that the order of a sum cannot decide a label.
@@ -16,7 +18,10 @@ TIE_TOLERANCE = 1e-12
 
 @dataclass(frozen=True)
 class Target:
-    """Sorted classes with their weighted training counts. A numeric target has neither."""
+    """Sorted classes with their weighted training counts. A numeric target has neither.
+
+    `positive` is the class whose risk is ranked. It is set only if it was given, or the model depends on it.
+    """
 
     name: str | None
     classes: tuple[str, ...] = ()
@@ -29,20 +34,41 @@ class Target:
             raise InvalidInput("The classes must be distinct and sorted.")
         if len(self.counts) != len(self.classes) or not all(0 <= count < 1e300 for count in self.counts):
             raise InvalidInput("Each class needs a finite count that is not negative.")
-        if self.positive is not None or self.threshold is not None:
-            self._check_threshold()
+        if self.positive is not None and self.positive not in self.classes:
+            among = "a class: the target is a number" if self.numeric else f"one of {listed(self.classes)}"
+            raise InvalidInput(f"The positive class {shown(self.positive)} is not {among}.")
+        if self.threshold is not None:
+            self._check_threshold(self.threshold)
 
-    def _check_threshold(self) -> None:
-        if self.positive is None or self.threshold is None:
-            raise InvalidInput("A positive class and a threshold go together: give both.")
+    def _check_threshold(self, threshold: float) -> None:
         if len(self.classes) != 2:
             raise InvalidInput(f"A threshold needs two classes, and the target has {len(self.classes)}.")
-        if self.positive not in self.classes:
+        if self.positive is None:
             raise InvalidInput(
-                f"The positive class {shown(self.positive)} is not one of {listed(self.classes)}."
+                f"A threshold needs a positive class, and neither is the rarer; {self.ask_for_positive}."
             )
-        if not 0 < self.threshold < 1:
-            raise InvalidInput(f"The threshold must lie between 0 and 1, not at {self.threshold}.")
+        if not 0 < threshold < 1:
+            raise InvalidInput(f"The threshold must lie between 0 and 1, not at {threshold}.")
+
+    def with_positive(self, positive: str | None, threshold: float | None = None) -> "Target":
+        """Finds the class however it is spelled. A threshold alone is for the rarer class."""
+        place = Vocabulary(self.classes).find(positive)
+        if positive is None and threshold is not None:
+            place = self.positive_index
+        return replace(self, positive=positive if place is None else self.classes[place], threshold=threshold)
+
+    @property
+    def positive_index(self) -> int | None:
+        """The position of the given positive class, or else of the rarer of two. None if they tie."""
+        if self.positive is not None:
+            return self.classes.index(self.positive)
+        if len(self.classes) != 2 or math.isclose(*self.counts):
+            return None
+        return self.counts.index(min(self.counts))
+
+    @property
+    def ask_for_positive(self) -> str:
+        return f"name one of {listed(self.classes)} with --positive (in Python, positive=)"
 
     @property
     def numeric(self) -> bool:

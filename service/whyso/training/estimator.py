@@ -18,6 +18,7 @@ from whyso.errors import InvalidInput, shown
 from whyso.inference import DecisionOptions, Decisions, Pipeline
 from whyso.inference.predictor import Predictor
 from whyso.schema import Batch, Floats, Json, Unseen, spellings
+from whyso.schema.spec import Spec, SpecSource
 from whyso.tables.datasets.frames import column_names, columns_of, dataset_of
 from whyso.training.learners import LEARNERS
 from whyso.training.recipe import Recipe
@@ -28,10 +29,13 @@ _WEAK = {name for name, learner in LEARNERS.items() if learner.weak}
 class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """Learns from a DataFrame as it is: text and boolean columns are categorical too, and NaN is unknown.
 
-    `options` are the learner's own. With `positive` and `threshold`, a two-class model answers `positive`
-    from that probability up. `unseen` says whether a new category counts as "missing" or is an "error".
-    After `fit`, `model_` is the model, which can be printed and saved.
+    `options` are the learner's own. `spec` describes the columns: a TOML file's path, or the same as a dict.
+    `positive` is the class whose risk is ranked, by default the rarer of two; with `threshold`, the model
+    answers it from that probability up. `unseen` says whether a new category counts as "missing" or is an
+    "error". After `fit`, `model_` is the model, which can be printed and saved.
     """
+
+    spec: SpecSource | None = None  # Pickles from release 0.1 have none of their own.
 
     def __init__(
         self,
@@ -42,6 +46,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         positive: object = None,
         threshold: float | None = None,
         unseen: Unseen = "missing",
+        spec: SpecSource | None = None,
     ) -> None:
         self.algorithm = algorithm
         self.options = options
@@ -49,6 +54,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.positive = positive
         self.threshold = threshold
         self.unseen = unseen
+        self.spec = spec
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         recipe = Recipe.of(self.algorithm, self.options, self._seed())
@@ -56,13 +62,14 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             raise InvalidInput(
                 f"{self.algorithm} predicts numbers, not classes; train it with `whyso train`."
             )
-        labels = _labels(y)
+        labels, frame, spec = _labels(y), self._frame(X, fitting=True), Spec.of(self.spec)
         data = dataset_of(
-            self._frame(X, fitting=True),
+            frame,
             y if isinstance(y, pd.Series) else pd.Series(labels, name=getattr(y, "name", None)),
             None if sample_weight is None else np.asarray(sample_weight, dtype=np.float64),
             positive=None if self.positive is None else _text(self.positive),
             threshold=None if self.threshold is None else float(self.threshold),
+            spec=spec.for_columns(column_names(frame)),
         )
         self.model_ = Predictor(recipe.fit(data), recipe.card(data))
         self.classes_ = np.sort(pd.unique(labels))

@@ -1,17 +1,17 @@
 """A learner with its options and seed: everything that decides a model, but for the data."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import msgspec
 import numpy as np
 
-from whyso.errors import InvalidInput
+from whyso.errors import InvalidInput, shown
 from whyso.models.base import Model
 from whyso.store.card import Card
 from whyso.tables.datasets.dataset import Dataset
-from whyso.training.learners import Learner, learner_named
+from whyso.training.learners import LEARNERS, Learner, learner_named
 from whyso.training.options import Options, parse_options
 
 
@@ -34,6 +34,10 @@ class Recipe:
         if self.learner.regression != data.schema.target.numeric:
             wanted = "a numeric target" if self.learner.regression else "a target with classes"
             raise InvalidInput(f"{self.name} needs {wanted}.")
+        if not self.learner.monotone:
+            self._refuse_monotone(data)
+        if self.learner.needs_positive and data.class_count == 2:
+            data = self._with_positive(data)
         if self.options.class_weight == "balanced":
             data = _balanced(data)
         model: Model = self.learner.module.learn(data, self.options, self.seed)
@@ -41,6 +45,25 @@ class Recipe:
 
     def card(self, data: Dataset) -> Card:
         return Card(self.name, msgspec.to_builtins(self.options), self.seed, len(data), data.sha256())
+
+    def _refuse_monotone(self, data: Dataset) -> None:
+        if names := [feature.name for feature in data.schema.features if feature.monotone]:
+            able = ", ".join(name for name, learner in LEARNERS.items() if learner.monotone)
+            raise InvalidInput(
+                f"{self.name} cannot honour monotone, which the spec asks of {shown(names[0])}"
+                + (f"; these can: {able}." if able else ".")
+            )
+
+    def _with_positive(self, data: Dataset) -> Dataset:
+        target = data.schema.target
+        if target.positive is not None:
+            return data
+        if (rarer := (data.whole_target or target).positive_index) is None:
+            raise InvalidInput(
+                f"{self.name} needs a positive class, and neither is the rarer; {target.ask_for_positive}."
+            )
+        target = replace(target, positive=target.classes[rarer])
+        return replace(data, schema=replace(data.schema, target=target))
 
 
 def _balanced(data: Dataset) -> Dataset:

@@ -77,9 +77,9 @@ def test_an_unknown_key_is_refused_at_every_level(path):
     def add_key(node, _):
         for step in filter(None, path.split(".")):
             node = node[int(step) if step.isdigit() else step]
-        node["monotone"] = "increasing"
+        node["colour"] = "red"
 
-    assert_refused(altered(frozen("rules"), add_key), "unknown field `monotone`.*upgrade whyso")
+    assert_refused(altered(frozen("rules"), add_key), "unknown field `colour`.*upgrade whyso")
 
 
 def test_an_unknown_or_absent_array_is_refused():

@@ -12,7 +12,6 @@ from whyso.cli.training_options import options_option, scheduler_option, seed_op
 from whyso.errors import InvalidInput
 from whyso.evaluation.cross_validation import cross_validate
 from whyso.evaluation.holdout import evaluate
-from whyso.schema import Vocabulary
 from whyso.tables.datasets.dataset import Dataset
 from whyso.tables.datasets.roles import Roles
 from whyso.tables.read_options import ReadOptions
@@ -84,10 +83,5 @@ def _revealing(algorithm: str) -> dict[str, str]:
 
 
 def _with_threshold(data: Dataset, positive: str | None, threshold: float | None) -> Dataset:
-    if (positive is None) != (threshold is None):
-        raise InvalidInput("--positive and --threshold go together: give both.")
-    target = data.schema.target
-    if (place := Vocabulary(target.classes).find(positive)) is not None:
-        positive = target.classes[place]
-    target = replace(target, positive=positive, threshold=threshold)
+    target = data.schema.target.with_positive(positive, threshold)
     return replace(data, schema=replace(data.schema, target=target))

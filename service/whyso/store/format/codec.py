@@ -31,6 +31,8 @@ class Writer:
     def entry(self, model: Model, *, held: bool = False) -> ModelEntry:
         kind = kind_named(model.name)
         self.file_format = max(self.file_format, kind.file_format)
+        if model.schema.target.positive is not None and model.schema.target.threshold is None:
+            self.file_format = 2  # Release 0.1 knows the two only together.
         fields = dict(self._fields(convert(model, kind.storage, from_attributes=True)))
         prefix = f"{len(self.submodels)}/" if held else ""
         for name in [name for name, value in fields.items() if isinstance(value, np.ndarray)]:

@@ -26,6 +26,15 @@ class StoredFeature(StorageStruct, frozen=True):
     fixed: bool = False
     profile: StoredProfile | None = None
     derived: SinceFormat2[bool] = False
+    label: SinceFormat2[str | None] = None
+    missing: SinceFormat2[tuple[float | str, ...]] = ()
+    min: SinceFormat2[float | None] = None
+    max: SinceFormat2[float | None] = None
+    monotone: SinceFormat2[Literal["increasing", "decreasing"] | None] = None
+    bins: SinceFormat2[tuple[float, ...]] = ()
+    change: SinceFormat2[Literal["up", "down"] | None] = None
+    code: SinceFormat2[str | None] = None
+    reason: SinceFormat2[str | None] = None
 
 
 class StoredTarget(StorageStruct, frozen=True):

@@ -8,7 +8,7 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from whyso.schema import Floats, Ints, Mask, Schema
+from whyso.schema import Floats, Ints, Mask, Schema, Target
 
 
 @dataclass(frozen=True, eq=False)
@@ -16,13 +16,15 @@ class Dataset:
     """`rows` is column-major and encoded as `Feature` says. `labels` holds class positions (int64), or the
     numbers of a numeric target. A weight is positive, and counts as that many copies of its row.
 
-    A subset keeps the whole table's vocabularies and classes, so some may have no rows.
+    A subset keeps the whole table's vocabularies and classes, so some may have no rows. Its
+    `whole_target` has the whole table's counts, so that every fold agrees on which class is the rarer.
     """
 
     schema: Schema
     rows: Floats
     labels: NDArray[Any]
     weights: Floats
+    whole_target: Target | None = None
 
     @classmethod
     def of(
@@ -52,7 +54,8 @@ class Dataset:
     def subset(self, chosen: Ints | Mask) -> "Dataset":
         positions = np.flatnonzero(chosen) if chosen.dtype == bool else chosen
         rows = self.columns.take(positions, axis=1).T
-        return Dataset.of(self.schema, rows, self.labels[positions], self.weights[positions])
+        part = Dataset.of(self.schema, rows, self.labels[positions], self.weights[positions])
+        return replace(part, whole_target=self.whole_target or self.schema.target)
 
     def reweighted(self, weights: Floats) -> "Dataset":
         return Dataset.of(self.schema, self.rows, self.labels, weights)

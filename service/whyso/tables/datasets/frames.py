@@ -1,6 +1,8 @@
 """pandas columns, taken at their own types, as training data or as columns to score."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -8,7 +10,9 @@ import pandas as pd
 from pandas.api.types import infer_dtype, is_bool_dtype, is_complex_dtype, is_numeric_dtype, is_object_dtype
 
 from whyso.errors import InvalidInput, shown
-from whyso.schema import Coded, Column, Feature, Floats, Ints, Mask, Schema, Target, spellings
+from whyso.schema import Coded, Column, Feature, Floats, Ints, Mask, Schema, Target, number_text, spellings
+from whyso.schema.sentinels import Sentinels
+from whyso.schema.spec import ColumnSpec, Spec
 from whyso.tables.datasets.dataset import Dataset
 from whyso.tables.datasets.profiles import with_profiles
 from whyso.tables.limits import check_categories, check_classes, check_columns
@@ -24,25 +28,40 @@ def dataset_of(
     regression: bool = False,
     positive: str | None = None,
     threshold: float | None = None,
+    spec: Spec | None = None,
+    place: Callable[[int], str] = "row {}".format,
 ) -> Dataset:
-    """Number columns become numeric features; category, text and boolean columns become categorical ones."""
-    names = column_names(frame)
-    check_columns(len(names))
+    """Number columns become numeric features; category, text and boolean columns become categorical ones.
+
+    The `spec` must use the frame's own spelling of each name. `place` names a row in a refusal.
+    """
+    spec = spec or Spec()
+    columns = dict(zip(column_names(frame), range(frame.shape[1]), strict=True))
+    check_columns(len(columns))
+    ignored = tuple(name for name in columns if spec[name].ignore)
+    names = [name for name in columns if not spec[name].ignore]
+    if ignored and not names:
+        raise InvalidInput("The spec ignores every column, so none is left to learn from.")
+    numbered = np.arange(len(frame))
     if len(frame) != len(answers):
         raise InvalidInput(f"The table has {len(frame):,} rows but {len(answers):,} labels.")
     if weights is not None:
         counted, weights = _usable_weights(weights, len(frame))
-        frame, answers = frame[counted], answers[counted]
+        frame, answers, numbered = frame[counted], answers[counted], numbered[counted]
     if not len(frame):
         raise InvalidInput("There are no rows to learn from.")
     features, rows = [], np.empty((len(frame), len(names)), order="F")
-    for position, (name, (_, column)) in enumerate(zip(names, frame.items(), strict=True)):
-        feature, rows[:, position] = _feature(name, column)
+    for position, name in enumerate(names):
+        feature, rows[:, position] = _feature(name, frame.iloc[:, columns[name]], spec[name])
+        _check_bounds(feature, rows[:, position], lambda row: place(int(numbered[row])))
         features.append(feature)
     title = None if answers.name is None else str(answers.name)
     classes, labels = ((), _amounts(title, answers)) if regression else _classes(title, answers)
-    target = Target(title, classes, (0.0,) * len(classes), positive, threshold)
-    return Dataset.of(with_profiles(Schema(tuple(features), target), rows), rows, labels, weights)
+    counts = np.bincount(labels.astype(np.int64), weights).astype(float).tolist() if classes else ()
+    target = Target(title, classes, tuple(counts)).with_positive(positive, threshold)
+    if positive is None and any(feature.monotone or feature.code for feature in features):
+        target = replace(target, positive=None, threshold=None)  # For these, the rarer class will not do.
+    return Dataset.of(with_profiles(Schema(tuple(features), target, ignored), rows), rows, labels, weights)
 
 
 def columns_of(frame: pd.DataFrame, needed: Sequence[Feature]) -> dict[str, Column]:
@@ -84,15 +103,45 @@ def _column(feature: Feature, column: "pd.Series[Any]") -> Column:
     return _numbers(column) if feature.numeric and _holds_numbers(column) else Coded(*_distinct(column))
 
 
-def _feature(name: str, column: "pd.Series[Any]") -> tuple[Feature, Floats]:
-    if _holds_numbers(column):
+def _feature(name: str, column: "pd.Series[Any]", spec: ColumnSpec) -> tuple[Feature, Floats]:
+    if spec.missing:
+        column = _without_sentinels(column, Sentinels(spec.missing, numeric=False))
+    if spec.kind == "numeric" and not _holds_numbers(column):
+        column = _declared_numeric(name, column)
+    if spec.kind != "nominal" and _holds_numbers(column):
         numbers = _numbers(column)
         if (infinite := np.isinf(numbers)).any():
             raise InvalidInput(f"The column {shown(name)} is infinite in row {infinite.argmax()}.")
-        return Feature(name, "numeric"), numbers
+        return spec.applied_to(Feature(name, "numeric")), numbers
     values, encoded = _categories(name, column)
     check_categories(name, len(values))
-    return Feature(name, "nominal", values), encoded
+    return spec.applied_to(Feature(name, "nominal", values)), encoded
+
+
+def _without_sentinels(column: "pd.Series[Any]", sentinels: Sentinels) -> "pd.Series[Any]":
+    if _holds_numbers(column):
+        return column.mask(np.isin(_numbers(column), sentinels.numbers))
+    codes, distinct = _distinct(column)
+    return column.mask(np.array([*(value in sentinels for value in distinct), False])[codes])
+
+
+def _declared_numeric(name: str, column: "pd.Series[Any]") -> "pd.Series[Any]":
+    for value in _distinct(column)[1]:
+        if isinstance(value, bool) or not isinstance(value, Real):
+            raise InvalidInput(f"The spec says that {shown(name)} is numeric, but it holds {shown(value)}.")
+    return column.astype("Float64")
+
+
+def _check_bounds(feature: Feature, numbers: Floats, place: Callable[[int], str]) -> None:
+    low, high = feature.bounds
+    if feature.bounds_text and (outside := (numbers < low) | (numbers > high)).any():
+        row, more = int(outside.argmax()), int(outside.sum()) - 1
+        others = f" (and {more:,} more are outside)" if more else ""
+        raise InvalidInput(
+            f"The column {shown(feature.name)} takes numbers {feature.bounds_text}, "
+            f"but {place(row)} has {number_text(numbers.item(row))}{others}; "
+            "if that means unknown, list it in the spec's missing."
+        )
 
 
 def _categories(name: str | None, column: "pd.Series[Any]") -> tuple[tuple[str, ...], Floats]:

@@ -13,6 +13,8 @@ class Learner:
     summary: str
     regression: bool = False
     weak: bool = False  # so simple that scikit-learn's checks must not expect a good score
+    monotone: bool = False  # it honours the spec's `monotone`; any other learner refuses it
+    needs_positive: bool = False  # its model depends on the positive class, so `learn` always gets one of two
 
     @property
     def module(self) -> ModuleType:

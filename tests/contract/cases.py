@@ -84,6 +84,8 @@ def suited(case, table):
         return table.assign(age=(table.age > 30).astype(str), income=(table.income > 30).astype(str))
     if case == "cart-regression":
         return table.assign(decision=table.decision.map({"accept": 1.5, "review": 4.0, "refuse": 9.25}))
+    if case in LEARNERS and LEARNERS[case].binary:
+        return table.replace({"decision": {"review": "accept"}})
     return table
 
 

@@ -27,7 +27,9 @@ def odd_data(rng, learner):
     rows = rng.choice([3, 8, 63, 64, 65, 330])
     nominal = rng.random(rng.integers(1, 5)) < (1 if learner.name == "id3" else 0.5)
     table = pd.DataFrame({f"x{place}": odd_column(rng, rows, kind) for place, kind in enumerate(nominal)})
-    labels = np.append([0, 1], rng.integers(0, rng.choice([1, 2, 3, 7]), rows - 2))
+    labels = np.append(
+        [0, 1], rng.integers(0, rng.choice([1, 2] if learner.binary else [1, 2, 3, 7]), rows - 2)
+    )
     table["y"] = labels if learner.regression else [f"c{label}" for label in labels]
     data = dataset(table, regression=learner.regression)
     return data.reweighted(data.weights * rng.choice([0.01, 1, 50], rows)) if rng.random() < 0.3 else data

@@ -31,6 +31,8 @@ def check(result, record):
     assert "\n" not in result["reason"]
     explanation = result["explanation"]
     recomputed = CHECKS[explanation["kind"]](explanation, record)
+    if "score" in result or "base_points" in explanation:
+        check_points(result)
     if "probabilities" not in result:
         assert result["prediction"] == approx(recomputed)
         return
@@ -59,6 +61,18 @@ def check_label(probabilities, result):
     assert probabilities[result["prediction"]] >= best - 1e-9
     if sum(share == best for share in probabilities.values()) > 1:
         assert "tie" in [warning["code"] for warning in result.get("warnings", [])]
+
+
+def check_points(result):
+    """The whole points are one class's scores, so the probabilities follow from them alone."""
+    explanation = result["explanation"]
+    points = [explanation["base_points"], *(term["points"] for term in explanation["terms"])]
+    assert {type(own) for own in [*points, result["score"]]} == {int}
+    assert result["score"] == sum(points)
+    assert all(term["bin"] for term in explanation["terms"])
+    assert all((term["bin"] == "missing") == (term["observed"] is None) for term in explanation["terms"])
+    parts = [explanation["base"], *(term["scores"] for term in explanation["terms"])]
+    assert points in [[part[label] for part in parts] for label in explanation["scores"]]
 
 
 def shares(totals):

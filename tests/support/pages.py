@@ -24,6 +24,7 @@ VARIANTS = {
     "bells": ("naive-bayes", {"numeric": "gaussian"}),
     "neighbors": ("knn", {}),
     "linear": ("perceptron", {}),
+    "scorecard": ("scorecard", {}),
     "kernel": ("svm", {}),
     "network": ("mlp", {}),
 }
@@ -44,6 +45,8 @@ def model_file(kind):
     table = marked_up_loans()
     if recipe.learner.regression:
         table = table.iloc[:, ::-1].dropna()
+    if recipe.learner.binary:
+        table = table[~table.iloc[:, -1].str.startswith("review")]
     data = dataset(table, regression=recipe.learner.regression)
     scores = {"cross_validation": cross_validate(recipe, data, 2)}
     card = Card(MARKUP, {MARKUP: MARKUP}, data_sha256=MARKUP, scores=scores)

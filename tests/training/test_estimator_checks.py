@@ -24,7 +24,7 @@ class NumbersAsCategories(Classifier):
         return frame.astype(dict.fromkeys(frame.infer_objects().select_dtypes("number"), "category"))
 
 
-@pytest.mark.filterwarnings("ignore:Categories not seen in training")
+@pytest.mark.filterwarnings("ignore:Categories not seen in training", "ignore:Neither class is the rarer")
 @pytest.mark.parametrize("algorithm", [name for name, learner in LEARNERS.items() if not learner.regression])
 def test_the_estimator_checks_pass(algorithm):
     kind = NumbersAsCategories if algorithm == "id3" else Classifier

@@ -43,6 +43,8 @@ class Decisions:
 
     def _explain(self) -> list[Json]:
         results, target = _answer_objects(self.answers), self.model.schema.target
+        for result, score in zip(results, self.answers.total_points() or (), strict=False):
+            result["score"] = score
         if target.threshold is not None:
             for result in results:
                 result["threshold"], result["positive"] = target.threshold, target.positive

@@ -48,6 +48,10 @@ class Answers(ABC):
         """Each row's leaf or rule, in kinds where that alone fixes a complete row's answer and reason."""
         return None
 
+    def total_points(self) -> list[int] | None:
+        """Each row's `score`, in kinds that add up whole points."""
+        return None
+
     def warnings(self) -> Iterator[tuple[int, Json]]:
         for row in self.tied.nonzero()[0].tolist():
             yield row, warning("tie", None, "Classes tie; the commoner in training wins, then the first.")

@@ -11,6 +11,7 @@ KINDS = {
     "bayes": "whyso.models.bayes",
     "neighbors": "whyso.models.neighbors",
     "linear": "whyso.models.linear",
+    "scorecard": "whyso.models.scorecard",
     "kernel": "whyso.models.kernel",
     "network": "whyso.models.network",
 }

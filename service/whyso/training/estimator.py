@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Mapping
+from dataclasses import replace
 from numbers import Integral
 from typing import Any, Self
 
@@ -19,11 +20,13 @@ from whyso.inference import DecisionOptions, Decisions, Pipeline
 from whyso.inference.predictor import Predictor
 from whyso.schema import Batch, Floats, Json, Unseen, spellings
 from whyso.schema.spec import Spec, SpecSource
+from whyso.tables.datasets.dataset import Dataset
 from whyso.tables.datasets.frames import column_names, columns_of, dataset_of
 from whyso.training.learners import LEARNERS
 from whyso.training.recipe import Recipe
 
 _WEAK = {name for name, learner in LEARNERS.items() if learner.weak}
+_BINARY = {name for name, learner in LEARNERS.items() if learner.binary}
 
 
 class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -71,8 +74,10 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             threshold=None if self.threshold is None else float(self.threshold),
             spec=spec.for_columns(column_names(frame)),
         )
-        self.model_ = Predictor(recipe.fit(data), recipe.card(data))
-        self.classes_ = np.sort(pd.unique(labels))
+        classes = np.sort(pd.unique(labels))
+        if recipe.learner.needs_positive:
+            data = _with_tie_broken(data, classes)
+        self.model_, self.classes_ = Predictor(recipe.fit(data), recipe.card(data)), classes
         # The model sorts its classes as text, and lacks any class whose rows all weigh nothing.
         places = {_text(label): place for place, label in enumerate(self.classes_)}
         self._class_places = np.array([places[text] for text in self.model_.classes])
@@ -99,6 +104,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.string = True
         tags.classifier_tags.poor_score = str(self.algorithm) in _WEAK
+        tags.classifier_tags.multi_class = str(self.algorithm) not in _BINARY
         return tags
 
     def _seed(self) -> int:
@@ -137,6 +143,17 @@ def _labels(y: Any) -> NDArray[Any]:
     if labels.dtype == object and infer_dtype(labels, skipna=True) == "mixed-integer":
         raise InvalidInput("The labels mix numbers and text; give y one type, as with y.astype(str).")
     return labels
+
+
+def _with_tie_broken(data: Dataset, classes: NDArray[Any]) -> Dataset:
+    """An estimator must fit two equally common classes. In scikit-learn, the later one is the positive."""
+    target = data.schema.target
+    if data.class_count != 2 or target.positive_index is not None:
+        return data
+    later = [text for text in map(_text, classes) if text in target.classes][-1]
+    message = f"Neither class is the rarer, so {shown(later)} is the positive one; choose with positive=."
+    warnings.warn(message, stacklevel=3)
+    return replace(data, schema=replace(data.schema, target=target.with_positive(later)))
 
 
 def _text(label: object) -> str:

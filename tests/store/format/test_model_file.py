@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 import safetensors.numpy
 
+from tests.contract.cases import suited
 from tests.support.mutation import altered, loads_and_answers, mutant
 from tests.support.tables import fit_model, loans
 from whyso.errors import InvalidInput, InvalidModel
@@ -18,7 +19,7 @@ from whyso.store.format.model_file import from_bytes, to_bytes
 
 @functools.cache
 def content_of(algorithm, **options):
-    return to_bytes(fit_model(algorithm, loans(80), **options), Card(algorithm))
+    return to_bytes(fit_model(algorithm, suited(algorithm, loans(80)), **options), Card(algorithm))
 
 
 def assert_refused(content, words):
@@ -85,6 +86,7 @@ def test_a_model_that_answers_differently_than_when_saved_is_refused():
         ("pebls", {}),
         ("rote", {}),
         ("perceptron", {}),
+        ("scorecard", {}),
         ("svm", {}),
         ("svm", {"kernel": "poly"}),
         ("mlp", {}),

@@ -39,6 +39,7 @@ class Explanation(Shape):
             enum=["rule", "votes", "path", "sum", "neighbors"],
         )
     )
+    base_points = fields.Integer(**about("With the terms' points, a scorecard's score.", required=False))
 
 
 class Counterfactual(Shape):
@@ -56,6 +57,7 @@ class Result(Shape):
         **about("By class. null for rules written without data; absent for numbers.", required=False),
     )
     reason = fields.String(**about("One line for people. Its wording may change."))
+    score = fields.Integer(**about("A scorecard's total points; more mean less risk.", required=False))
     threshold = fields.Float(**about("The probability from which the positive class wins.", required=False))
     positive = fields.String(**about("The class that the threshold is for.", required=False))
     explanation = fields.Nested(Explanation, **about("From explain only.", required=False))

@@ -1,4 +1,4 @@
-"""What Bayes, linear, kernel and network models share: a score is a base and a contribution per feature."""
+"""What scorecards, Bayes, linear, kernel and network models share: a base and a term per feature."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
@@ -86,6 +86,11 @@ class AdditiveModel(Model):
     def base(self) -> Floats:
         """Each class's score before any contribution."""
 
+    def base_margins(self, winners: Ints, runners_up: Ints) -> Floats:
+        """How much the base adds to each winner's margin over the runner-up."""
+        margins: Floats = self.base[winners] - self.base[runners_up]
+        return margins
+
     @cached_property
     def block_rows(self) -> int:
         return 8 + CACHED_CELLS // (len(self.schema.target.classes) * (len(self.features) + 1))
@@ -128,7 +133,7 @@ class AdditiveAnswers(Answers):
     scores: Floats
     last: Contributions | None
 
-    def _contributions(self, block: slice) -> Contributions:
+    def contributions(self, block: slice) -> Contributions:
         count = len(self.batch)
         last_start = (count - 1) - (count - 1) % self.model.block_rows
         if self.last and block.start == last_start and block.stop >= count:
@@ -146,8 +151,8 @@ class AdditiveAnswers(Answers):
             winners = self.predictions[block]
             runners_up = _runners_up(self.scores[:, block], winners)
             with np.errstate(invalid="ignore"):  # Two classes that are both ruled out have no difference.
-                margins = self._contributions(block).margins(winners, runners_up)
-                base_margin = model.base[winners] - model.base[runners_up]
+                margins = self.contributions(block).margins(winners, runners_up)
+                base_margin = model.base_margins(winners, runners_up)
             values = model.one_hot.values(self.batch.rows[block])
             reasons += model.reason_writer.reasons(winners, runners_up, base_margin, margins, values)
         for row in self._all_ruled_out.nonzero()[0].tolist():
@@ -155,7 +160,7 @@ class AdditiveAnswers(Answers):
         return reasons
 
     def explanation(self, row: int) -> Json:
-        model, contributions = self.model, self._contributions(slice(row, row + 1))
+        model, contributions = self.model, self.contributions(slice(row, row + 1))
         terms, scores = contributions.terms(), self.scores[:, row]
         columns = zip(model.one_hot.features, model.features, (terms.T + 0.0).tolist(), strict=True)
         observed = self.batch.observed

@@ -12,6 +12,7 @@ class Learner:
     name: str
     summary: str
     regression: bool = False
+    binary: bool = False  # takes two classes only
     weak: bool = False  # so simple that scikit-learn's checks must not expect a good score
     monotone: bool = False  # it honours the spec's `monotone`; any other learner refuses it
     needs_positive: bool = False  # its model depends on the positive class, so `learn` always gets one of two
@@ -34,6 +35,12 @@ LEARNERS = {
         Learner("ripper", "short rule lists, grown, pruned and optimised"),
         Learner("c45rules", "rules drawn from a C4.5 tree and simplified"),
         Learner("covering", "plain sequential covering"),
+        Learner(
+            "scorecard",
+            "whole points for a few bins of a few columns; two classes",
+            binary=True,
+            needs_positive=True,
+        ),
         Learner("naive-bayes", "a table of evidence per column"),
         Learner("rote", "predicts from exact matches only"),
         Learner("knn", "the nearest training rows vote"),

@@ -1,0 +1,115 @@
+"""A score is the base points and the whole points of one bin per feature. More points mean less risk."""
+
+import sys
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from whyso.models.additive.model import AdditiveAnswers, AdditiveModel, ExactContributions
+from whyso.models.audit import require
+from whyso.models.scorecard.characteristic import Characteristic
+from whyso.models.scorecard.scale import MAX_POINTS, Scale
+from whyso.schema import Batch, Floats, Ints, Json
+
+
+@dataclass(frozen=True, eq=False)
+class Scorecard(AdditiveModel):
+    """As a sum, the positive class keeps the score of even odds, the other class gets the points, and the
+    temperature turns their difference into log-odds. So equal scores have exactly equal probabilities.
+    """
+
+    characteristics: tuple[Characteristic, ...]  # one for each of `features`
+    base_points: int
+    positive: int  # the class that points count against, whichever class a threshold is for
+    scale: Scale
+
+    name = "scorecard"
+    exact = True
+    largest_number = sys.float_info.max
+
+    def __post_init__(self) -> None:
+        self.scale.audit()
+        super().__post_init__()
+        require(len(self.schema.target.classes) == 2, "a scorecard needs two classes")
+        require(self.positive in (0, 1), "its positive class is out of range")
+        require(abs(self.base_points) <= MAX_POINTS, "its base points are out of range")
+        require(len(self.characteristics) == len(self.features), "it needs bins for each feature")
+        for characteristic, feature in zip(self.characteristics, self.one_hot.features, strict=True):
+            characteristic.audit(feature)
+
+    @property
+    def size(self) -> int:
+        return sum(characteristic.size for characteristic in self.characteristics)
+
+    @cached_property
+    def temperature(self) -> float:  # type: ignore[override]
+        return self.scale.factor
+
+    @cached_property
+    def base(self) -> Floats:
+        return np.where(np.arange(2) == self.positive, self.scale.offset, self.base_points)
+
+    @cached_property
+    def averages(self) -> Floats:
+        """Each feature's mean points in training."""
+        return np.array([characteristic.average for characteristic in self.characteristics])
+
+    @cached_property
+    def bin_texts(self) -> list[list[str]]:
+        """For each feature, its `outcomes` in words."""
+        return list(map(Characteristic.texts, self.characteristics, self.one_hot.features))
+
+    def contributions(self, values: Floats) -> "Points":
+        return Points(self, values)
+
+    def base_margins(self, winners: Ints, runners_up: Ints) -> Floats:
+        """Base points only shift the scale, so they are never a reason."""
+        return np.zeros(len(winners))
+
+    def evaluate(self, batch: Batch) -> "ScorecardAnswers":
+        return ScorecardAnswers(**vars(super().evaluate(batch)))
+
+    def work(self, batch: Batch) -> float:
+        return len(batch) * (12 * len(self.features) + 20)
+
+
+class Points(ExactContributions):
+    """`bins` and `points` are [feature, row]. A bin is a place in its characteristic's `outcomes`."""
+
+    def __init__(self, card: Scorecard, values: Floats) -> None:
+        self._card = card
+        self.bins = np.empty(values.shape, dtype=np.int64)
+        terms = np.zeros((2, *values.shape))
+        self.points: Floats = terms[1 - card.positive]
+        for place, characteristic in enumerate(card.characteristics):
+            self.bins[place] = bins = characteristic.locate(values[place])
+            self.points[place] = characteristic.points[bins]
+        super().__init__(card.base, terms)
+
+    def margins(self, winners: Ints, runners_up: Ints) -> Floats:
+        """A value speaks for a class by how far its points lie from its feature's average."""
+        above_average = self.points - self._card.averages[:, None]
+        return np.where(winners == self._card.positive, -above_average, above_average)
+
+
+@dataclass(eq=False)
+class ScorecardAnswers(AdditiveAnswers):
+    model: Scorecard
+
+    def total_points(self) -> list[int]:
+        totals: list[int] = self.scores[1 - self.model.positive].astype(np.int64).tolist()
+        return totals
+
+    def reasons(self) -> list[str]:
+        pairs = zip(super().reasons(), self.total_points(), strict=True)
+        return [f"{reason} (score {score})" for reason, score in pairs]
+
+    def explanation(self, row: int) -> Json:
+        card, explanation = self.model, super().explanation(row)
+        scored = self.contributions(slice(row, row + 1))
+        assert isinstance(scored, Points)
+        for place, term in enumerate(explanation["terms"]):
+            term["bin"] = card.bin_texts[place][scored.bins.item(place)]
+            term["points"] = int(scored.points.item(place))
+        return explanation | {"base_points": card.base_points}

@@ -29,12 +29,13 @@ ANY_VALUES = VALUES | {
 }
 
 
-def schema_of(rng, fixed=()):
+def schema_of(rng, fixed=(), steered=False):
     def feature(name, values):
         if name not in CUTS:
             return Feature(name, "nominal", tuple(values), fixed=name in fixed)
         profile = Profile((9,), 0, (), values[0], values[2], values[-1], int(name == "share"))
-        return Feature(name, "numeric", fixed=name in fixed, profile=profile)
+        spec = _steering(rng, values) if steered else {}
+        return Feature(name, "numeric", fixed=name in fixed, profile=profile, **spec)
 
     target = rng.choice(
         [
@@ -84,15 +85,32 @@ def voting_rules(rng, schema):
     return ordered_rules(rng, schema, voting=True)
 
 
-def cases(build, seed, fixed=()):
+def cases(build, seed, fixed=(), steered=False):
     """A model, its predictor, and records that are complete, have nulls, or lie off the training grid."""
     rng = random.Random(seed)
-    model = build(rng, schema_of(rng, fixed))
+    model = build(rng, schema_of(rng, fixed, steered))
     records = [
         {name: None if rng.random() < nulls else rng.choice(own) for name, own in values.items()}
         for values, nulls in [(VALUES, 0), (VALUES, 0), (VALUES, 0.4), (ANY_VALUES, 0), (ANY_VALUES, 0.4)]
     ]
+    records = [
+        {f.name: record[f.name] if takes(f, record[f.name]) else None for f in model.schema.features}
+        for record in records
+    ]
     return model, Predictor(model, Card("random")), records
+
+
+def takes(feature, value):
+    """Whether the feature takes the value as it is."""
+    if value is None or not feature.numeric:
+        return True
+    return feature.bounds[0] <= value <= feature.bounds[1] and value not in feature.missing
+
+
+def may_become(feature, old, new):
+    if feature.change and (old is None or (new > old) != (feature.change == "up")):
+        return False
+    return takes(feature, new)
 
 
 def encoded(name, value):
@@ -103,6 +121,15 @@ def every_record(model, choices):
     """All combinations of these values, encoded, and the class of each."""
     rows = np.array(list(itertools.product(*([encoded(n, v) for v in choices[n]] for n in VALUES))), float)
     return rows, np.array(model.schema.target.classes)[model.predict(rows)]
+
+
+def _steering(rng, values):
+    return {
+        "change": rng.choice([None, "up", "down"]),
+        "missing": tuple(rng.sample(values, rng.randint(0, 2))),
+        "min": rng.choice([None, values[0], values[1]]),
+        "max": rng.choice([None, values[-1], (values[-2] + values[-1]) / 2]),
+    }
 
 
 def _shares(rng, count):

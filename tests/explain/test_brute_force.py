@@ -24,13 +24,18 @@ def price(record, rows):
 @pytest.mark.parametrize(
     ("asked", "stored"), [({}, []), ({"to": "b"}, []), ({"to": "a", "fixed": ["home"]}, ["children"])]
 )
-def test_counterfactuals_are_the_cheapest_of_all(build, asked, stored):
+@pytest.mark.parametrize("steered", [False, True])
+def test_counterfactuals_are_the_cheapest_of_all(build, asked, stored, steered):
     sizes = set()
     fixed = stored + asked.get("fixed", [])
     for seed in SEEDS:
-        built, model, records = small.cases(build, seed, stored)
+        built, model, records = small.cases(build, seed, stored, steered)
         for record, result in zip(records, model.explain(records, counterfactual=asked), strict=True):
-            choices = {n: [record[n], *([] if n in fixed else small.VALUES[n])] for n in NAMES}
+            choices = {name: [record[name]] for name in NAMES}
+            for own in (feature for feature in built.schema.features if feature.name not in fixed):
+                choices[own.name] += [
+                    v for v in small.VALUES[own.name] if small.may_become(own, record[own.name], v)
+                ]
             rows, labels = small.every_record(built, choices)
             wanted = labels == asked["to"] if asked else labels != result["prediction"]
             found = result["counterfactual"]

@@ -6,14 +6,17 @@ import random
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from tests.support.handmade import tax_rules, tax_tree
 from tests.support.tables import TEXTBOOK, dataset, loans
+from whyso.errors import InvalidRecords
 from whyso.inference.predictor import Predictor
 from whyso.models.tree.model import LEAF, Tree
 from whyso.rulelang.compiler import compile_rules
-from whyso.schema import Feature, Schema, Target
+from whyso.schema import Feature, Schema, Target, spellings
+from whyso.schema.spec import Spec
 from whyso.store.card import Card
 from whyso.training.rules.statistics import measured
 
@@ -83,6 +86,16 @@ def hostile_schema():
     return Schema(tuple(features), Target("select", tuple(sorted(HOSTILE)), (1.0, 2.0) * 4))
 
 
+def specified_schema():
+    """Sentinels on and between the thresholds, and outside the bounds."""
+    columns = {
+        "age": {"label": "Age in years", "missing": [-1, 45, "unknown"], "min": 18, "max": 60.5},
+        "income": {"missing": [30.5], "max": 65},
+        "home": {"missing": ["n/a", -1]},
+    }
+    return Spec.of({"columns": columns}).applied_to(loan_schema())
+
+
 WARY = Target("decision", ("accept", "refuse"), (5.0, 2.0), "refuse", 0.4)
 _CASES = {
     "tax tree": tax_tree,
@@ -93,6 +106,10 @@ _CASES = {
     "regression tree": lambda: random_tree(loan_schema(Target("amount")), 15),
     "tree with a threshold": lambda: random_tree(loan_schema(WARY), 15),
     "hostile tree": lambda: random_tree(hostile_schema(), 12),
+    "tree with a spec": lambda: random_tree(specified_schema(), 25),
+    "ordered with a spec": lambda: compile_rules(ORDERED, specified_schema()),
+    "voting with a spec": lambda: compile_rules(VOTING, specified_schema()),
+    "written sentinels": lambda: compile_rules("MISSING home {boat, 7} MISSING age {50}" + ORDERED),
     "vertebrates": lambda: compile_rules((TEXTBOOK / "vertebrates.rules").read_text()),
     "lone default": lambda: compile_rules("ELSE a"),
     "lone voter": lambda: compile_rules("VOTE ELSE a"),
@@ -124,6 +141,9 @@ def edge_records(model, count=300, missing=0.15):
         numbers = [math.nextafter(bound, side) for bound in bounds for side in (-math.inf, bound, math.inf)]
         unknown = ["unheard of"] if missing or feature.open else []
         choices[feature.name] = numbers if feature.numeric else [*feature.values * 3, *unknown]
+        texts = [spellings(value)[0] for value in feature.sentinels.values]
+        limits = [limit for limit in (feature.min, feature.max) if limit is not None]
+        choices[feature.name] += [*feature.sentinels.numbers, *limits] * 3 if feature.numeric else texts
     rng = random.Random(0)
     return [
         {name: None if rng.random() < missing else rng.choice(own) for name, own in choices.items()}
@@ -132,12 +152,21 @@ def edge_records(model, count=300, missing=0.15):
 
 
 def answers(model, records):
-    return Predictor(model, Card("test")).predict(records, unseen="missing")
+    """None for a record that is refused."""
+    predictor = Predictor(model, Card("test"))
+    try:
+        return predictor.predict(records, unseen="missing")
+    except InvalidRecords:
+        return [None] if len(records) == 1 else [answers(model, [record])[0] for record in records]
 
 
 def assert_same_answers(model, records, rows):
     """`rows` holds what an export gave for each record, by column."""
     for record, row, result in zip(records, rows, answers(model, records), strict=True):
+        if result is None:
+            assert row["prediction"] is None, record
+            assert all(pd.isna(row[name]) for name in row if name.startswith("p_")), record
+            continue
         assert row["prediction"] == pytest.approx(result["prediction"], abs=1e-9), record
         shares = {name[2:]: value for name, value in row.items() if name.startswith("p_")}
         assert shares == pytest.approx(result.get("probabilities") or {}, abs=1e-9), record

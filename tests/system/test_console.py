@@ -12,6 +12,10 @@ from tests.support.browser import chromium, resize
 from tests.support.pages import MARKUP, VARIANTS, ladder_file, model_file
 from tests.support.served import numeric_file, rules_file, stocked, tree_file
 from tests.support.server import ADMIN_TOKEN, serving
+from whyso.rulelang.compiler import compile_rules
+from whyso.schema.spec import Spec
+from whyso.store.card import Card
+from whyso.store.format.model_file import to_bytes
 from whyso.store.repository.location import open_directory
 
 PHONE = 360
@@ -125,6 +129,19 @@ def test_every_kind_answers_its_example_as_the_api_does_and_fits_a_phone(console
     assert not console.overflows()
     resize(console.browser, PHONE)
     assert not console.overflows()
+
+
+def test_labels_stand_for_names_and_stay_text(console, models):
+    spec = Spec.of({"columns": {"x": {"label": MARKUP, "min": 0}}})
+    rules = compile_rules("IF x > 5 THEN a ELSE b", spec=spec)
+    open_directory(models).add("labelled", to_bytes(rules, Card("compiled")))
+    with serving(models) as server:
+        console.open(server, "labelled")
+        for part in ".counterfactual", ".fields", ".rules", ".minimal", ".features":
+            console.sees(part, "injected")
+        assert not console.all("#injected")
+        console.fill(x="-1")
+        console.sees("#answer", "takes numbers from 0 up")
 
 
 def test_the_fired_rule_lights_up_and_the_counterfactual_can_be_applied(console, gallery):

@@ -1,7 +1,7 @@
 """A saved model's summary: what it is, its description, its features and its scores."""
 
 from whyso.cli.scores import card_scores_text
-from whyso.explain.descriptions import model_text
+from whyso.explain.descriptions import model_text, spec_text
 from whyso.models.base import Model
 from whyso.models.registry import kind_named
 from whyso.models.rules.model import RuleList
@@ -61,16 +61,25 @@ def _target(target: Target) -> str:
     text = f"{subject}: {'a number' if target.numeric else _some(target.classes)}"
     if target.positive is not None and target.threshold is not None:
         text += f"; answers {quoted(target.positive)} from probability {number_text(target.threshold)} up"
+    elif target.positive is not None:
+        text += f"; the positive class is {quoted(target.positive)}"
     return text
 
 
 def _features(model: Model) -> str:
     needed = set(model.encoder.needed)
     lines = [
-        [quoted(feature.name), feature.kind, _use(feature, position in needed), _values(feature)]
+        [
+            quoted(feature.name),
+            feature.kind,
+            _use(feature, position in needed),
+            _values(feature),
+            spec_text(feature),
+        ]
         for position, feature in enumerate(model.schema.inputs)
     ]
-    return aligned([["feature", "kind", "use", "values"], *lines], "<<<<") if lines else ""
+    header = ["feature", "kind", "use", "values", "spec" if any(line[-1] for line in lines) else ""]
+    return aligned([header, *lines], "<<<<<") if lines else ""
 
 
 def _use(feature: Feature, needed: bool) -> str:

@@ -5,12 +5,13 @@ from typing import TYPE_CHECKING
 import click
 
 from whyso.cli.common import Command, notice, option_group
+from whyso.schema.spec import Spec
 from whyso.tables.datasets.roles import Roles
 from whyso.tables.read_options import ReadOptions
 from whyso.text import aligned, counted, quoted
 
 if TYPE_CHECKING:
-    from whyso.schema import Feature
+    from whyso.schema import Feature, Target
     from whyso.tables.datasets.dataset import Dataset
     from whyso.tables.datasets.labelled import LabelledTable
 
@@ -51,11 +52,26 @@ table_options = option_group(
     notify=notice,
 )
 
+spec_option = click.option(
+    "--spec",
+    metavar="FILE",
+    callback=lambda _context, _, path: Spec.of(path),
+    help="A TOML file that describes the columns: labels, bounds, sentinels, monotone and more.",
+)
+positive_option = click.option(
+    "--positive", metavar="CLASS", help="The class whose risk is ranked.  [default: the rarer of two]"
+)
+threshold_option = click.option(
+    "--threshold", metavar="P", type=float, help="Answer the positive class from this probability."
+)
+
 # Passes the command `roles: Roles`.
 role_options = option_group(
     "roles",
     Roles,
     click.option("--target", metavar="COL", help="The column to predict."),
+    positive_option,
+    spec_option,
     click.option("--weight", metavar="COL", help="A column that says how many rows each row counts as."),
     _columns("--nominal", "Treat a column as categorical."),
     _columns("--numeric", "Treat a column as numeric."),
@@ -75,23 +91,36 @@ unseen_option = click.option(
 
 
 def read_training_data(
-    source: str, reading: ReadOptions, roles: Roles, *, regression: bool = False
+    source: str,
+    reading: ReadOptions,
+    roles: Roles,
+    *,
+    regression: bool = False,
+    threshold: float | None = None,
 ) -> "Dataset":
     """Reads a labelled table, and tells the user what was understood."""
     # Imported here, so that commands whose table is optional work in the base install.
-    from whyso.tables.datasets.labelled import read_labelled_table
+    from whyso.tables.datasets.labelled import IGNORED, read_labelled_table
     from whyso.tables.datasets.warnings import data_warnings
 
-    examples = read_labelled_table(source, reading, roles, regression=regression)
+    examples = read_labelled_table(source, reading, roles, regression=regression, threshold=threshold)
     notice(f"{_rows_text(examples)}\n{_columns_text(examples)}")
-    set_aside = {name: why for name, why in examples.set_aside.items() if name not in roles.ignore}
+    set_aside = {name: why for name, why in examples.set_aside.items() if why != IGNORED}
     for name, why in set_aside.items():
         notice(f"Set aside {quoted(name)}, which {why}.")
     if set_aside:
         notice("To keep such a column as it is, name it with --nominal or --numeric.")
+    if roles.positive is None:
+        say_default_positive(examples.data.schema.target)
     for warning in data_warnings(examples.data):
         notice(f"Warning: {warning}")
     return examples.data
+
+
+def say_default_positive(target: "Target") -> None:
+    if (rarer := target.positive_index) is not None:
+        name = quoted(target.classes[rarer])
+        notice(f"The positive class is {name}, the rarer one; --positive can name the other.")
 
 
 def _rows_text(examples: "LabelledTable") -> str:

@@ -48,6 +48,8 @@ def input_notes(model: Tree | RuleList) -> list[str]:
         notes.append("Categories match by exact text; whyso also forgives case and outer spaces.")
     if any(not (feature.numeric or feature.open) for feature in features):
         notes.append("A category that the model does not know counts as missing.")
+    if any(feature.sentinels.words for feature in features):
+        notes.append("A text that stands for a missing value matches only as the spec spells it.")
     if required := [quoted(feature.name) for feature in features if feature.required]:
         notes.append(f"whyso refuses a null in {', '.join(required)}; here it counts as missing.")
     return notes

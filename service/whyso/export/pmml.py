@@ -17,7 +17,7 @@ from whyso.export.pmml_syntax import apply, constant, element, indicator, predic
 from whyso.models.conditions import Condition
 from whyso.models.rules.model import RuleList
 from whyso.models.tree.model import Tree
-from whyso.schema import Feature, Floats
+from whyso.schema import Feature, Floats, spellings
 from whyso.schema.target import TIE_TOLERANCE
 
 _NOT_XML = "[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]"
@@ -73,7 +73,9 @@ class _Writer:
 
     def _model_element(self, tag: str, *children: Element, **attributes: str) -> Element:
         field = partial(element, "MiningField")
-        inputs = (field(name=feature.name, invalidValueTreatment="asMissing") for feature in self._features)
+        inputs = (
+            field(name=feature.name, invalidValueTreatment=_if_invalid(feature)) for feature in self._features
+        )
         fields = element("MiningSchema", *inputs, field(name=self._target_name, usageType="target"))
         function = "regression" if self._target.numeric else "classification"
         return element(tag, fields, self._output(), *children, functionName=function, **attributes)
@@ -187,7 +189,23 @@ _TEXT = {"optype": "categorical", "dataType": "string"}
 
 def _data_field(feature: Feature) -> Element:
     values = [] if feature.open else [element("Value", value=value) for value in feature.values]
+    if feature.bounds_text:
+        values.append(_interval(feature))
+    sentinels = (text for value in feature.sentinels.values for text in spellings(value))
+    values += [element("Value", value=text, property="missing") for text in dict.fromkeys(sentinels)]
     return element("DataField", *values, name=feature.name, **(_NUMBER if feature.numeric else _TEXT))
+
+
+def _interval(feature: Feature) -> Element:
+    sides = {"leftMargin": feature.min, "rightMargin": feature.max}
+    margins = {side: limit for side, limit in sides.items() if limit is not None}
+    closure = ("open" if feature.min is None else "closed") + ("Open" if feature.max is None else "Closed")
+    return element("Interval", closure=closure, **margins)
+
+
+def _if_invalid(feature: Feature) -> str:
+    """A number outside the bounds gets no answer, and an unknown category counts as missing."""
+    return "returnInvalid" if feature.bounds_text else "asMissing"
 
 
 def _table(terms: Sequence[str], coefficients: Floats, **attributes: str) -> Element:

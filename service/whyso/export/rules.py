@@ -10,15 +10,21 @@ from whyso.schema import Target, number_text
 
 
 def rules_export(model: Tree | RuleList) -> str:
-    if isinstance(model, RuleList):
-        return rules_text(model)
-    notes = [
-        "One rule for each leaf of a tree. They give the tree's answer on every complete record.",
-        "Where the tree would meet a missing value and blend its branches, ELSE answers instead.",
-    ]
+    notes = []
+    if isinstance(model, Tree):
+        notes += [
+            "One rule for each leaf of a tree. They give the tree's answer on every complete record.",
+            "Where the tree would meet a missing value and blend its branches, ELSE answers instead.",
+        ]
+    if any(feature.bounds_text for feature in model.encoder.features):
+        notes.append(
+            "To refuse numbers outside their bounds, as the model does, compile these with its spec."
+        )
     if model.schema.target.numeric:
         notes.append("Rules have only classes: once compiled, these give each leaf's number as text.")
-    return "\n".join([*map(commented, notes), rules_text(rules_of(model))])
+    return "\n".join(
+        [*map(commented, notes), rules_text(rules_of(model) if isinstance(model, Tree) else model)]
+    )
 
 
 def rules_of(tree: Tree) -> RuleList:

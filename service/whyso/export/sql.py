@@ -7,7 +7,17 @@ import numpy as np
 
 from whyso.errors import InvalidInput, TooLarge, shown
 from whyso.export.outputs import Outputs, input_notes
-from whyso.export.sql_syntax import case, chain, column, double, holds, identifier, predicate, text
+from whyso.export.sql_syntax import (
+    case,
+    chain,
+    column,
+    double,
+    holds,
+    identifier,
+    out_of_bounds,
+    predicate,
+    text,
+)
 from whyso.models.conditions import Condition
 from whyso.models.rules.model import RuleList
 from whyso.models.tree.model import Tree
@@ -33,6 +43,12 @@ def sql_export(model: Tree | RuleList, table: str, prefix: str = "") -> str:
         stages = _tree_stages(model, outputs)
     else:
         stages = _voting_stages(model, outputs) if model.voting else _ordered_stages(model, outputs)
+    if refused := out_of_bounds(model.schema.features[position] for position in model.used):
+        notes.append("whyso refuses a number outside its column's bounds; here the row's answers are NULL.")
+        stages = [
+            {name: f"CASE WHEN {refused} THEN NULL ELSE {sql} END" for name, sql in own.items()}
+            for own in stages
+        ]
     return "".join(f"-- {note}\n" for note in notes) + _query(stages, table)
 
 

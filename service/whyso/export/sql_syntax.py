@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from whyso.errors import InvalidInput
 from whyso.export.outputs import refuse_characters
 from whyso.models.conditions import EXCLUSIONS, Condition
-from whyso.schema import Feature, Schema, number_text
+from whyso.schema import Feature, Schema, number_text, spellings
 
 # Engines limit the depth of an expression, and each operator in a chain adds a level.
 _LONGEST_CHAIN = 40
@@ -20,6 +20,29 @@ def identifier(name: str) -> str:
 def column(name: str) -> str:
     # Qualified, because SQLite reads a lone quoted name that it cannot find as text.
     return f"t.{identifier(name)}"
+
+
+def value_of(feature: Feature) -> str:
+    """A feature's column, with NULL in place of its sentinels."""
+    subject, sentinels = column(feature.name), feature.sentinels
+    numbers = sentinels.numbers if feature.numeric else ()
+    texts = (
+        sentinels.words
+        if feature.numeric
+        else [own for value in sentinels.values for own in spellings(value)]
+    )
+    tests = [f"{subject} IN ({', '.join(map(double, numbers))})"] if numbers else []
+    if texts:
+        tests.append(f"CAST({subject} AS TEXT) IN ({', '.join(map(text, dict.fromkeys(texts)))})")
+    return f"CASE WHEN {' OR '.join(tests)} THEN NULL ELSE {subject} END" if tests else subject
+
+
+def out_of_bounds(features: Iterable[Feature]) -> str:
+    """True where whyso would refuse a row for a number outside its bounds; empty if there are none."""
+    limits = ((own, sign, limit) for own in features for sign, limit in (("<", own.min), (">", own.max)))
+    return chain(
+        "OR", [f"{value_of(own)} {sign} {double(limit)}" for own, sign, limit in limits if limit is not None]
+    )
 
 
 def text(value: str) -> str:
@@ -57,7 +80,7 @@ def holds(conditions: Iterable[Condition], schema: Schema) -> str:
 def predicate(condition: Condition, schema: Schema) -> str:
     """True exactly where the condition holds; elsewhere false or NULL."""
     feature = schema.features[condition.feature]
-    subject = column(feature.name)
+    subject = value_of(feature)
     if not (feature.numeric or feature.open):
         return _known_category(condition, feature)
     if not condition.values:

@@ -144,21 +144,22 @@ def value_text(feature: Feature, encoded: float) -> str:
     return number_text(encoded) if feature.numeric else quoted(feature.values[int(encoded)])
 
 
-def condition_text(condition: Condition, schema: Schema) -> str:
+def condition_text(condition: Condition, schema: Schema, *, source: bool = False) -> str:
+    """People read a feature's label. Only `source`, which must compile, has its name."""
     feature = schema.features[condition.feature]
-    test = f"{quoted(feature.name)} {condition.op}"
+    test = f"{quoted(feature.name if source else feature.title)} {condition.op}"
     if condition.op in NULL_OPERATORS:
         return test
     values = ", ".join(value_text(feature, value) for value in condition.values)
     return f"{test} {{{values}}}" if condition.op in SET_OPERATORS else f"{test} {values}"
 
 
-def clauses(conditions: Iterable[Condition], schema: Schema) -> list[str]:
+def clauses(conditions: Iterable[Condition], schema: Schema, *, source: bool = False) -> list[str]:
     """One text per merged condition, with two bounds on one feature as an interval: `30 < age <= 45`."""
     texts: list[str] = []
     lower: Condition | None = None
     for condition in merged(conditions, schema):
-        text = condition_text(condition, schema)
+        text = condition_text(condition, schema, source=source)
         if lower and lower.feature == condition.feature and condition.op in UPPER_BOUNDS:
             texts[-1] = f"{number_text(lower.values[0])} {lower.op.replace('>', '<')} {text}"
         else:
@@ -167,5 +168,9 @@ def clauses(conditions: Iterable[Condition], schema: Schema) -> list[str]:
     return texts
 
 
-def rule_text(identifier: str, conditions: Iterable[Condition], outcome: str, schema: Schema) -> str:
-    return f"{quoted(identifier)}: IF {' AND '.join(clauses(conditions, schema))} THEN {outcome}"
+def rule_text(
+    identifier: str, conditions: Iterable[Condition], outcome: str, schema: Schema, *, source: bool = False
+) -> str:
+    return (
+        f"{quoted(identifier)}: IF {' AND '.join(clauses(conditions, schema, source=source))} THEN {outcome}"
+    )

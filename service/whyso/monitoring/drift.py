@@ -43,12 +43,13 @@ def _bins(feature: Feature, profile: Profile, column: Column) -> Ints:
     if isinstance(column, Coded):
         return np.take(_bins(feature, profile, [*column.values, None]), column.codes)
     if isinstance(column, np.ndarray):
-        return np.where(np.isnan(column), _MISSING, np.searchsorted(profile.edges, column))
+        missing = np.isnan(column) | np.isin(column, feature.sentinels.numbers)
+        return np.where(missing, _MISSING, np.searchsorted(profile.edges, column))
     return np.array([_bin(feature, profile, value) for value in column], dtype=np.int64)
 
 
 def _bin(feature: Feature, profile: Profile, value: Any) -> int:
-    if value is None:
+    if value is None or value in feature.sentinels:
         return _MISSING
     if feature.numeric:
         return bisect_left(profile.edges, value) if type(value) in (int, float) else _UNSEEN

@@ -15,6 +15,7 @@ from typing import TypeAlias
 
 from whyso.models.conditions import EXCLUSIONS, INCLUSIONS, LOWER_BOUNDS, Condition
 from whyso.schema import Feature
+from whyso.schema.examples import typical_number
 
 Cells: TypeAlias = int
 
@@ -74,11 +75,15 @@ class CategoricalAxis(Axis):
 
 
 class NumericAxis(Axis):
-    """Cut i is cell 2i + 2, and the odd cells are the open intervals around the cuts."""
+    """Cut i is cell 2i + 2, and the odd cells are the open intervals around the cuts.
+
+    A cell holds only numbers that a record can have: those within the bounds that are not sentinels.
+    """
 
     def __init__(self, feature: Feature, cuts: Iterable[float]) -> None:
         self.feature = feature
         self.cuts = sorted(set(cuts))
+        self.typical_number = typical_number(feature)
         spans = ((cell, *self.span(cell)) for cell in range(1, 2 * len(self.cuts) + 2))
         self.known = sum(1 << cell for cell, least, most in spans if least <= most)
 
@@ -89,12 +94,30 @@ class NumericAxis(Axis):
         return 2 * place + 1 + (place < len(self.cuts) and self.cuts[place] == value)
 
     def span(self, cell: int) -> tuple[float, float]:
-        """The least and the greatest float in a cell."""
+        """The least and the greatest float in a cell; out of order if it has none."""
         place, is_cut = divmod(cell - 1, 2)
         if is_cut:
-            return self.cuts[place], self.cuts[place]
+            return self._allowed(self.cuts[place], self.cuts[place])
         least = math.nextafter(self.cuts[place - 1], math.inf) if place else -_LARGEST
-        return least, math.nextafter(self.cuts[place], -math.inf) if place < len(self.cuts) else _LARGEST
+        most = math.nextafter(self.cuts[place], -math.inf) if place < len(self.cuts) else _LARGEST
+        return self._allowed(least, most)
+
+    def _allowed(self, least: float, most: float) -> tuple[float, float]:
+        (low, high), sentinels = self.feature.bounds, self.feature.sentinels.numbers
+        least, most = max(least, low), min(most, high)
+        while least in sentinels:
+            least = math.nextafter(least, math.inf)
+        while most in sentinels:
+            most = math.nextafter(most, -math.inf)
+        return least, most
+
+    def rounded(self, least: float, most: float, decimals: int) -> tuple[float, float]:
+        """As `rounded_inward`, but within the bounds, and with no sentinel at either end."""
+        while (span := self._allowed(least, most))[0] <= span[1]:
+            least, most = rounded_inward(*span, decimals)
+            if (least, most) == self._allowed(least, most):
+                return least, most
+        return span
 
     @cached_property
     def decimals(self) -> int:
@@ -105,11 +128,11 @@ class NumericAxis(Axis):
 
     def shortest_span(self, cell: int) -> tuple[float, float]:
         """A cell's span at the column's precision, with more decimals only where the cell needs them."""
-        spans = (rounded_inward(*self.span(cell), decimals) for decimals in count(self.decimals))
+        spans = (self.rounded(*self.span(cell), decimals) for decimals in count(self.decimals))
         return next((least, most) for least, most in spans if least <= most)
 
     def typical(self, cells: Cells) -> float:
-        centre = self.feature.profile.median if self.feature.profile else 0.0
+        centre = self.typical_number
         spans = map(self.shortest_span, members(cells & self.known))
         nearest = (min(max(centre, least), most) for least, most in spans)
         return min(

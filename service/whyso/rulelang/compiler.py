@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from msgspec import structs
+
 from whyso.errors import InvalidInput, TooLarge, listed, shown, suggestion
 from whyso.models.conditions import LOWER_BOUNDS, UPPER_BOUNDS, Condition
 from whyso.models.rules.model import RuleList
@@ -10,15 +12,22 @@ from whyso.models.rules.rule import DEFAULT_ID, Rule
 from whyso.rulelang.lexer import Token
 from whyso.rulelang.parser import ClassNumbers, ConditionNode, RuleListNode, RuleNode, parse
 from whyso.schema import Feature, Schema, Target, Vocabulary
+from whyso.schema.sentinels import Sentinels
+from whyso.schema.spec import ColumnSpec, Spec
 
 _ORDERINGS = LOWER_BOUNDS + UPPER_BOUNDS
 _MAX_VOTE_CELLS = 10_000_000
 
 
-def compile_rules(text: str, schema: Schema | None = None) -> RuleList:
-    """Without a schema, features take any category, unless a rule compares them by order."""
+def compile_rules(
+    text: str, schema: Schema | None = None, *, spec: Spec | None = None, positive: str | None = None
+) -> RuleList:
+    """Without a schema, features take any category, unless a rule compares them by order or `spec` objects.
+
+    A given schema already holds its spec, the written sentinels included, and its positive class.
+    """
     written = parse(text)
-    resolver = _Resolver(schema or _implied_schema(written), written.voting)
+    resolver = _Resolver(schema or _specified_schema(written, spec or Spec(), positive), written.voting)
     target = resolver.schema.target
     if written.voting and len(written.rules) * len(target.classes) > _MAX_VOTE_CELLS:
         raise TooLarge(f"Voting rules times classes may come to at most {_MAX_VOTE_CELLS:,}.")
@@ -28,6 +37,36 @@ def compile_rules(text: str, schema: Schema | None = None) -> RuleList:
         target = resolver.with_threshold(target, written.threshold)
     rules = tuple(map(resolver.rule, _identifiers(written.rules), written.rules))
     return RuleList(replace(resolver.schema, target=target), rules, written.voting)
+
+
+def with_written_sentinels(spec: Spec, text: str) -> Spec:
+    """The spec by which to read a table for these rules."""
+    return _with_sentinels(spec, parse(text))
+
+
+def _with_sentinels(spec: Spec, written: RuleListNode) -> Spec:
+    columns = dict(spec.columns)
+    for name, values in written.sentinels:
+        place = Vocabulary(list(columns)).find(name.text)
+        key = name.text if place is None else list(columns)[place]
+        column, missing = columns.get(key, ColumnSpec()), Sentinels([value.text for value in values]).values
+        if column.missing and set(Sentinels(column.missing).values) != set(missing):
+            raise name.error(f"{shown(name.text)} already has other values that count as missing")
+        columns[key] = structs.replace(column, missing=missing)
+    return Spec(columns)
+
+
+def _specified_schema(written: RuleListNode, spec: Spec, positive: str | None) -> Schema:
+    schema = _implied_schema(written)
+    for name, _ in written.sentinels:
+        if name.text not in schema.positions:
+            raise name.error(f"no rule tests {shown(name.text)}{suggestion(name.text, schema.positions)}")
+    spec, schema = spec.for_model(schema)
+    spec = _with_sentinels(spec, written)
+    features = (Feature(own.name, "numeric") if spec[own.name].numeric else own for own in schema.features)
+    if positive is None and written.threshold:
+        positive = written.threshold[0][0].text
+    return spec.applied_to(replace(schema, features=tuple(features)), positive)
 
 
 def _implied_schema(written: RuleListNode) -> Schema:
@@ -98,6 +137,8 @@ class _Resolver:
         if len(class_numbers) > 1:
             raise label.error("THRESHOLD takes one class")
         positive = target.classes[self._class(label)]
+        if target.positive not in (None, positive):
+            raise label.error(f"THRESHOLD is for the positive class, which is {shown(target.positive)}")
         try:
             return replace(target, positive=positive, threshold=threshold)
         except InvalidInput as error:
@@ -118,6 +159,9 @@ class _Resolver:
                 f"'{written.op}' needs numbers, and the column {shown(feature.name)} "
                 f"holds the categories {listed(feature.values, most=5)}"
             )
+        for value in written.values if written.op not in _ORDERINGS else ():
+            if value.text in feature.sentinels:
+                raise value.error(f"{shown(value.text)} counts as missing, so test it with 'is missing'")
         encode = _number if feature.numeric else _category
         values = dict.fromkeys(encode(feature, value) for value in written.values)
         return Condition(position, written.op, tuple(values))
@@ -138,7 +182,11 @@ class _Resolver:
 
 def _number(feature: Feature, value: Token) -> float:
     if value.number is None:
-        cause = "holds numbers in the data" if feature.profile else "is compared by order"
+        cause = (
+            "holds numbers in the data"
+            if feature.profile
+            else "is compared by order or is numeric in the spec"
+        )
         raise value.error(f"{shown(value.text)} is not a finite number, and {shown(feature.name)} {cause}")
     return value.number
 

@@ -1,6 +1,7 @@
 """The grammar of the rule language. What the names mean is left to the compiler.
 
-file      = [VOTE [COUNTS tally] [THRESHOLD tally]] {rule} ELSE outcome
+file      = {sentinels} [VOTE [COUNTS tally] [THRESHOLD tally]] {rule} ELSE outcome
+sentinels = MISSING name "{" value {"," value} "}"
 rule      = [id ":"] IF condition {AND condition} THEN outcome
 outcome   = class [VOTES tally]
 tally     = "{" class ":" number {"," class ":" number} "}"
@@ -43,6 +44,7 @@ class RuleListNode(NamedTuple):
     voting: bool
     counts: ClassNumbers
     threshold: ClassNumbers
+    sentinels: list[tuple[Token, list[Token]]]
 
 
 def parse(text: str) -> RuleListNode:
@@ -53,16 +55,20 @@ class _Parser:
     def __init__(self, text: str) -> None:
         self._tokens = list(tokens_of(text))
         self._position = 0
-        self._voting = self._accept("vote")
+        self._voting = False
 
     def rule_list(self) -> RuleListNode:
+        sentinels = []
+        while self._accept("missing"):
+            sentinels.append((self._expect(TEXT, "a column's name"), self._braced(self._value)))
+        self._voting = self._accept("vote")
         counts, threshold = self._setting("counts"), self._setting("threshold")
         rules = []
         while not self._accept("else"):
             rules.append(self._rule())
         rules.append(self._outcome(None, []))
         self._expect(END, "nothing after the ELSE rule")
-        return RuleListNode(rules, self._voting, counts, threshold)
+        return RuleListNode(rules, self._voting, counts, threshold, sentinels)
 
     def _setting(self, name: str) -> ClassNumbers:
         if self._voting and self._peek().text.lower() == name and self._peek(1).kind == "{":

@@ -10,13 +10,25 @@ from whyso.text import counted, quoted
 
 def rules_text(rule_list: RuleList) -> str:
     target = rule_list.schema.target
-    lines = [f"# {rule_list.summary}", *([_header(target)] if rule_list.voting else [])]
-    lines += [rule.text(rule_list.schema) + _votes(rule, target) + _remark(rule) for rule in rule_list.rules]
+    lines = [
+        f"# {rule_list.summary}",
+        *_sentinels(rule_list),
+        *([_header(target)] if rule_list.voting else []),
+    ]
+    lines += [
+        rule.text(rule_list.schema, source=True) + _votes(rule, target) + _remark(rule)
+        for rule in rule_list.rules
+    ]
     return "\n".join(lines)
 
 
 def commented(text: str) -> str:
     return "\n".join(f"# {line}" if line else "" for line in text.splitlines())
+
+
+def _sentinels(rule_list: RuleList) -> list[str]:
+    features = (rule_list.schema.features[position] for position in rule_list.used)
+    return [f"MISSING {quoted(own.name)} {{{own.missing_text}}}" for own in features if own.missing]
 
 
 def _header(target: Target) -> str:

@@ -70,7 +70,9 @@ def written(feature: Feature, encoded: float) -> str | int | float | None:
     """A value as a record would carry it. An open feature's unlisted categories go by the name `other`."""
     if feature.open and encoded == len(feature.values):
         names = ("other" if number == 1 else f"other {number}" for number in count(1))
-        return next(name for name in names if feature.vocabulary.find(name) is None)
+        return next(
+            name for name in names if feature.vocabulary.find(name) is None and name not in feature.sentinels
+        )
     return feature.decode(encoded)
 
 

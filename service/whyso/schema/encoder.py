@@ -61,13 +61,21 @@ class Encoder:
         self._columns = np.array(self.needed, dtype=np.intp)
         self._inputs = [self._input(position) for position in self.needed]
         # A row per input. A category's code is never out of range.
-        ranges = [(own.low, own.high) if own.codes is None else (0, math.inf) for own in self._inputs]
+        ranges = [usual_range(own, largest) if own.numeric else (0, math.inf) for own in self.features]
         self._lows, self._highs = np.array(ranges, dtype=np.float64).reshape(-1, 2, 1).swapaxes(0, 1)
+        self._sentinels = [
+            (place, own.sentinels.numbers)
+            for place, own in enumerate(self.features)
+            if own.numeric and own.missing
+        ]
 
     def _input(self, position: int) -> _Input:
         feature = self.schema.features[position]
         codes = None if feature.numeric else feature.vocabulary.exact
-        return _Input(feature.name, position, codes, *usual_range(feature, self._largest))
+        low, high = usual_range(feature, self._largest)
+        if any(low <= sentinel <= high for sentinel in feature.sentinels.numbers):
+            low = math.inf  # Every number goes to the validator, and other models pay for no further test.
+        return _Input(feature.name, position, codes, low, high)
 
     def records(self, records: Sequence[Any], unseen: Unseen, max_details: int = MAX_DETAILS) -> Batch:
         validator = Validator(self.schema, unseen, self._largest, max_details)
@@ -124,6 +132,8 @@ class Encoder:
                 rows[:, needed.position] = self._plain(needed, column)
         used = rows.T if len(self._inputs) == rows.shape[1] else rows.T[self._columns]
         usual = (self._lows <= used) & (used <= self._highs)
+        for place, sentinels in self._sentinels:
+            usual[place] &= ~np.isin(used[place], sentinels)
         if not usual.all():
             for row, place in zip(*(places.tolist() for places in np.nonzero(~usual.T)), strict=True):
                 if (column := columns[place]) is not None:

@@ -11,11 +11,21 @@ from whyso.schema.types import Json
 def typical_value(feature: Feature) -> str | int | float | None:
     """The median or the commonest category."""
     if feature.numeric:
-        return plain_number(feature.profile.median) if feature.profile else 0
+        return plain_number(typical_number(feature))
     if not feature.values:
         return "any" if feature.open else None
     counts = feature.profile.counts if feature.profile else (1,)
     return feature.values[counts.index(max(counts))]
+
+
+def typical_number(feature: Feature) -> float:
+    """The median, or else zero; or a number nearby, if the feature would not take that one as it is."""
+    low, high = feature.bounds
+    start = min(max(feature.profile.median if feature.profile else 0.0, low), high)
+    tries = range(len(feature.missing) + 1)
+    step = min(1.0, (high - low) / (2 * len(tries)))
+    nearby = (start + side * count * step for count in tries for side in (1, -1))
+    return next((n for n in nearby if low <= n <= high and n not in feature.sentinels.numbers), start)
 
 
 def example_record(features: Sequence[Feature]) -> Json:

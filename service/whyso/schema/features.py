@@ -1,6 +1,7 @@
 """The inputs that a record carries, and the features that a model reads."""
 
 import math
+from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -11,6 +12,7 @@ from whyso.schema.numbers import number_text, plain_number
 from whyso.schema.sentinels import Sentinels
 from whyso.schema.target import Target
 from whyso.schema.vocabulary import Vocabulary
+from whyso.text import quoted
 
 Monotone: TypeAlias = Literal["increasing", "decreasing"]
 
@@ -77,18 +79,21 @@ class Feature:
             bins = len(self.profile.edges) + 1 if self.numeric else len(self.values)
             if len(self.profile.counts) != bins:
                 raise InvalidInput(f"The histogram of {shown(self.name)} has the wrong length.")
-        if problem := self._text_problem() or (
-            self._number_problem() if self.numeric else self._kind_problem()
+        if problem := self._value_problem() or (
+            self._number_problem() if self.numeric else self._category_problem()
         ):
             raise InvalidInput(f"The column {shown(self.name)} {problem}.")
 
-    def _text_problem(self) -> str | None:
+    def _value_problem(self) -> str | None:
         for key, text in ("label", self.label), ("code", self.code), ("reason", self.reason):
             if text is not None and (not text.strip() or text.splitlines() != [text]):
                 return f"needs one line of text as its {key}, not {shown(text)}"
+        numbers = (self.min, self.max, *self.bins, *self.missing)
+        if not all(math.isfinite(number) for number in numbers if isinstance(number, float)):
+            return "needs finite numbers in min, max, bins and missing"
         return None
 
-    def _kind_problem(self) -> str | None:
+    def _category_problem(self) -> str | None:
         for key in "min", "max", "monotone", "bins", "change":
             if getattr(self, key) not in (None, ()):
                 setting = f'change = "{self.change}"' if key == "change" else key
@@ -99,9 +104,6 @@ class Feature:
 
     def _number_problem(self) -> str | None:
         low, high = self.bounds
-        numbers = (self.min, self.max, *self.bins, *self.missing)
-        if not all(math.isfinite(number) for number in numbers if isinstance(number, float)):
-            return "needs finite numbers in min, max, bins and missing"
         if low > high:
             return f"has min {number_text(low)} above max {number_text(high)}"
         if any(a >= b for a, b in pairwise(self.bins)):
@@ -131,9 +133,13 @@ class Feature:
             "up" if self.max is None else f"to {number_text(self.max)}"
         )
 
+    @property
+    def missing_text(self) -> str:
+        return ", ".join(quoted(own) if isinstance(own, str) else number_text(own) for own in self.missing)
+
     @cached_property
     def sentinels(self) -> Sentinels:
-        return Sentinels(self.missing, numeric=self.numeric)
+        return Sentinels(self.missing)
 
     @property
     def numeric(self) -> bool:
@@ -164,6 +170,9 @@ class Schema:
     def __post_init__(self) -> None:
         if len(self.positions) != len(self.features):
             raise InvalidInput("Two features have the same name.")
+        if len(titles := Counter(feature.title for feature in self.features)) != len(self.features):
+            twice = shown(titles.most_common(1)[0][0])
+            raise InvalidInput(f"Two columns would both be shown as {twice}; give one another label.")
         if any(feature.required or not feature.derived for feature in self.features[len(self.inputs) :]):
             raise InvalidInput("Derived features must follow the inputs, and cannot be required.")
         for feature in self.features:

@@ -10,26 +10,31 @@ from whyso.schema.vocabulary import folded, spellings
 
 
 class Sentinels:
-    """A number matches by value, and a category or other text without regard to case and outer spaces."""
+    """`numbers` match by value or as text, and `words` without regard to case and outer spaces."""
 
-    def __init__(self, values: Sequence[float | str], *, numeric: bool) -> None:
-        texts = {folded(text) for value in values for text in spellings(value)}
-        self.numbers = tuple(sorted(_numbers(texts)))
-        # A spreadsheet writes -999 where pandas writes -999.0.
-        self.texts = frozenset(texts.union(*map(spellings, self.numbers)))
-        self._numeric = numeric
+    def __init__(self, values: Sequence[float | str] = ()) -> None:
+        self.values = parsed = tuple(dict.fromkeys(map(_number_or_word, values)))
+        self.numbers = tuple(value for value in parsed if isinstance(value, float))
+        self.words = tuple(value for value in parsed if isinstance(value, str))
+        self._texts = frozenset(folded(text) for value in parsed for text in spellings(value))
 
     def __contains__(self, value: object) -> bool:
+        if not self._texts:
+            return False
         if isinstance(value, Decimal) and value.is_finite():
             value = float(value)
-        if self._numeric and not isinstance(value, str):
-            return isinstance(value, Real) and not isinstance(value, bool) and value in self.numbers
-        return any(folded(text) in self.texts for text in spellings(value))
+        if isinstance(value, Real) and not isinstance(value, bool):
+            with suppress(OverflowError):
+                return float(value) in self.numbers
+            return False
+        return any(folded(text) in self._texts for text in spellings(value))
 
 
-def _numbers(texts: set[str]) -> set[float]:
-    numbers = set()
-    for text in texts:
-        with suppress(ValueError):
-            numbers.add(float(text))
-    return set(filter(math.isfinite, numbers))
+def _number_or_word(value: float | str) -> float | str:
+    """The text "-999" is that number, but "007" is a code that differs from 7."""
+    with suppress(ValueError):
+        if math.isfinite(number := float(value)) and (
+            not isinstance(value, str) or value in spellings(number)
+        ):
+            return number
+    return str(value)

@@ -12,7 +12,7 @@ import msgspec
 import numpy as np
 
 from whyso.errors import InvalidInput, listed, shown, suggestion
-from whyso.schema.features import Feature, Monotone
+from whyso.schema.features import Feature, Monotone, Schema
 from whyso.schema.vocabulary import Vocabulary
 
 SpecSource: TypeAlias = str | os.PathLike[str] | Mapping[str, Any]
@@ -34,11 +34,25 @@ class ColumnSpec(msgspec.Struct, frozen=True):
     code: str | None = None
     reason: str | None = None
 
+    @property
+    def numeric(self) -> bool:
+        """Whether it says so, or says what only numbers can have."""
+        bounded = self.min is not None or self.max is not None
+        return self.kind == "numeric" or (not self.kind and bool(bounded or self.monotone or self.bins))
+
     def applied_to(self, feature: Feature) -> Feature:
+        """Only an import or written rules can contradict the spec: a table is read as it says."""
+        subject = f"In the spec, {shown(feature.name)}"
+        if self.ignore:
+            raise InvalidInput(f"{subject} has ignore = true, but the model reads it.")
+        if self.kind not in (None, feature.kind):
+            raise InvalidInput(f"{subject} is {self.kind}, but the model takes it as {feature.kind}.")
+        if feature.required and self.required is False:
+            raise InvalidInput(f"{subject} has required = false, but the model refuses a null in it.")
         return replace(
             feature,
             label=self.label,
-            required=bool(self.required),
+            required=feature.required or bool(self.required),
             missing=self.missing,
             min=self.min,
             max=self.max,
@@ -73,6 +87,12 @@ _TYPES = {own.name: own.type for own in msgspec.structs.fields(ColumnSpec)}
 class Spec:
     columns: Mapping[str, ColumnSpec] = field(default_factory=dict)
 
+    def __post_init__(self) -> None:
+        for name, column in self.columns.items():
+            if column.ignore and (column.kind or column.required):
+                other = column.kind or "required"
+                raise InvalidInput(f"The column {shown(name)} cannot be both ignored and {other}.")
+
     @classmethod
     def of(cls, source: SpecSource | None) -> "Spec":
         """Reads a TOML file, or the same as a dict."""
@@ -96,19 +116,45 @@ class Spec:
     def __getitem__(self, name: str) -> ColumnSpec:
         return self.columns.get(name, ColumnSpec())
 
-    def for_columns(self, names: Sequence[str]) -> "Spec":
+    def for_columns(self, names: Sequence[str], holder: str = "the table", advice: str = "") -> "Spec":
         """The spec with each name as `names` spells it. Refuses a column that is not among them."""
-        vocabulary, columns = Vocabulary([unicodedata.normalize("NFC", name) for name in names]), {}
+        vocabulary, columns = _vocabulary(names), {}
         for name, column in self.columns.items():
-            if (place := vocabulary.find(unicodedata.normalize("NFC", name))) is None:
+            if (place := vocabulary.find(_composed(name))) is None:
                 raise InvalidInput(
                     f"There is no column {shown(name)} for the spec{suggestion(name, names)}; "
-                    f"the columns are {listed(names, most=12)}."
+                    f"{holder} has {listed(names, most=12) or 'none'}.{advice}"
                 )
             if names[place] in columns:
                 raise InvalidInput(f"The spec describes the column {shown(names[place])} twice.")
             columns[names[place]] = column
         return Spec(columns)
+
+    def for_model(self, schema: Schema) -> tuple["Spec", Schema]:
+        """As `for_columns`, where there is no table. An ignored column joins those that records may carry."""
+        names = [*schema.positions, *schema.other_columns]
+        known = _vocabulary(names)
+        added = [name for name in self.columns if self[name].ignore and known.find(_composed(name)) is None]
+        advice = " If records carry it all the same, give it ignore = true."
+        spec = self.for_columns([*names, *added], "the model", advice)
+        return spec, replace(schema, other_columns=(*schema.other_columns, *added))
+
+    def applied_to(
+        self, schema: Schema, positive: str | None = None, threshold: float | None = None
+    ) -> Schema:
+        """The names must be the schema's own."""
+        features = tuple(self[feature.name].applied_to(feature) for feature in schema.features)
+        if positive is None and any(feature.monotone or feature.code for feature in features):
+            threshold = None  # It would choose the rarer class, and these need one that is named.
+        return replace(schema, features=features, target=schema.target.with_positive(positive, threshold))
+
+
+def _composed(name: str) -> str:
+    return unicodedata.normalize("NFC", name)
+
+
+def _vocabulary(names: Sequence[str]) -> Vocabulary:
+    return Vocabulary(list(map(_composed, names)))
 
 
 def _read(path: Path) -> dict[str, Any]:

@@ -44,9 +44,8 @@ class Target:
         if len(self.classes) != 2:
             raise InvalidInput(f"A threshold needs two classes, and the target has {len(self.classes)}.")
         if self.positive is None:
-            raise InvalidInput(
-                f"A threshold needs a positive class, and neither is the rarer; {self.ask_for_positive}."
-            )
+            cause = "neither is the rarer" if any(self.counts) else "the model has no class counts"
+            raise InvalidInput(f"A threshold needs a positive class, and {cause}; {self.ask_for_positive}.")
         if not 0 < threshold < 1:
             raise InvalidInput(f"The threshold must lie between 0 and 1, not at {threshold}.")
 

@@ -19,12 +19,13 @@ ABSENT = object()
 
 
 def usual_range(feature: Feature, largest: float) -> tuple[float, float]:
-    """A number is far out of range when it lies more than the training range's width outside that range."""
+    """Outside it a number is refused, or lies more than the training range's width outside that range."""
+    least, most = max(feature.bounds[0], -largest), min(feature.bounds[1], largest)
     if feature.profile is None:
-        return -largest, largest
+        return least, most
     low, high = feature.profile.low, feature.profile.high
     width = high - low or abs(high) or 1.0
-    return max(low - width, -largest), min(high + width, largest)
+    return max(low - width, least), min(high + width, most)
 
 
 class Validator:
@@ -48,6 +49,9 @@ class Validator:
         elif value is None:
             if feature.required:
                 self.refuse(row, feature.name, "is required, so it cannot be null")
+        elif feature.missing and value in feature.sentinels:
+            if feature.required:
+                self.refuse(row, feature.name, f"is required, and {_described(value)} counts as null")
         elif feature.numeric:
             return self._number(row, feature, value)
         else:
@@ -94,6 +98,11 @@ class Validator:
         if not abs(number) <= self._largest:
             limit = f"a finite number within ±{self._largest:.2g}"
             self.refuse(row, feature.name, f"takes {limit}, not {shown(number)}")
+            return math.nan
+        if not feature.bounds[0] <= float(number) <= feature.bounds[1]:
+            self.refuse(
+                row, feature.name, f"takes numbers {feature.bounds_text}, not {number_text(float(number))}"
+            )
             return math.nan
         low, high = usual_range(feature, self._largest)
         if feature.profile and not low <= float(number) <= high:

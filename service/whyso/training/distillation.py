@@ -39,7 +39,10 @@ def answered_by(teacher: Model, batches: Iterable[Batch]) -> Dataset:
     features = tuple(_closed(schema.features[position], codes[position]) for position in needed)
     unread = (feature.name for position, feature in enumerate(schema.inputs) if position not in codes)
     # The answers already reflect the teacher's threshold.
-    target = replace(schema.target, positive=None, threshold=None)
+    keeps_positive = schema.target.threshold is None or any(feature.code for feature in features)
+    target = replace(
+        schema.target, positive=schema.target.positive if keeps_positive else None, threshold=None
+    )
     student = Schema(features, target, (*unread, *schema.other_columns))
     return Dataset.of(with_profiles(student, rows), rows, labels)
 
@@ -54,4 +57,6 @@ def _rows(batch: Batch, codes: dict[int, dict[str, int]]) -> Floats:
 
 def _closed(feature: Feature, codes: dict[str, int]) -> Feature:
     check_categories(feature.name, len(codes))
+    if feature.monotone:  # No rule learner honours it, and a number's reason is true only under it.
+        feature = replace(feature, monotone=None, code=None, reason=None)
     return replace(feature, values=tuple(codes), open=False, profile=None)

@@ -10,7 +10,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from whyso.api.console import filters
 from whyso.api.console.charts import charts
 from whyso.api.console.tree import drawing
-from whyso.explain.descriptions import model_text
+from whyso.explain.descriptions import model_text, spec_text
 from whyso.explain.search.exact import has_prover
 from whyso.models.conditions import clauses
 from whyso.models.registry import kind_named
@@ -49,6 +49,6 @@ def _environment() -> Environment:
     )
     for function in (filters.exact, filters.figure, filters.percent, filters.visible, counted, number_text):
         environment.filters[function.__name__] = function
-    for view in (charts, clauses, drawing, has_prover, kind_named, model_text, typical_value):
+    for view in (charts, clauses, drawing, has_prover, kind_named, model_text, spec_text, typical_value):
         environment.globals[view.__name__] = view
     return environment

@@ -46,7 +46,7 @@ def drawing(tree: Tree) -> Node:
 def _node(tree: Tree, place: int) -> Node:
     return Node(
         test=_test(tree, place) if place else "",
-        feature=tree.schema.features[tree.feature.item(place)].name if tree.children(place) else None,
+        feature=tree.schema.features[tree.feature.item(place)].title if tree.children(place) else None,
         id=tree.leaf_ids.get(place),
         outcome=tree.outcomes[0].item(place),
         values=tree.values[place].tolist(),
@@ -58,5 +58,5 @@ def _node(tree: Tree, place: int) -> Node:
 def _test(tree: Tree, place: int) -> str:
     """The branch's condition without its feature, which the node above names."""
     branch = tree.branch(place)
-    name = quoted(tree.schema.features[branch.feature].name)
+    name = quoted(tree.schema.features[branch.feature].title)
     return condition_text(branch, tree.schema).removeprefix(f"{name} ")

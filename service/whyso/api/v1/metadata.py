@@ -1,5 +1,7 @@
 """What a model tells its callers about itself. One schema both writes and documents it."""
 
+from typing import Any
+
 import msgspec
 from marshmallow import fields, pre_dump
 
@@ -7,6 +9,8 @@ from whyso.api.v1.replies import Shape, about
 from whyso.schema import Encoder, Json, features, plain_number
 from whyso.schema.examples import example_record
 from whyso.store.repository.stored_model import StoredModel
+
+_SPEC_KEYS = ("label", "missing", "min", "max", "monotone", "bins", "change", "code", "reason")
 
 
 class Feature(Shape):
@@ -27,11 +31,36 @@ class Feature(Shape):
         fields.Raw(metadata={"type": "number"}),
         **about("The least and greatest in training.", required=False),
     )
+    label = fields.String(**about("What people read in place of the name.", required=False))
+    missing = fields.List(
+        fields.Raw(metadata={"type": ["number", "string"]}),
+        **about("Values that count as null.", required=False),
+    )
+    min = fields.Raw(**about("A lower number is refused.", required=False, type="number"))
+    max = fields.Raw(**about("A higher number is refused.", required=False, type="number"))
+    monotone = fields.String(
+        **about(
+            "How the positive class's probability moves as the value rises.",
+            required=False,
+            enum=["increasing", "decreasing"],
+        )
+    )
+    bins = fields.List(
+        fields.Raw(metadata={"type": "number"}), **about("The spec's own cuts.", required=False)
+    )
+    change = fields.String(
+        **about("The one way that a counterfactual may go.", required=False, enum=["up", "down"])
+    )
+    code = fields.String(**about("Its reason code.", required=False))
+    reason = fields.String(**about("The words for its reason code.", required=False))
 
     @pre_dump
     def _view(self, entry: tuple[features.Feature, bool], **_: object) -> Json:
         feature, needed = entry
         view: Json = {"feature": feature, "needed": needed}
+        view |= {
+            key: _plain(value) for key in _SPEC_KEYS if (value := getattr(feature, key)) not in (None, ())
+        }
         if not feature.numeric:
             view["categorical"] = feature
         elif feature.profile:
@@ -95,7 +124,22 @@ def _record_schema(encoder: Encoder) -> Json:
 
 
 def _value_schema(feature: features.Feature) -> Json:
-    if feature.numeric or feature.open:
-        kind = "number" if feature.numeric else "string"
-        return {"type": kind if feature.required else [kind, "null"]}
-    return {"enum": [*feature.values] if feature.required else [*feature.values, None]}
+    title, sentinels = {"title": feature.label} if feature.label else {}, _plain(feature.missing)
+    if not (feature.numeric or feature.open):
+        return title | {
+            "enum": [*feature.values] if feature.required else [*feature.values, *sentinels, None]
+        }
+    kind = "number" if feature.numeric else "string"
+    limits = (("minimum", feature.min), ("maximum", feature.max))
+    values: Json = {"type": kind if feature.required else [kind, "null"]}
+    values |= {key: plain_number(limit) for key, limit in limits if limit is not None}
+    if not sentinels:
+        return title | values
+    listed = {"enum": sentinels}
+    return title | (values | {"not": listed} if feature.required else {"anyOf": [values, listed]})
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, tuple):
+        return list(map(_plain, value))
+    return plain_number(value) if isinstance(value, float) else value

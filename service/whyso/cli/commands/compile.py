@@ -8,8 +8,9 @@ import click
 from whyso.cli.saving import Destination, saving_options
 from whyso.cli.table_options import TABLE, read_training_data, role_options, table_options
 from whyso.errors import InvalidInput, TooLarge
+from whyso.explain.monotonicity import check_monotone
 from whyso.models.rules.model import RuleList
-from whyso.rulelang.compiler import compile_rules
+from whyso.rulelang.compiler import compile_rules, with_written_sentinels
 from whyso.store.card import Card
 from whyso.tables.datasets.dataset import Dataset
 from whyso.tables.datasets.roles import Roles
@@ -40,11 +41,15 @@ def command(
     """
     text = _text_of(file)
     if data:
+        roles = replace(roles, spec=with_written_sentinels(roles.spec, text))
         rules, card = _measured_on(read_training_data(data, reading, roles), text)
-    elif roles != Roles() or reading != ReadOptions(notify=reading.notify):
+    elif roles != Roles(spec=roles.spec, positive=roles.positive) or reading != ReadOptions(
+        notify=reading.notify
+    ):
         raise InvalidInput("--target and the other flags that describe a table need --data.")
     else:
-        rules, card = compile_rules(text), Card(_ALGORITHM)
+        rules, card = compile_rules(text, spec=roles.spec, positive=roles.positive), Card(_ALGORITHM)
+    check_monotone(rules)
     destination.save(rules, card, getattr(file, "name", "stdin"))
 
 

@@ -2,11 +2,13 @@
 
 import click
 
+from whyso.cli.common import notice
 from whyso.cli.models import open_model
 from whyso.cli.progress import showing_progress
 from whyso.cli.saving import Destination, saving_options
 from whyso.cli.table_options import TABLE, table_options, unseen_option
 from whyso.cli.training_options import options_option, seed_option
+from whyso.errors import listed
 from whyso.schema import Unseen
 from whyso.tables.bulk.binding import read_batches
 from whyso.tables.read_options import ReadOptions
@@ -47,6 +49,8 @@ def command(
     on rows that they were not learned from.
     """
     teacher, recipe = open_model(reference, destination.models), Recipe.of(algorithm, options, seed)
+    if names := [feature.name for feature in teacher.model.encoder.features if feature.monotone]:
+        notice(f"The rules need not be monotone in {listed(names)}, so these lose monotone, code and reason.")
     with showing_progress():
         answered = answered_by(teacher.model, read_batches(teacher.model, data, reading, unseen))
         rules, card = distill(recipe, answered)

@@ -1,18 +1,15 @@
 """whyso train"""
 
-from dataclasses import replace
-
 import click
 from msgspec import structs
 
 from whyso.cli.progress import showing_progress
 from whyso.cli.saving import Destination, saving_options
-from whyso.cli.table_options import TABLE, read_training_data, role_options, table_options
+from whyso.cli.table_options import TABLE, read_training_data, role_options, table_options, threshold_option
 from whyso.cli.training_options import options_option, scheduler_option, seed_option
 from whyso.errors import InvalidInput
 from whyso.evaluation.cross_validation import cross_validate
 from whyso.evaluation.holdout import evaluate
-from whyso.tables.datasets.dataset import Dataset
 from whyso.tables.datasets.roles import Roles
 from whyso.tables.read_options import ReadOptions
 from whyso.text import aligned
@@ -27,8 +24,7 @@ _ALGORITHMS = aligned([[f"  {name}", learner.summary] for name, learner in LEARN
 @click.option("-a", "--algorithm", metavar="NAME", default="auto", show_default=True, help="The learner.")
 @options_option
 @role_options
-@click.option("--positive", metavar="CLASS", help="The class that --threshold is for.")
-@click.option("--threshold", metavar="P", type=float, help="Answer the positive class from this probability.")
+@threshold_option
 @click.option("--reveal-examples", is_flag=True, help="Let explanations show the values of training rows.")
 @click.option(
     "--folds",
@@ -48,7 +44,6 @@ def command(
     algorithm: str,
     options: dict[str, str],
     roles: Roles,
-    positive: str | None,
     threshold: float | None,
     reveal_examples: bool,
     folds: int,
@@ -64,8 +59,9 @@ def command(
     if folds == 1:
         raise InvalidInput("Cross-validation needs at least 2 folds; --folds 0 skips it.")
     recipe = Recipe.of(algorithm, options | (_revealing(algorithm) if reveal_examples else {}), seed)
-    examples = read_training_data(data, reading, roles, regression=recipe.learner.regression)
-    examples = _with_threshold(examples, positive, threshold)
+    examples = read_training_data(
+        data, reading, roles, regression=recipe.learner.regression, threshold=threshold
+    )
     scores = {}
     with showing_progress():
         model = recipe.fit(examples)
@@ -80,8 +76,3 @@ def _revealing(algorithm: str) -> dict[str, str]:
     if "reveal_examples" not in learner_named(algorithm).module.Options.__struct_fields__:
         raise InvalidInput(f"--reveal-examples is for learners that keep rows, such as knn, not {algorithm}.")
     return {"reveal_examples": "true"}
-
-
-def _with_threshold(data: Dataset, positive: str | None, threshold: float | None) -> Dataset:
-    target = data.schema.target.with_positive(positive, threshold)
-    return replace(data, schema=replace(data.schema, target=target))

@@ -4,7 +4,7 @@ import math
 from collections.abc import Collection, Sequence
 from typing import NamedTuple, TypeAlias
 
-from whyso.rulelang.axes import Axis, Cells, NumericAxis, members, rounded_inward
+from whyso.rulelang.axes import Axis, Cells, NumericAxis, members
 from whyso.rulelang.regions import Region, Space
 
 # How many features change, then the sum of their distances. Tuples compare in just that order.
@@ -25,6 +25,15 @@ class Domain:
         self.axis = axis
         self.cells = axis.known
 
+    def cells_from(self, value: float) -> Cells:
+        """The other cells that a value may be changed into. From a null, nothing is up or down."""
+        change, own = self.axis.feature.change, 1 << self.axis.cell(value)
+        if change is None:
+            return self.cells & ~own
+        if math.isnan(value):
+            return 0
+        return self.cells & (own - 1 if change == "down" else ~(2 * own - 1))
+
     def nearest(self, value: float, cells: Cells) -> Move:
         """The least change that takes a value into some of the allowed cells, which it is not in."""
         target = self.axis.typical(cells)
@@ -35,7 +44,7 @@ class Domain:
 
 
 class NumericDomain(Domain):
-    """Numbers within the training range, at the column's precision."""
+    """Numbers within the training range and the bounds, at the column's precision, and never a sentinel."""
 
     def __init__(self, axis: NumericAxis) -> None:
         self.axis = axis
@@ -47,7 +56,7 @@ class NumericDomain(Domain):
         low, high = min(ends, default=0), max(ends, default=0)
         # Halves, since the difference of two finite numbers can overflow.
         self._half_range = high / 2 - low / 2 or abs(high) / 2 or 0.5
-        self._median = profile.median if profile else 0.0
+        self._median = axis.typical_number
 
     def nearest(self, value: float, cells: Cells) -> Move:
         origin = self._median if math.isnan(value) else value
@@ -67,7 +76,7 @@ def _allowed_span(axis: NumericAxis, cell: int) -> tuple[float, float]:
     if profile is None:
         return axis.shortest_span(cell)
     least, most = axis.span(cell)
-    return rounded_inward(max(least, profile.low), min(most, profile.high), profile.decimals)
+    return axis.rounded(max(least, profile.low), min(most, profile.high), profile.decimals)
 
 
 def domains_in(space: Space) -> dict[int, Domain]:
@@ -84,7 +93,7 @@ class ChangeCosts:
         self.own = {position: 1 << domain.axis.cell(values[position]) for position, domain in domains.items()}
         self._moves: dict[tuple[int, Cells], Move] = {}
         self.reach = {
-            position: own if position in fixed else own | domains[position].cells
+            position: own if position in fixed else own | domains[position].cells_from(values[position])
             for position, own in self.own.items()
         }
 

@@ -11,7 +11,7 @@ from whyso.explain.search.costs import Changes, Cost, Domain, domains_in
 from whyso.models.base import PYTHON_STEP, Model
 from whyso.models.conditions import Condition
 from whyso.models.rules.model import RuleList
-from whyso.rulelang.axes import NumericAxis, members, rounded_inward
+from whyso.rulelang.axes import NumericAxis, members
 from whyso.rulelang.regions import Space
 from whyso.schema import Batch, Floats, Mask
 
@@ -60,7 +60,7 @@ def _space(model: Model) -> Space:
 
 
 def _targets(domain: Domain, value: float) -> list[float]:
-    cells = list(members(domain.cells & ~(1 << domain.axis.cell(value))))
+    cells = list(members(domain.cells_from(value)))
     stride = math.ceil(len(cells) / _VALUES_PER_FEATURE) or 1
     return [domain.nearest(value, 1 << cell).value for cell in cells[::stride]]
 
@@ -129,8 +129,8 @@ class _Probe:
             axis, near = self._domains[position].axis, self._values[position]
             if not isinstance(axis, NumericAxis) or not axis.feature.profile or math.isnan(near):
                 continue
-            low, high = rounded_inward(axis.feature.profile.low, axis.feature.profile.high, axis.decimals)
-            while line := _between(near, changes[position], low, high, axis.decimals)[: self._left]:
+            low, high = axis.rounded(axis.feature.profile.low, axis.feature.profile.high, axis.decimals)
+            while line := _between(near, changes[position], low, high, axis)[: self._left]:
                 found, _ = self._try([changes | {position: point} for point in line])
                 changes = found[0] if found else changes
                 near = [near, *line][line.index(changes[position]) if found else -1]
@@ -168,9 +168,12 @@ def _margins(probabilities: Floats, wanted: Mask) -> Floats:
     return margins
 
 
-def _between(near: float, far: float, low: float, high: float, decimals: int) -> list[float]:
+def _between(near: float, far: float, low: float, high: float, axis: NumericAxis) -> list[float]:
     """Evenly spread numbers of a column strictly between two, from the near end."""
     start = min(max(near, low), high)
     shares = (step / _POINTS_PER_LINE for step in range(_POINTS_PER_LINE))
-    points = dict.fromkeys(round(start * (1 - share) + far * share, decimals) for share in shares)
-    return [point for point in points if min(near, far) < point < max(near, far) and low <= point <= high]
+    points = dict.fromkeys(round(start * (1 - share) + far * share, axis.decimals) for share in shares)
+    allowed = (
+        point for point in points if low <= point <= high and point not in axis.feature.sentinels.numbers
+    )
+    return [point for point in allowed if min(near, far) < point < max(near, far)]

@@ -30,7 +30,7 @@ def _by_feature(model: NonlinearModel) -> Iterator[FeatureFigures]:
         gains = model.at(points).scores.T - model.base
         omitted = max(feature.code_count - _MAX_VALUES, 0)
         kind = "numbers" if feature.numeric else "categories"
-        yield FeatureFigures(feature.name, kind, labels, gains.tolist(), omitted)
+        yield FeatureFigures(feature.title, kind, labels, gains.tolist(), omitted)
 
 
 def _values_to_try(feature: Feature, center: float) -> tuple[list[str], Floats]:

@@ -55,7 +55,7 @@ def _texts(texts: Iterable[str]) -> _Texts:
 
 def _clauses(feature: Feature) -> list[str]:
     """One for each of the feature's one-hot columns. A number's clause lacks the number."""
-    name = quoted(feature.name)
+    name = quoted(feature.title)
     known = [f"{name} = "] if feature.numeric else [f"{name} = {quoted(value)}" for value in feature.values]
     return [*known, *[f"an unlisted {name}"] * feature.open, f"a missing {name}"]
 

@@ -13,13 +13,13 @@ def _by_feature(model: Bayes) -> Iterator[FeatureFigures]:
     normals = zip(model.means.tolist(), model.deviations.tolist(), strict=True)
     for place, feature in enumerate(model.one_hot.features):
         if model.normal[place]:
-            yield FeatureFigures(feature.name, "normal", ["mean", "standard deviation"], list(next(normals)))
+            yield FeatureFigures(feature.title, "normal", ["mean", "standard deviation"], list(next(normals)))
             continue
         start, width = model.starts[place], model.widths[place]
         edges = model.edges[place, : width - 1].tolist()
         labels = _bin_labels(edges) if feature.numeric else category_labels(feature)
         kind = "bins" if feature.numeric else "categories"
-        yield FeatureFigures(feature.name, kind, labels, model.likelihoods[start : start + width].tolist())
+        yield FeatureFigures(feature.title, kind, labels, model.likelihoods[start : start + width].tolist())
 
 
 def likelihoods(model: Bayes) -> Figures:

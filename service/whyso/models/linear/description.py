@@ -16,7 +16,7 @@ def _by_feature(model: Linear) -> Iterator[FeatureFigures]:
         *figures, when_missing = model.weights[run].tolist()
         if any(when_missing):
             labels, figures = [*labels, MISSING], [*figures, when_missing]
-        yield FeatureFigures(feature.name, kind, labels, figures)
+        yield FeatureFigures(feature.title, kind, labels, figures)
 
 
 def _weights(model: Linear) -> Figures:

@@ -47,7 +47,7 @@ def _measures(model: Neighbors) -> Iterator[tuple[str, str]]:
     numbers = _bins(model) if model.method == "pebls" else _scales(model)
     categories = "0 if equal, else 1" if model.metric.overlap else "the class shares of its categories"
     for feature in model.features:
-        yield quoted(feature.name), next(numbers) if feature.numeric else categories
+        yield quoted(feature.title), next(numbers) if feature.numeric else categories
 
 
 def _bins(model: Neighbors) -> Iterator[str]:
@@ -67,7 +67,7 @@ def _scales(model: Neighbors) -> Iterator[str]:
 
 def _rows(model: Neighbors) -> str:
     target = model.schema.target
-    lines = [["row", *(quoted(feature.name) for feature in model.features), quoted(target.name or "class")]]
+    lines = [["row", *(quoted(feature.title) for feature in model.features), quoted(target.name or "class")]]
     for row, values in enumerate(model.rows[:_MAX_ROWS_SHOWN].tolist()):
         cells = (
             "?" if math.isnan(value) else value_text(feature, value)

@@ -116,7 +116,7 @@ class NeighborAnswers(Answers):
         model = self.model
         if model.method == "rote" or not model.columns:
             return [""] * len(self.batch)
-        clauses = [f", differing most in {quoted(feature.name)}" for feature in model.features]
+        clauses = [f", differing most in {quoted(feature.title)}" for feature in model.features]
         contrasts: list[str] = []
         for block in model.blocks(len(self.batch)):
             queries, closest = model.queries(self.batch, block), self.counts.closest[block]

@@ -139,9 +139,9 @@ class RuleList(Model):
                 for feature in dict.fromkeys(rule.blocking_nulls(values)):
                     stopped.setdefault(feature, []).append(rule.id)
             for feature, identifiers in stopped.items():
-                name = self.schema.features[feature].name
-                message = f"{', '.join(identifiers)} might have fired, but {quoted(name)} is missing."
-                yield row, warning("rule_blocked_by_null", name, message)
+                null = self.schema.features[feature]
+                message = f"{', '.join(identifiers)} might have fired, but {quoted(null.title)} is missing."
+                yield row, warning("rule_blocked_by_null", null.name, message)
 
 
 @dataclass(eq=False)

@@ -40,9 +40,11 @@ class Rule:
                 nulls.append(condition.feature)
         return nulls
 
-    def text(self, schema: Schema) -> str:
+    def text(self, schema: Schema, *, source: bool = False) -> str:
         label = quoted(schema.target.classes[self.label])
-        return rule_text(self.id, self.conditions, label, schema) if self.conditions else f"ELSE {label}"
+        if not self.conditions:
+            return f"ELSE {label}"
+        return rule_text(self.id, self.conditions, label, schema, source=source)
 
     def evidence(self, batch: Batch, row: int) -> Json:
         return {

@@ -281,7 +281,7 @@ class PathAnswers(Answers):
         for row, paths in self.blends.items():
             tested = dict.fromkeys(c.feature for c in self.tree.leaf(paths[0][0]).conditions)
             unknown = [feature for feature in tested if self.batch.observed(row, feature) is None]
-            names = ", ".join(quoted(self.tree.schema.features[feature].name) for feature in unknown)
+            names = ", ".join(quoted(self.tree.schema.features[feature].title) for feature in unknown)
             outcome = self.tree.outcome_text(self.predictions[row])
             reasons[row] = (
                 f"With {names} missing, {len(paths)} paths blend into {outcome}; "

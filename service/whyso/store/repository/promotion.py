@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from whyso.errors import Conflict, InvalidModel, NotFound, listed, shown
 from whyso.models.base import Model
+from whyso.schema import spellings
 from whyso.store.repository.directory import ModelDirectory, alias_conflict
 from whyso.store.repository.reference import Reference, checked_alias
 from whyso.store.repository.stored_model import StoredModel
@@ -62,5 +63,9 @@ def breaks(current: Model, successor: Model) -> Iterator[tuple[str | None, str]]
             yield feature.name, f"{name} changes from {today.kind} to {feature.kind}"
         elif feature.required and not today.required:
             yield feature.name, f"{name} no longer takes null"
+        elif feature.bounds[0] > today.bounds[0] or feature.bounds[1] < today.bounds[1]:
+            yield feature.name, f"{name} now takes only numbers {feature.bounds_text}"
+        elif lost := [value for value in today.sentinels.values if value not in feature.sentinels]:
+            yield feature.name, f"{name} no longer takes {shown(spellings(lost[0])[0])} as missing"
     for column in sorted(needed_today.keys() - new.known_columns):
         yield column, f"{shown(column)} is no longer a known column"

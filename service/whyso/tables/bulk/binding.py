@@ -33,8 +33,9 @@ class Binding:
         for name, count in Counter(name for _, name in self._columns).items():
             if count > 1:
                 raise InvalidInput(f"The column {shown(name)} fits {count} features; spell each as they do.")
-        numeric = (feature.name for feature in pipeline.model.schema.inputs if feature.numeric)
-        self.numbers = Numbers(filter(None, map(table.names.find, numeric)), table.separator, reading)
+        numeric = (feature for feature in pipeline.model.schema.inputs if feature.numeric)
+        sentinels = {own: f.sentinels for f in numeric if (own := table.names.find(f.name))}
+        self.numbers = Numbers(sentinels, table.separator, reading)
         self._warnings = {code: Counter[str]() for code in _WARNINGS}
 
     def batch(self, chunk: Chunk) -> Batch:
@@ -60,7 +61,9 @@ class Binding:
     def column(self, chunk: Chunk, feature: Feature, name: str) -> Floats | Coded:
         if feature.numeric:
             return self.numbers.parse(chunk, name)
-        return encode_categories(chunk.columns[name], feature.vocabulary, self._reading.missing)
+        return encode_categories(
+            chunk.columns[name], feature.vocabulary, self._reading.missing, feature.sentinels
+        )
 
 
 @contextmanager

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Container
 from dataclasses import dataclass
 
 import numpy as np
@@ -25,12 +25,14 @@ class Categories:
     merged: dict[str, str]
 
     @classmethod
-    def of(cls, cells: Cells, missing: Collection[str], *, keep_case: bool) -> "Categories":
+    def of(
+        cls, cells: Cells, missing: Collection[str], sentinels: Container[str], *, keep_case: bool
+    ) -> "Categories":
         raw, codes = _distinct(cells)
         texts, absent = list(map(clean_text, raw)), _missing_markers(missing)
         counts = Counter[str]()
         for text, count in zip(texts, np.bincount(codes).tolist(), strict=True):
-            if text not in absent:
+            if text not in absent and text not in sentinels:
                 counts[text] += count
         key = str if keep_case else folded
         commonest: dict[str, str] = {}
@@ -46,12 +48,15 @@ class Categories:
         return self.codes >= 0
 
 
-def encode_categories(cells: Cells, vocabulary: Vocabulary, missing: Collection[str]) -> Coded:
+def encode_categories(
+    cells: Cells, vocabulary: Vocabulary, missing: Collection[str], sentinels: Container[str] = ()
+) -> Coded:
     """Encodes each cell in the spelling that the vocabulary is most likely to contain."""
     raw, codes = _distinct(cells)
     # A model that was fitted in Python may have a category "?".
     absent = _missing_markers(missing) - (vocabulary.exact.keys() - set(missing))
     values = [text if text in vocabulary.exact else clean_text(text) for text in raw]
+    absent.update(text for text in values if text in sentinels)
     index = np.array([-1 if text in absent else code for code, text in enumerate(values)], dtype=np.int64)
     return Coded(index[codes], [_known_spelling(text, vocabulary) for text in values])
 

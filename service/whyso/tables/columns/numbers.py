@@ -1,7 +1,8 @@
 """Parses numbers with a decimal point or comma, and optional thousands separators."""
 
 import re
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
@@ -11,6 +12,7 @@ import pyarrow.compute as pc
 
 from whyso.errors import InvalidInput, shown
 from whyso.schema import Floats, Mask
+from whyso.schema.sentinels import Sentinels
 from whyso.tables.read_options import ReadOptions
 from whyso.tables.table import Chunk
 
@@ -41,14 +43,16 @@ class Numbers:
     """Parses one table's numbers. A column keeps the first decimal mark detected in it.
 
     If all its values are ambiguous, like 1,234, the other `columns` decide, or else the user must.
+    Each comes with its own sentinels.
     """
 
-    def __init__(self, columns: Iterable[str], separator: str, reading: ReadOptions) -> None:
+    def __init__(self, columns: Mapping[str, Sentinels], separator: str, reading: ReadOptions) -> None:
         self._columns = list(columns)
         self._separator = separator
         self._decimal = reading.decimal
-        self._missing = pa.array([*MISSING_NUMBER, *(text.strip().lower() for text in reading.missing)])
-        self._sentinels = [float(text) for text in reading.missing if _SENTINEL.fullmatch(text)]
+        self._missing_texts = [*MISSING_NUMBER, *reading.missing]
+        self._missing_numbers = [float(text) for text in reading.missing if _SENTINEL.fullmatch(text)]
+        self._sentinels = defaultdict(Sentinels, columns)
         self._marks: dict[str, str] = {}
 
     def parse(self, chunk: Chunk, name: str, *alternatives: str) -> Floats:
@@ -57,7 +61,8 @@ class Numbers:
         values = self._parse_text(chunk, name, text)
         if (bad := ~np.isfinite(values) & np.asarray(text.is_valid())).any():
             raise _not_a_number(chunk, name, bad, *alternatives)
-        return np.where(np.isin(values, self._sentinels), np.nan, values)
+        missing = [*self._missing_numbers, *self._sentinels[name].numbers]
+        return np.where(np.isin(values, missing), np.nan, values)
 
     def _parse_text(self, chunk: Chunk, name: str, text: Any) -> Floats:
         cells = chunk.columns[name]
@@ -78,7 +83,8 @@ class Numbers:
 
     def _text(self, chunk: Chunk, name: str) -> Any:
         text = pc.utf8_lower(pc.utf8_trim_whitespace(chunk.columns[name].text))
-        return pc.if_else(pc.is_in(text, self._missing), None, text)
+        missing = [marker.strip().lower() for marker in (*self._missing_texts, *self._sentinels[name].words)]
+        return pc.if_else(pc.is_in(text, pa.array(missing)), None, text)
 
     def _parseable(self, chunk: Chunk, name: str) -> tuple[Mask, Mask]:
         """Returns masks of the text cells that parse with a decimal point, and with a decimal comma."""

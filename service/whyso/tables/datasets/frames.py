@@ -1,7 +1,6 @@
 """pandas columns, taken at their own types, as training data or as columns to score."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from numbers import Real
 from typing import Any
 
@@ -53,15 +52,15 @@ def dataset_of(
     features, rows = [], np.empty((len(frame), len(names)), order="F")
     for position, name in enumerate(names):
         feature, rows[:, position] = _feature(name, frame.iloc[:, columns[name]], spec[name])
-        _check_bounds(feature, rows[:, position], lambda row: place(int(numbered[row])))
         features.append(feature)
     title = None if answers.name is None else str(answers.name)
     classes, labels = ((), _amounts(title, answers)) if regression else _classes(title, answers)
     counts = np.bincount(labels.astype(np.int64), weights).astype(float).tolist() if classes else ()
-    target = Target(title, classes, tuple(counts)).with_positive(positive, threshold)
-    if positive is None and any(feature.monotone or feature.code for feature in features):
-        target = replace(target, positive=None, threshold=None)  # For these, the rarer class will not do.
-    return Dataset.of(with_profiles(Schema(tuple(features), target, ignored), rows), rows, labels, weights)
+    schema = Schema(tuple(features), Target(title, classes, tuple(counts)), ignored)
+    schema = spec.applied_to(schema, positive, threshold)
+    for feature, column in zip(schema.features, rows.T, strict=True):
+        _check_bounds(feature, column, lambda row: place(int(numbered[row])))
+    return Dataset.of(with_profiles(schema, rows), rows, labels, weights)
 
 
 def columns_of(frame: pd.DataFrame, needed: Sequence[Feature]) -> dict[str, Column]:
@@ -105,17 +104,17 @@ def _column(feature: Feature, column: "pd.Series[Any]") -> Column:
 
 def _feature(name: str, column: "pd.Series[Any]", spec: ColumnSpec) -> tuple[Feature, Floats]:
     if spec.missing:
-        column = _without_sentinels(column, Sentinels(spec.missing, numeric=False))
+        column = _without_sentinels(column, Sentinels(spec.missing))
     if spec.kind == "numeric" and not _holds_numbers(column):
         column = _declared_numeric(name, column)
     if spec.kind != "nominal" and _holds_numbers(column):
         numbers = _numbers(column)
         if (infinite := np.isinf(numbers)).any():
             raise InvalidInput(f"The column {shown(name)} is infinite in row {infinite.argmax()}.")
-        return spec.applied_to(Feature(name, "numeric")), numbers
+        return Feature(name, "numeric"), numbers
     values, encoded = _categories(name, column)
     check_categories(name, len(values))
-    return spec.applied_to(Feature(name, "nominal", values)), encoded
+    return Feature(name, "nominal", values), encoded
 
 
 def _without_sentinels(column: "pd.Series[Any]", sentinels: Sentinels) -> "pd.Series[Any]":

@@ -9,6 +9,7 @@ import pandas as pd
 
 from whyso.errors import InvalidInput, listed, shown
 from whyso.schema import Floats, Mask
+from whyso.schema.sentinels import Sentinels
 from whyso.tables.columns import kinds
 from whyso.tables.columns.categories import Categories
 from whyso.tables.columns.numbers import MISSING_NUMBER, Numbers
@@ -19,6 +20,7 @@ from whyso.tables.read_options import ReadOptions
 from whyso.tables.readers.formats import open_table
 from whyso.tables.table import Chunk, Table
 
+IGNORED = "is ignored"
 _MAX_WEIGHT = 1e12
 
 
@@ -33,7 +35,12 @@ class LabelledTable:
 
 
 def read_labelled_table(
-    source: str, reading: ReadOptions, roles: Roles, *, regression: bool = False
+    source: str,
+    reading: ReadOptions,
+    roles: Roles,
+    *,
+    regression: bool = False,
+    threshold: float | None = None,
 ) -> LabelledTable:
     if roles.target is None:
         raise InvalidInput("Name the column to predict with --target.")
@@ -53,22 +60,27 @@ def read_labelled_table(
         pd.Series(columns.labels(target, regression), name=target),
         columns.weights(roles.weight) if roles.weight else None,
         regression=regression,
-    )
-    marked = tuple(
-        replace(feature, required=feature.name in roles.required, fixed=feature.name in roles.fixed)
-        for feature in data.schema.features
+        positive=roles.positive,
+        threshold=threshold,
+        spec=roles.spec,
+        place=columns.place,
     )
     others = tuple(name for name in table.names if name not in features and name != target)
-    schema = replace(data.schema, features=marked, other_columns=others)
+    schema = replace(data.schema, other_columns=others)
     return LabelledTable(replace(data, schema=schema), unlabelled, zero_weight, columns.set_aside)
 
 
 class _Columns:
     def __init__(self, table: Table, rows: Chunk, reading: ReadOptions, roles: Roles) -> None:
         self._table, self._rows, self._reading, self._roles = table, rows, reading, roles
-        numeric = (name for name in table.names if name not in (*roles.ignore, *roles.nominal))
-        self._numbers = Numbers(numeric, table.separator, reading)
+        self._spec = spec = roles.spec
+        self._sentinels = {name: Sentinels(spec[name].missing) for name in table.names}
+        numeric = (name for name in table.names if not spec[name].ignore and spec[name].kind != "nominal")
+        self._numbers = Numbers({name: self._sentinels[name] for name in numeric}, table.separator, reading)
         self.set_aside: dict[str, str] = {}
+
+    def place(self, row: int) -> str:
+        return self._rows.place(row)
 
     def keep(self, kept: Mask, requirement: str) -> int:
         """Drops the other rows, and returns their count."""
@@ -99,7 +111,7 @@ class _Columns:
             if isinstance(column, str):
                 self.set_aside[name] = column
                 continue
-            if name in self._roles.required and (absent := pd.isna(column)).any():
+            if self._spec[name].required and (absent := pd.isna(column)).any():
                 place = self._rows.place(int(absent.argmax()))
                 self._reading.notify(f"The required column {shown(name)} has gaps, the first on {place}.")
             features[name] = column
@@ -110,10 +122,10 @@ class _Columns:
 
     def _feature(self, name: str) -> Any:
         """Returns the column's numbers or categories, or a string that says why it is skipped."""
-        roles = self._roles
-        if name in roles.ignore:
-            return "is ignored"
-        forced = name in (*roles.nominal, *roles.numeric, *roles.required)
+        spec = self._spec[name]
+        if spec.ignore:
+            return IGNORED
+        forced = spec.kind or spec.required
         if name in self._table.names.unnamed and not forced:
             return "has no name"
         if self._is_numeric(name):
@@ -125,9 +137,9 @@ class _Columns:
         return skip_reason or self._categorical(name, categories)
 
     def _is_numeric(self, name: str) -> bool:
-        if name in self._roles.numeric:
-            return True
-        if name in self._roles.nominal or name in self._table.categorical:
+        if kind := self._spec[name].kind:
+            return kind == "numeric"
+        if name in self._table.categorical:
             return False
         cells = self._rows.columns[name]
         numeral, other = self._numbers.numerals(self._rows, name)
@@ -149,7 +161,8 @@ class _Columns:
         return self._numbers.parse(self._rows, name, *alternatives)
 
     def _categories(self, name: str) -> Categories:
-        return Categories.of(self._rows.columns[name], self._reading.missing, keep_case=self._roles.keep_case)
+        cells, missing = self._rows.columns[name], self._reading.missing
+        return Categories.of(cells, missing, self._sentinels[name], keep_case=self._roles.keep_case)
 
     def _categorical(self, name: str, categories: Categories) -> "pd.Categorical":
         """Converts to pandas, with notices of merged spellings and likely missing-value markers."""

@@ -1,12 +1,21 @@
-"""The roles that the user assigns to a training table's columns."""
+"""The roles that the user assigns to a training table's columns: a spec, and flags that are short for one."""
 
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import dataclass, field
+
+from msgspec import structs
 
 from whyso.errors import InvalidInput, shown
+from whyso.schema.spec import ColumnSpec, Spec
 from whyso.tables.names import Names
 
-_LISTS = ("nominal", "numeric", "ignore", "required", "fixed")
+# What each flag says in the spec's terms.
+_SHORTHAND: dict[str, tuple[str, str | bool]] = {
+    "nominal": ("kind", "nominal"),
+    "numeric": ("kind", "numeric"),
+    "ignore": ("ignore", True),
+    "required": ("required", True),
+    "fixed": ("change", "never"),
+}
 _COMPATIBLE_ROLES = (
     {"nominal", "required", "fixed"},
     {"numeric", "required", "fixed"},
@@ -25,13 +34,27 @@ class Roles:
     required: tuple[str, ...] = ()
     fixed: tuple[str, ...] = ()
     keep_case: bool = False
+    spec: Spec = field(default_factory=Spec)
+    positive: str | None = None
 
 
 def resolve_roles(roles: Roles, target: str, names: Names, *, regression: bool) -> Roles:
-    """Returns the roles with the table's spelling of each name. Refuses roles that conflict."""
-    given = {flag: getattr(roles, flag) for flag in _LISTS} | {"weight": filter(None, [roles.weight])}
+    """Returns the roles with the table's spelling of each name, and with the flags folded into the spec."""
+    given = {flag: getattr(roles, flag) for flag in _SHORTHAND} | {"weight": filter(None, [roles.weight])}
     found = {flag: tuple(names.require(name, f"for --{flag}") for name in given[flag]) for flag in given}
-    found["target"] = (target,)
+    _check_flags(found | {"target": (target,)}, target, regression)
+    columns = dict(roles.spec.for_columns(list(names)).columns)
+    for flag in _SHORTHAND:
+        for name in found[flag]:
+            columns[name] = _with_flag(name, columns.get(name, ColumnSpec()), flag)
+    spec, weight = Spec(columns), next(iter(found["weight"]), None)
+    _check_not_described(spec, target, "target", ColumnSpec(kind="numeric" if regression else "nominal"))
+    if weight:
+        _check_not_described(spec, weight, "weight", ColumnSpec(kind="numeric"))
+    return Roles(target, weight, keep_case=roles.keep_case, spec=spec, positive=roles.positive)
+
+
+def _check_flags(found: dict[str, tuple[str, ...]], target: str, regression: bool) -> None:
     compatible = (*_COMPATIBLE_ROLES, {"numeric" if regression else "nominal", "target"})
     if target in found["numeric"] and not regression:
         raise InvalidInput(f"To predict {shown(target)} as a number, use --algorithm cart-regression.")
@@ -39,5 +62,16 @@ def resolve_roles(roles: Roles, target: str, names: Names, *, regression: bool) 
         flags = {flag for flag, chosen in found.items() if name in chosen}
         if not any(flags <= allowed for allowed in compatible):
             raise InvalidInput(f"The column {shown(name)} cannot be both --{' and --'.join(sorted(flags))}.")
-    lists: dict[str, Any] = {flag: found[flag] for flag in _LISTS}
-    return replace(roles, target=target, weight=next(iter(found["weight"]), None), **lists)
+
+
+def _with_flag(name: str, column: ColumnSpec, flag: str) -> ColumnSpec:
+    key, value = _SHORTHAND[flag]
+    if (said := getattr(column, key)) not in (None, value):
+        written = "false" if said is False else f'"{said}"'
+        raise InvalidInput(f"--{flag} {shown(name)} conflicts with the spec, which says {key} = {written}.")
+    return structs.replace(column, **{key: value})
+
+
+def _check_not_described(spec: Spec, name: str, role: str, allowed: ColumnSpec) -> None:
+    if spec[name] not in (ColumnSpec(), allowed):
+        raise InvalidInput(f"The spec describes {shown(name)}, which is the {role} and not a feature.")

@@ -10,6 +10,12 @@ const valueText = (value) => (value === null ? "missing" : String(value));
 const colour = (name, classes) => `c${classes.indexOf(name) % 10}`;
 const label = (name, classes) => element(`span.label.${colour(name, classes)}`, name);
 
+/** Results hold a feature's name, and its field in the form has its label. */
+function titleOf(name) {
+  const field = findAll("#trial [data-feature]").find((own) => JSON.parse(own.dataset.feature) === name);
+  return field ? JSON.parse(field.dataset.title) : name;
+}
+
 function verdict(result, classes) {
   const likeliest = Object.entries(result.probabilities ?? {}).sort((a, b) => b[1] - a[1]);
   const odds = likeliest.slice(0, MAX_CLASSES).map(([name, share]) => {
@@ -39,7 +45,7 @@ function reasons(result, classes) {
 
 function conditionText({ feature, op, value }) {
   const quoted = (word) => (/^[\p{L}\p{N}_./+-]+$/u.test(word) ? word : JSON.stringify(word));
-  const test = `${quoted(feature)} ${op}`;
+  const test = `${quoted(titleOf(feature))} ${op}`;
   if (value === null) return test;
   return `${test} ${Array.isArray(value) ? `{${value.map(quoted).join(", ")}}` : quoted(value)}`;
 }
@@ -51,7 +57,7 @@ function terms({ prediction, explanation }, classes) {
     .filter((name) => name !== prediction)
     .sort((a, b) => scoreOf(explanation.scores, b) - scoreOf(explanation.scores, a));
   if (rival === undefined) return null;
-  const named = explanation.terms.map((term) => [`${term.feature} = ${valueText(term.observed)}`, term.scores]);
+  const named = explanation.terms.map((term) => [`${titleOf(term.feature)} = ${valueText(term.observed)}`, term.scores]);
   const strongest = [["base score", explanation.base], ...named]
     .map(([name, scores]) => ({ name, lead: scoreOf(scores, prediction) - scoreOf(scores, rival) }))
     .filter(({ lead }) => lead)
@@ -85,7 +91,7 @@ function counterfactual({ changes, prediction, optimal }, record, classes, apply
     return part(element("p", optimal ? "No allowed change does." : "A bounded search found no change that does."));
   }
   const lines = Object.entries(changes).map(([feature, value]) =>
-    element("li", element("span", feature), " ", element("span", valueText(record[feature]), " → ", element("b", valueText(value)))),
+    element("li", element("span", titleOf(feature)), " ", element("span", valueText(record[feature]), " → ", element("b", valueText(value)))),
   );
   if (!lines.length) return part(element("p", "The answer is already ", label(prediction, classes)));
   return part(

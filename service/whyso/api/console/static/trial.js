@@ -68,7 +68,7 @@ function valueOf(field) {
 async function ask(model, record, form) {
   // A half-typed number reads as empty, and must not pass for a missing one.
   const unreadable = findAll("input", form).find((field) => field.validity.badInput);
-  if (unreadable) throw new Error(`${JSON.parse(unreadable.dataset.feature)} must be a number.`);
+  if (unreadable) throw new Error(`${JSON.parse(unreadable.dataset.title)} must be a number.`);
   const request = { records: [record], ids: ["console"], minimal: model.minimal };
   if (model.classes.length) {
     const fixed = findAll("[data-fixed]:checked", form).map((box) => JSON.parse(box.dataset.fixed));

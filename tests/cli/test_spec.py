@@ -101,6 +101,12 @@ def test_flags_are_shorthand_for_the_spec(train):
         assert "already this model" in train(*spec(saved_as), "--fixed", "age").stderr
 
 
+def test_a_spec_file_that_is_empty_or_not_utf_8_is_named(train):
+    assert "spec.toml describes no column" in train(*spec("")).stderr
+    Path("spec.toml").write_text(SPEC, encoding="utf-16")
+    assert "save it as UTF-8" in train("--spec", "spec.toml", fails=True).stderr
+
+
 @pytest.mark.parametrize(
     ("text", "flags", "cause"),
     [

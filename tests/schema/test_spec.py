@@ -75,6 +75,18 @@ def test_nonsense_is_refused_by_name(spec, words):
         Classifier("naive-bayes", spec=spec).fit(X, y)
 
 
+@pytest.mark.parametrize("dtype", ["int64", "Int64", "float32", "category", "object"])
+@pytest.mark.parametrize("kind", ["numeric", "nominal"])
+def test_a_frames_sentinels_are_nulls_whatever_its_types(dtype, kind):
+    ages, spec = pd.Series([-9, 20, 30] * 50), {"columns": {"age": {"kind": kind, "missing": [-9]}}}
+    coded, plain = pd.DataFrame({"age": ages.astype(dtype)}), pd.DataFrame({"age": ages.mask(ages < 0)})
+    first, second = (
+        Classifier("naive-bayes", spec=spec, unseen="error").fit(own, ages > 25) for own in (coded, plain)
+    )
+    assert first.explain(coded) == second.explain(plain)
+    assert first.explain(coded)[0]["explanation"]["terms"][0]["observed"] is None
+
+
 def test_monotone_needs_two_classes_and_a_learner_that_honours_it():
     classifier = Classifier("knn", spec={"columns": {"age": {"monotone": "increasing"}}}, positive="refuse")
     with pytest.raises(WhysoError, match=r"knn cannot honour monotone.*'age'"):

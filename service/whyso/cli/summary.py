@@ -19,7 +19,7 @@ def summary_text(stored: StoredModel) -> str:
     """Around a rule list, all the rest is comment, so that the whole text compiles."""
     model = stored.model
     heading = f"{_headline(stored)}\n{_target(model.schema.target)}"
-    details = [_features(model), card_scores_text(stored.card)]
+    details = [_features(model), _spec(model.schema), card_scores_text(stored.card)]
     if isinstance(model, RuleList):
         heading = commented(heading)
         details = list(map(commented, [findings_text(analyse(model)), *details]))
@@ -69,17 +69,15 @@ def _target(target: Target) -> str:
 def _features(model: Model) -> str:
     needed = set(model.encoder.needed)
     lines = [
-        [
-            quoted(feature.name),
-            feature.kind,
-            _use(feature, position in needed),
-            _values(feature),
-            spec_text(feature),
-        ]
+        [quoted(feature.name), feature.kind, _use(feature, position in needed), _values(feature)]
         for position, feature in enumerate(model.schema.inputs)
     ]
-    header = ["feature", "kind", "use", "values", "spec" if any(line[-1] for line in lines) else ""]
-    return aligned([header, *lines], "<<<<<") if lines else ""
+    return aligned([["feature", "kind", "use", "values"], *lines], "<<<<") if lines else ""
+
+
+def _spec(schema: Schema) -> str:
+    lines = [[quoted(feature.name), text] for feature in schema.features if (text := spec_text(feature))]
+    return aligned([["feature", "spec"], *lines], "<<") if lines else ""
 
 
 def _use(feature: Feature, needed: bool) -> str:

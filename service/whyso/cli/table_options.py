@@ -28,6 +28,13 @@ def _one_character(_context: click.Context, _: click.Parameter, given: str | Non
     return separator
 
 
+def _spec(_context: click.Context, _: click.Parameter, path: str | None) -> Spec:
+    spec = Spec.of(path)
+    if path is not None and not spec.columns:
+        notice(f"Warning: The spec {path} describes no column.")
+    return spec
+
+
 def _columns(flag: str, help: str) -> Command:
     return click.option(flag, metavar="COL", multiple=True, help=f"{help} May repeat.")
 
@@ -55,7 +62,7 @@ table_options = option_group(
 spec_option = click.option(
     "--spec",
     metavar="FILE",
-    callback=lambda _context, _, path: Spec.of(path),
+    callback=_spec,
     help="A TOML file that describes the columns: labels, bounds, sentinels, monotone and more.",
 )
 positive_option = click.option(
@@ -110,15 +117,13 @@ def read_training_data(
         notice(f"Set aside {quoted(name)}, which {why}.")
     if set_aside:
         notice("To keep such a column as it is, name it with --nominal or --numeric.")
-    if roles.positive is None:
-        say_default_positive(examples.data.schema.target)
     for warning in data_warnings(examples.data):
         notice(f"Warning: {warning}")
     return examples.data
 
 
-def say_default_positive(target: "Target") -> None:
-    if (rarer := target.positive_index) is not None:
+def say_default_positive(target: "Target", named: str | None) -> None:
+    if named is None and (rarer := target.positive_index) is not None:
         name = quoted(target.classes[rarer])
         notice(f"The positive class is {name}, the rarer one; --positive can name the other.")
 

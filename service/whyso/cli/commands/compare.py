@@ -7,7 +7,13 @@ import click
 from whyso.cli.common import json_option, print_json
 from whyso.cli.progress import showing_progress
 from whyso.cli.scores import percent
-from whyso.cli.table_options import TABLE, read_training_data, role_options, table_options
+from whyso.cli.table_options import (
+    TABLE,
+    read_training_data,
+    role_options,
+    say_default_positive,
+    table_options,
+)
 from whyso.cli.training_options import scheduler_option, seed_option
 from whyso.evaluation.comparison import Comparison, LearnerResult, compare
 from whyso.tables.datasets.roles import Roles
@@ -51,6 +57,7 @@ def command(
     classifiers = [name for name, learner in LEARNERS.items() if not learner.regression]
     recipes = [Recipe.of(name, seed=seed) for name in dict.fromkeys(algorithms or classifiers)]
     examples = read_training_data(data, reading, roles)
+    say_default_positive(examples.schema.target, roles.positive)
     with showing_progress():
         comparison = compare(recipes, examples, folds, seed, math.inf if algorithms else _MAX_SECONDS)
     if as_json:

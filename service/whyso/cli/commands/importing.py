@@ -45,6 +45,5 @@ def command(
         notice(note)
     if threshold is not None or any(feature.missing for feature in model.schema.features):
         notice("That check came before the threshold and the spec's sentinels, which change some answers.")
-    if positive is None:
-        say_default_positive(model.schema.target)
+    say_default_positive(model.schema.target, positive)
     destination.save(model, card, file.name)

@@ -5,7 +5,14 @@ from msgspec import structs
 
 from whyso.cli.progress import showing_progress
 from whyso.cli.saving import Destination, saving_options
-from whyso.cli.table_options import TABLE, read_training_data, role_options, table_options, threshold_option
+from whyso.cli.table_options import (
+    TABLE,
+    read_training_data,
+    role_options,
+    say_default_positive,
+    table_options,
+    threshold_option,
+)
 from whyso.cli.training_options import options_option, scheduler_option, seed_option
 from whyso.errors import InvalidInput
 from whyso.evaluation.cross_validation import cross_validate
@@ -62,6 +69,7 @@ def command(
     examples = read_training_data(
         data, reading, roles, regression=recipe.learner.regression, threshold=threshold
     )
+    say_default_positive(examples.schema.target, roles.positive)
     scores = {}
     with showing_progress():
         model = recipe.fit(examples)

@@ -25,6 +25,7 @@ VARIANTS = {
     "c45-mode": ("c45", {"missing": "mode"}),
     "cn2-voting": ("cn2", {"ordered": False}),
     "covering-specific": ("covering", {"grow": "specific"}),
+    "naive-bayes-calibrated": ("naive-bayes", {"calibrate": True}),
     "naive-bayes-unsmoothed": ("naive-bayes", {"smoothing": 0, "numeric": "gaussian"}),
     "knn-uniform": ("knn", {"weights": "uniform", "nominal": "overlap", "k": 4}),
     "svm-linear": ("svm", {"kernel": "linear"}),

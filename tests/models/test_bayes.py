@@ -117,8 +117,45 @@ def test_rescaling_a_column_or_adding_a_constant_one_changes_nothing(numeric, fa
         {"likelihoods": np.full((4, 2), 0.5)},
         {"deviations": np.zeros((1, 2))},
         {"edges": np.zeros((3, 1))},
+        {"offsets": (1.0,)},
+        {"offsets": (0.0, math.nan)},
+        {"temperature": 0.0},
     ],
 )
 def test_unsound_fields_are_refused(change):
     with pytest.raises(InvalidModel):
         replace(fit_model("naive-bayes", textbook("tax"), **CLASSROOM), **change)
+
+
+def echoes(rows, seed):
+    """A rare class, and six columns that all repeat one signal."""
+    rng = np.random.default_rng(seed)
+    signal = rng.normal(size=rows)
+    table = pd.DataFrame(signal[:, None] + rng.normal(0, 0.3, (rows, 6)), columns=list("abcdef"))
+    return table, np.where(rng.random(rows) < 1 / (1 + np.exp(3.3 - signal)), "bad", "good")
+
+
+def test_calibration_brings_the_top_decile_to_its_observed_rate():
+    fresh, labels = echoes(20_000, 1)
+
+    def top_decile(**options):
+        risks = Classifier("naive-bayes", options).fit(*echoes(5000, 0)).predict_proba(fresh)[:, 0]
+        top = np.argsort(-risks)[:2000]
+        return risks[top].mean() / (labels[top] == "bad").mean(), risks.mean() / (labels == "bad").mean()
+
+    assert top_decile()[0] > 3
+    assert top_decile(calibrate=True) == approx((1, 1), abs=0.2)
+
+
+def test_calibrated_priors_decide_when_every_class_is_ruled_out():
+    table = pd.DataFrame({"a": list("ppq") * 20, "b": list("ppq") * 20, "y": ["z", "z", "x"] * 20})
+    record = {"a": "p", "b": "q"}
+    (result,) = fit_predictor("naive-bayes", table, smoothing=0, calibrate=True).explain([record])
+    checker.check(json.loads(json.dumps(result, allow_nan=False)), record)
+    assert result["probabilities"] == approx({"x": 1 / 3, "z": 2 / 3}, abs=0.01)
+
+
+def test_a_calibrated_table_states_its_offsets_and_temperature():
+    model = fit_model("naive-bayes", loans(), calibrate=True)
+    assert f"refuse {model.offsets[1]}" in likelihoods(model).note
+    assert f"divided by {model.temperature}" in likelihoods(model).note

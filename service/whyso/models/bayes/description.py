@@ -6,6 +6,7 @@ from itertools import pairwise
 from whyso.models.bayes.model import Bayes
 from whyso.models.figures import FeatureFigures, Figures, category_labels
 from whyso.schema import number_text
+from whyso.text import quoted
 
 
 def _by_feature(model: Bayes) -> Iterator[FeatureFigures]:
@@ -25,10 +26,21 @@ def _by_feature(model: Bayes) -> Iterator[FeatureFigures]:
 def likelihoods(model: Bayes) -> Figures:
     note = (
         "Multiply each class's prior by each known value's likelihood.\n"
-        "The probabilities are these products, scaled to add up to 1.\n" + model.schema.target.decision_rule
+        f"{_from_products(model)}\n{model.schema.target.decision_rule}"
     )
     features = list(_by_feature(model))
     return Figures("Likelihoods", note, "prior", model.priors.tolist(), features, signed=False)
+
+
+def _from_products(model: Bayes) -> str:
+    if not model.offsets and model.temperature == 1:
+        return "The probabilities are these products, scaled to add up to 1."
+    pairs = zip(model.schema.target.classes, model.offsets, strict=False)
+    offsets = ", ".join(f"{quoted(label)} {number_text(offset)}" for label, offset in pairs)
+    return (
+        f"A class's score is the natural log of its product, plus its offset: {offsets or 0}.\n"
+        f"The probabilities are the softmax of the scores divided by {number_text(model.temperature)}."
+    )
 
 
 def describe(model: Bayes) -> str:

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from whyso.models.additive.model import LARGEST_NUMBER, AdditiveModel, ExactContributions, softmax
-from whyso.models.audit import require, require_field, require_probabilities
+from whyso.models.audit import require, require_field, require_probabilities, require_within
 from whyso.schema import Batch, Floats, Ints, Mask
 
 MAX_EDGES = 63
@@ -29,6 +29,8 @@ class Bayes(AdditiveModel):
     edges: Floats  # [feature, edge]
     means: Floats  # [normal feature, class]
     deviations: Floats  # [normal feature, class]
+    temperature: float = 1.0
+    offsets: tuple[float, ...] = ()  # per class, what calibration adds to the log of its prior
 
     name = "bayes"
     exact = True
@@ -38,6 +40,8 @@ class Bayes(AdditiveModel):
         class_count = len(self.schema.target.classes)
         require_field(self, "priors", 0, 1, class_count)
         require_probabilities("priors", self.priors)
+        require(len(self.offsets) in (0, class_count), "it needs one offset per class")
+        require_within("offsets", np.array(self.offsets), -LARGEST_NUMBER, LARGEST_NUMBER)
         require_field(self, "edges", -LARGEST_NUMBER, LARGEST_NUMBER, len(self.features), None)
         require(self.edges.shape[1] <= MAX_EDGES, "a feature has too many bins")
         require((np.diff(self.edges) >= 0).all(), "its bins are out of order")
@@ -72,7 +76,8 @@ class Bayes(AdditiveModel):
 
     @cached_property
     def base(self) -> Floats:
-        return _log(self.priors)
+        base: Floats = _log(self.priors) + np.array(self.offsets or 0.0)
+        return base
 
     @cached_property
     def _logs(self) -> Floats:
@@ -103,7 +108,7 @@ class Bayes(AdditiveModel):
         return np.where(np.isnan(numbers), 0.0, peaks - 0.5 * distances * distances)
 
     def probabilities(self, scores: Floats) -> Floats:
-        return softmax(np.where(scores.max(axis=0) == -np.inf, self.base[:, None], scores))
+        return softmax(np.where(scores.max(axis=0) == -np.inf, self.base[:, None], scores), self.temperature)
 
     def work(self, batch: Batch) -> float:
         steps = len(self.features) * (len(self.priors) + 4) + self.edges.size / 4 + 3 * self.means.size

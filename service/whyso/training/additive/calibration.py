@@ -1,11 +1,13 @@
-"""Temperature scaling turns scores into probabilities without changing their order (Guo et al., 2017)."""
+"""Turns scores into probabilities: by a temperature, which keeps their order (Guo et al., 2017), or by a
+temperature and an offset per class (Platt, 1999).
+"""
 
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import minimize_scalar
-from scipy.special import log_softmax
+from scipy.optimize import minimize, minimize_scalar
+from scipy.special import log_softmax, softmax
 
 from whyso.evaluation.folds import assign_folds
 from whyso.schema import Floats, Ints
@@ -16,6 +18,10 @@ _FOLDS = 5
 _MIN_TO_HOLD_OUT = 40
 _ENOUGH_HELD_OUT = 1_000
 _LOG_TEMPERATURES = (-7.0, 7.0)
+# Evidence this far behind the best is as good as ruled out, at any temperature.
+_HOPELESS = -1e6
+# A row's loss is capped at this probability, so that one outlier cannot set the temperature.
+_LEAST_PROBABILITY = 1e-6
 
 
 class Split(NamedTuple):
@@ -68,3 +74,37 @@ def _minimise_loss(scores: Floats, labels: Ints, weights: Floats) -> Calibration
 
     best = minimize_scalar(loss, bounds=_LOG_TEMPERATURES, method="bounded", options={"xatol": 0.005})
     return Calibration(float(best.fun), float(f"{np.exp(best.x):.3g}"))
+
+
+def calibrate_evidence(
+    evidence: Floats, priors: Floats, labels: Ints, weights: Floats
+) -> tuple[float, tuple[float, ...]]:
+    """The temperature, and the offsets to the log priors, for held-out log likelihoods as [row, class].
+
+    The fit tempers the evidence alone, so weak evidence ends at the priors, and a class with few rows
+    stays near its own.
+    """
+    present = priors > 0
+    log_priors, evidence = np.log(priors[present]), np.maximum(evidence[:, present], -np.finfo(float).max)
+    evidence = np.maximum(evidence - evidence.max(axis=1, keepdims=True), _HOPELESS)
+    own = np.arange(len(labels)), np.cumsum(present)[labels] - 1
+
+    def loss(parameters: Floats) -> tuple[float, Floats]:
+        """With a standard normal prior on the log temperature and each shift. Also returns the gradient."""
+        tempered = evidence / np.exp(parameters[0])
+        errors = softmax(tempered + log_priors + parameters[1:], axis=1)
+        capped = errors[own] + _LEAST_PROBABILITY
+        pulls = weights * errors[own] / capped
+        errors[own] -= 1
+        errors *= pulls[:, np.newaxis]
+        gradient = np.append(-(errors * tempered).sum(), errors.sum(axis=0)) + parameters
+        total = (parameters**2).sum() / 2 - (weights * np.log(capped)).sum()
+        return total / weights.sum(), gradient / weights.sum()
+
+    # Starts warm, where no row's loss is capped.
+    start = np.append(2.0, np.zeros(len(log_priors)))
+    bounds = [_LOG_TEMPERATURES, *[(None, None)] * len(log_priors)]
+    best = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds, options={"gtol": 1e-7}).x
+    temperature, offsets = float(f"{np.exp(best[0]):.3g}"), np.zeros(len(priors))
+    offsets[present] = temperature * (log_priors + best[1:]) - log_priors
+    return temperature, tuple((np.round(offsets - offsets[priors.argmax()], 3) + 0.0).tolist())

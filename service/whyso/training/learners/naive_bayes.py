@@ -10,18 +10,26 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
+from itertools import islice
 from typing import Annotated, Literal, NamedTuple
 
 import msgspec
 import numpy as np
 
+from whyso.execution.progress import tracked
 from whyso.models.additive.model import LARGEST_NUMBER
 from whyso.models.bayes.model import MIN_DEVIATION, Bayes
-from whyso.schema import Feature, Floats, Ints
+from whyso.schema import Batch, Feature, Floats, Ints
 from whyso.tables.datasets.dataset import Dataset
 from whyso.training import options as common
+from whyso.training.additive.calibration import calibrate_evidence
 from whyso.training.additive.discretization import best_edge, mdl_edges
 from whyso.training.columns import mean_and_deviation, require_moderate_numbers
+from whyso.training.holdout import Holdout
+
+_FOLDS = 5
+_ENOUGH_HELD_OUT = 50_000
 
 
 class Options(common.Options, frozen=True, kw_only=True):
@@ -29,6 +37,7 @@ class Options(common.Options, frozen=True, kw_only=True):
 
     smoothing: Annotated[float, msgspec.Meta(ge=0, le=1e12)] = 1.0
     numeric: Literal["bins", "gaussian", "split"] = "bins"
+    calibrate: bool = False
 
 
 class _Factor(NamedTuple):
@@ -41,6 +50,27 @@ class _Factor(NamedTuple):
 
 def learn(data: Dataset, options: Options, seed: int) -> Bayes:
     require_moderate_numbers(data, range(len(data.columns)), LARGEST_NUMBER)
+    model = _count(data, options)
+    return _calibrated(model, data, options, seed) if options.calibrate else model
+
+
+def _calibrated(model: Bayes, data: Dataset, options: Options, seed: int) -> Bayes:
+    """Columns that say the same thing are each counted in full, which makes the textbook model too sure."""
+    holdout, evidence, tables = Holdout(data, seed), [], []
+    count = holdout.folds_needed(_FOLDS, _ENOUGH_HELD_OUT)
+    for fitted, held in tracked(islice(holdout.folds(_FOLDS), count), "Calibrating", count):
+        # With even priors, the scores are the evidence alone.
+        trial = replace(_count(fitted, options), priors=np.full(data.class_count, 1 / data.class_count))
+        evidence.append(trial.evaluate(Batch(data.schema, held.rows)).scores.T)
+        tables.append((held.labels, held.weights))
+    if not tables:
+        return model
+    labels, weights = map(np.concatenate, zip(*tables, strict=True))
+    temperature, offsets = calibrate_evidence(np.concatenate(evidence), model.priors, labels, weights)
+    return replace(model, temperature=temperature, offsets=offsets)
+
+
+def _count(data: Dataset, options: Options) -> Bayes:
     factors = {
         position: factor
         for position, (feature, column) in enumerate(zip(data.schema.features, data.columns, strict=True))

@@ -1,0 +1,70 @@
+"""Held-out rows for the choices that a learner makes for itself.
+
+Whole-number weights are counts, so the copies of one row can fall in different folds. Neither the order of
+the rows nor the choice between repeats and such weights then changes the folds.
+"""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+from pandas.util import hash_array
+
+from whyso.schema import Ints
+from whyso.tables.datasets.dataset import Dataset
+from whyso.training.columns import varies
+
+# With fewer rows than this, holding any out says too little and weakens the model too much.
+_MIN_ROWS = 40
+_LARGEST_COUNT = 2**53
+
+
+class Holdout:
+    """The distinct rows of a table, each as a number of copies."""
+
+    def __init__(self, data: Dataset, seed: int) -> None:
+        self._data, self._rng = data, np.random.default_rng(seed)
+        if data.weights.sum() < _LARGEST_COUNT and (data.weights == data.weights.round()).all():
+            _, self._rows, inverse = np.unique(_row_hashes(data), return_index=True, return_inverse=True)
+            self._copies = np.bincount(inverse, data.weights).astype(np.int64)
+            self._weight_of_copy = np.ones(len(self._rows))
+        else:
+            self._rows, self._copies = np.arange(len(data)), np.ones(len(data), dtype=np.int64)
+            self._weight_of_copy = data.weights
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    @property
+    def minority_rows(self) -> int:
+        """How many rows are not of the commonest class."""
+        counts = np.bincount(self._data.labels[self._rows], self._copies)
+        return int(counts.sum() - counts.max())
+
+    def folds(self, count: int, sampled: float = 1.0) -> Iterator[tuple[Dataset, Dataset]]:
+        """Yields the share `sampled` of the rows to fit, and the rows held out. A tiny table has none."""
+        if self._copies.sum() < _MIN_ROWS:
+            return
+        waiting = self._copies
+        for fold in range(count):
+            held = self._rng.binomial(waiting, 1 / (count - fold))
+            fitted, waiting = self._rng.binomial(self._copies - held, sampled), waiting - held
+            if fitted.any() and held.any():
+                yield self._table(fitted), self._table(held)
+
+    def folds_needed(self, count: int, rows: int) -> int:
+        """How many of `count` folds it takes to hold out this many rows."""
+        return min(math.ceil(count * rows / len(self)), count)
+
+    def _table(self, copies: Ints) -> Dataset:
+        chosen = np.flatnonzero(copies)
+        return self._data.subset(self._rows[chosen]).reweighted((copies * self._weight_of_copy)[chosen])
+
+
+def _row_hashes(data: Dataset) -> Ints:
+    hashes = hash_array(data.labels)
+    for column in data.columns:
+        if varies(column):
+            # NaN has many bit patterns, and zero has two.
+            hashes = hash_array(hashes ^ np.where(np.isnan(column), np.inf, column + 0.0).view(np.uint64))
+    return np.asarray(hashes).view(np.int64)

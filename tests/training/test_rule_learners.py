@@ -4,11 +4,13 @@ import pytest
 
 from tests.support.tables import dataset, fit_model, loans, textbook
 from whyso.errors import InvalidInput
+from whyso.execution.progress import watched_by
 from whyso.models.conditions import Condition, all_hold
 from whyso.training.learners.c45rules import pessimistic_accuracy
 from whyso.training.recipe import Recipe
 from whyso.training.rules.description_length import DescriptionLength, shortest_subset
 from whyso.training.rules.generalising import simplify
+from whyso.training.rules.growing import grow_rule
 from whyso.training.rules.training_rows import CandidateRule, TrainingRows
 
 LIST_LEARNERS = [
@@ -128,3 +130,36 @@ def test_a_wrong_option_is_refused_with_the_right_ones():
         Recipe.of("ripper", {"ordr": "class"})
     with pytest.raises(InvalidInput, match="'general', 'specific'"):
         Recipe.of("covering", {"grow": "fast"})
+
+
+def test_a_search_that_starts_from_a_sample_still_places_thresholds_exactly():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"x": rng.permutation(30_000), "z": rng.permutation(30_000)})
+    table["y"] = (table.x > 12_345) & (table.z <= 20_000)
+    data = dataset(table)
+    rule = grow_rule(TrainingRows(data), CandidateRule((), 1), np.ones(len(data), dtype=bool), 2)
+    assert (all_hold(rule.body, data.rows) == table.y).all()
+    assert len(rule.body) == 2
+
+
+def test_past_its_most_rows_the_description_of_errors_stops_growing():
+    data = dataset(planted(400, 0))
+
+    def bits(weight, **limit):
+        table = TrainingRows(data.reweighted(data.weights * weight))
+        return DescriptionLength(table, table.all_rows, 1, **limit).bits([])
+
+    assert bits(1, max_rows=1000) == bits(1)
+    assert bits(1000, max_rows=1000) == pytest.approx(bits(100, max_rows=1000), rel=0.01)
+
+
+def test_ripper_reports_each_of_its_long_loops():
+    described = set()
+
+    def watcher(steps, description, total):
+        described.add(description)
+        return steps
+
+    with watched_by(watcher):
+        fit_model("ripper", planted(400, 0))
+    assert described >= {"Finding rules", "Optimising rules", "Estimating probabilities"}

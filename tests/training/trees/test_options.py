@@ -179,3 +179,11 @@ def test_a_regression_leaf_of_equal_targets_gives_just_that_number():
 def test_regression_refuses_options_that_count_errors(options):
     with pytest.raises(WhysoError, match="needs classes"):
         Recipe.of("cart-regression", options)
+
+
+@pytest.mark.parametrize("algorithm", ["c45", "cart"])
+def test_a_thousand_classes(algorithm):
+    table = pd.DataFrame({"x": np.arange(4000) // 4}).assign(label=lambda table: table.x.astype(str))
+    tree = fit_model(algorithm, table, prune="none", max_depth=12)
+    assert tree.values.shape[1] == 1000
+    assert (tree.predict(dataset(table).rows) == dataset(table).labels).sum() == 4 * tree.size

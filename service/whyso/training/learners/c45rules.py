@@ -28,21 +28,28 @@ from whyso.training.learners import c45
 from whyso.training.rules.description_length import DescriptionLength, shortest_subset
 from whyso.training.rules.generalising import simplify
 from whyso.training.rules.lists import Order, by_quality, decision_list
+from whyso.training.rules.probabilities import fit_and_shrink
 from whyso.training.rules.training_rows import CandidateRule, TrainingRows
+from whyso.training.shrinkage import ShrinkageOptions
 
 # These rules have already survived the tree's pruning, so their penalty is half of RIPPER's.
 _RULE_SHARE = 0.25
 
 
-class Options(common.Options, frozen=True, kw_only=True):
+class Options(ShrinkageOptions, frozen=True, kw_only=True):
     order: Order = "quality"
     confidence: Annotated[float, msgspec.Meta(gt=0, le=0.5)] = 0.25
     min_leaf: common.Positive = 2.0
 
 
 def learn(data: Dataset, options: Options, seed: int) -> RuleList:
+    return fit_and_shrink(partial(_find_rules, options, seed), data, options, seed)
+
+
+def _find_rules(options: Options, seed: int, data: Dataset) -> RuleList:
     train = TrainingRows(data, seed)
-    tree = c45.learn(data, c45.Options(confidence=options.confidence, min_leaf=options.min_leaf), seed)
+    tree_options = c45.Options(confidence=options.confidence, min_leaf=options.min_leaf, shrink=False)
+    tree = c45.learn(data, tree_options, seed)
     rules = _simplified_paths(train, tree, options.confidence)
     by_class = [_subset_for(train, label, rules) for label in train.rarest_first()]
     if options.order == "quality":

@@ -21,16 +21,18 @@ from whyso.tables.datasets.dataset import Dataset
 from whyso.training import options as common
 from whyso.training.rules.growing import Beam
 from whyso.training.rules.lists import Order, decision_list, voting_list
+from whyso.training.rules.probabilities import fit_and_shrink
 from whyso.training.rules.scan import ENTROPY, LAPLACE
 from whyso.training.rules.sequential_covering import Significance, class_by_class, cover, insignificant
 from whyso.training.rules.training_rows import CandidateRule, TrainingRows
+from whyso.training.shrinkage import ShrinkageOptions
 
 _SCORES = {"laplace": LAPLACE, "entropy": ENTROPY}
 # By default a rule covers two rows and this share of the table, which bounds the length of the list.
 _MIN_SHARE = 0.002
 
 
-class Options(common.Options, frozen=True, kw_only=True):
+class Options(ShrinkageOptions, frozen=True, kw_only=True):
     ordered: bool = True
     order: Order = "quality"
     score: Literal["laplace", "entropy"] = "laplace"
@@ -41,6 +43,10 @@ class Options(common.Options, frozen=True, kw_only=True):
 
 
 def learn(data: Dataset, options: Options, seed: int) -> RuleList:
+    return fit_and_shrink(partial(_find_rules, options), data, options, seed)
+
+
+def _find_rules(options: Options, data: Dataset) -> RuleList:
     train = TrainingRows(data)
     min_rows = float(options.min_rows or max(2, _MIN_SHARE * data.weights.sum()))
     score = _SCORES[options.score]

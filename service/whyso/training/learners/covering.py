@@ -22,15 +22,17 @@ from whyso.training import options as common
 from whyso.training.rules.generalising import generalise, simplify
 from whyso.training.rules.growing import grow_rule, laplace
 from whyso.training.rules.lists import Order, by_quality, decision_list
+from whyso.training.rules.probabilities import fit_and_shrink
 from whyso.training.rules.sequential_covering import Significance, class_by_class, cover, insignificant
 from whyso.training.rules.training_rows import CandidateRule, TrainingRows
+from whyso.training.shrinkage import ShrinkageOptions
 
 _FOLDS = 3
 # One example may be noise, so the rules of several compete.
 _EXAMPLES = 5
 
 
-class Options(common.Options, frozen=True, kw_only=True):
+class Options(ShrinkageOptions, frozen=True, kw_only=True):
     grow: Literal["general", "specific"] = "general"
     order: Order = "class"
     prune: Literal["none", "reduced-error"] = "reduced-error"
@@ -39,6 +41,10 @@ class Options(common.Options, frozen=True, kw_only=True):
 
 
 def learn(data: Dataset, options: Options, seed: int) -> RuleList:
+    return fit_and_shrink(partial(_find_rules, options, seed), data, options, seed)
+
+
+def _find_rules(options: Options, seed: int, data: Dataset) -> RuleList:
     train = TrainingRows(data, seed)
     stop = insignificant(train, options.significance)
 

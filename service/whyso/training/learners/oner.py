@@ -10,6 +10,8 @@ Holte, "Very Simple Classification Rules Perform Well on Most Commonly Used Data
 'R1: IF age <= 17.5 THEN minor'
 """
 
+from functools import partial
+
 import numpy as np
 
 from whyso.execution.progress import tracked
@@ -20,16 +22,23 @@ from whyso.schema.numbers import short_threshold
 from whyso.tables.datasets.dataset import Dataset
 from whyso.training import options as common
 from whyso.training.compiled import compiled
+from whyso.training.rules.probabilities import fit_and_shrink
 from whyso.training.rules.statistics import ordered_list
 from whyso.training.rules.training_rows import Body, cost_weighted
+from whyso.training.shrinkage import ShrinkageOptions
 
 
-class Options(common.Options, frozen=True, kw_only=True):
+class Options(ShrinkageOptions, frozen=True, kw_only=True):
     min_bucket: common.Positive = 6.0
 
 
 def learn(data: Dataset, options: Options, seed: int) -> RuleList:
-    weighted, positions = cost_weighted(data), range(len(data.columns))
+    return fit_and_shrink(partial(_find_rules, options), data, options, seed)
+
+
+def _find_rules(options: Options, data: Dataset) -> RuleList:
+    weighted = cost_weighted(data)
+    positions = [position for position, column in enumerate(data.columns) if not np.isnan(column).all()]
     columns = (_Column(weighted, at, options) for at in tracked(positions, "Trying columns", len(positions)))
     best = max(columns, key=lambda column: (round(column.right, 6), -len(column.starts)), default=None)
     return ordered_list(best.bodies() if best else [], data)

@@ -14,7 +14,9 @@ from functools import partial
 from typing import Annotated
 
 import msgspec
+import numpy as np
 
+from whyso.execution.progress import tracked
 from whyso.models.rules.model import RuleList
 from whyso.schema import Mask
 from whyso.tables.datasets.dataset import Dataset
@@ -22,30 +24,38 @@ from whyso.training import options as common
 from whyso.training.rules.description_length import DescriptionLength
 from whyso.training.rules.growing import grow_rule, laplace, margin, prune_rule
 from whyso.training.rules.lists import Order, by_quality, decision_list
+from whyso.training.rules.probabilities import fit_and_shrink
 from whyso.training.rules.sequential_covering import class_by_class, cover
 from whyso.training.rules.training_rows import CandidateRule, TrainingRows
+from whyso.training.shrinkage import ShrinkageOptions
 
 _FOLDS = 3
 # How far past its shortest description a rule set may grow, in case a better rule follows.
 _SURPLUS_BITS = 64
+# More rows pay for ever more rules, each of which takes a pass over them all. Past this many, they do not.
+_MAX_CLASS_ROWS = 50_000
 
 
-class Options(common.Options, frozen=True, kw_only=True):
+class Options(ShrinkageOptions, frozen=True, kw_only=True):
     order: Order = "class"
     passes: Annotated[int, msgspec.Meta(ge=0, le=100)] = 2
     min_rows: common.Positive = 2.0
 
 
 def learn(data: Dataset, options: Options, seed: int) -> RuleList:
+    return fit_and_shrink(partial(_find_rules, options, seed), data, options, seed)
+
+
+def _find_rules(options: Options, seed: int, data: Dataset) -> RuleList:
     train = TrainingRows(data, seed)
     rules = class_by_class(train, partial(_rules_for, train, options))
     return decision_list(train, by_quality(train, rules) if options.order == "quality" else rules)
 
 
 def _rules_for(train: TrainingRows, options: Options, label: int, rows: Mask) -> list[CandidateRule]:
-    mdl = DescriptionLength(train, rows, label)
+    mdl = DescriptionLength(train, rows, label, max_rows=_MAX_CLASS_ROWS)
     rules = _add_rules(mdl, [], options)
-    for _ in range(options.passes):
+    for _ in tracked(range(options.passes), "Optimisation passes", options.passes):
         rules = _optimise(mdl, rules, options)
         rules = mdl.drop_costly(_add_rules(mdl, rules, options))
     return rules if options.passes else mdl.drop_costly(rules)
@@ -78,8 +88,12 @@ def _optimise(mdl: DescriptionLength, rules: list[CandidateRule], options: Optio
     """Swaps each rule in turn for its replacement or its revision, if that shortens the description."""
     train, label = mdl.train, mdl.label
     rules, rows = list(rules), mdl.rows
+    # Per row, the last rule that covers it.
+    last = np.full(len(rows), -1)
     for i, rule in enumerate(rules):
-        uncovered = train.uncovered(rules[i + 1 :], rows)
+        last[train.covered(rule.body)] = i
+    for i, rule in tracked(enumerate(rules), "Optimising rules", len(rules)):
+        uncovered = rows & (last <= i)
         growing, held = train.split(rows, label, _FOLDS)
         variants = [
             prune_rule(train, grow_rule(train, start, growing, options.min_rows), held & uncovered, margin)

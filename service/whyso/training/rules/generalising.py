@@ -63,7 +63,7 @@ def simplify(train: TrainingRows, rule: CandidateRule, rows: Mask, quality: Qual
 
 def generalise(train: TrainingRows, example: int, rows: Mask, min_rows: float) -> CandidateRule:
     """The best of the rules on the way from one that describes the example to one with a single condition."""
-    start = CandidateRule(train.most_specific_rule(example), int(train.data.labels[example]))
+    start = CandidateRule(train.conditions.most_specific_rule(example), int(train.data.labels[example]))
     _, body = max(reversed(list(_generalisations(_Failures(train, start, rows)))), key=lambda step: step[0])
     return _with_best_bounds(train, CandidateRule(body, start.label), rows, min_rows)
 
@@ -83,6 +83,6 @@ def _with_best_bounds(train: TrainingRows, rule: CandidateRule, rows: Mask, min_
         if bound.op in LOWER_BOUNDS + UPPER_BOUNDS:
             others = rows & train.covered(body[:i] + body[i + 1 :])
             base, count = train.counts(others, rule.label), 4 * len(train.data.columns)
-            found = (c for _, c in train.refinements(others, rule.label, base, criterion, count))
+            found = (c for _, c in train.conditions.refinements(others, rule.label, base, criterion, count))
             body[i] = next((c for c in found if (c.feature, c.op) == (bound.feature, bound.op)), bound)
     return CandidateRule(tuple(body), rule.label)

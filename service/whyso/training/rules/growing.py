@@ -1,12 +1,13 @@
 """From general to specific: growing a rule greedily or by beam search, and pruning it on held-out rows."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeAlias
 
 import numpy as np
 
-from whyso.schema import Floats, Mask
+from whyso.models.conditions import Condition
+from whyso.schema import Floats, Ints, Mask
 from whyso.training.rules.scan import FOIL_GAIN, Criterion, rule_score
 from whyso.training.rules.sequential_covering import critical_ratio
 from whyso.training.rules.training_rows import Body, CandidateRule, TrainingRows
@@ -28,13 +29,10 @@ def grow_rule(train: TrainingRows, start: CandidateRule, rows: Mask, min_rows: f
     """Adds the condition of highest FOIL gain until the rule makes no error, or nothing gains."""
     body, label = start
     criterion = Criterion(FOIL_GAIN, True, 2, float(min_rows), 0.0)
-    rows = rows & train.covered(body)
-    while (counts := train.counts(rows, label)).all():
-        if not (best := train.refinements(rows, label, counts, criterion)):
-            break
-        _, condition = best[0]
+    chosen = np.flatnonzero(rows & train.covered(body))
+    while condition := train.conditions.best_refinement(chosen, label, criterion):
         body += (condition,)
-        rows &= condition.mask(train.data.rows)
+        chosen = _narrowed(train, chosen, condition)
     return CandidateRule(body, label)
 
 
@@ -42,11 +40,17 @@ def prune_rule(train: TrainingRows, rule: CandidateRule, held: Mask, quality: Qu
     """Reduced-error pruning: keeps the first conditions, as many as do best on the held-out rows."""
     if len(rule.body) < 2 or not train.counts(held, rule.label)[0]:
         return rule
-    counts = []
+    chosen, counts = np.flatnonzero(held), []
     for condition in rule.body:
-        held = held & condition.mask(train.data.rows)
-        counts.append(train.counts(held, rule.label))
+        chosen = _narrowed(train, chosen, condition)
+        counts.append(np.bincount(train.data.labels[chosen] != rule.label, train.data.weights[chosen], 2))
     return CandidateRule(rule.body[: int(quality(*np.array(counts).T).argmax()) + 1], rule.label)
+
+
+def _narrowed(train: TrainingRows, chosen: Ints, condition: Condition) -> Ints:
+    """The positions at which the condition holds. Unlike a mask, they cost less as a rule narrows."""
+    values = train.data.columns[condition.feature].take(chosen)
+    return chosen.take(np.flatnonzero(replace(condition, feature=0).mask(values[:, np.newaxis])))
 
 
 @dataclass(frozen=True)
@@ -73,7 +77,9 @@ class Beam:
             # Keyed by score, since rules that tie mostly cover the same rows, and would crowd the beam.
             star: dict[float, tuple[Body, Mask]] = {}
             for body, covered in beam:
-                for score, condition in train.refinements(covered, label, base, criterion, self.width):
+                for score, condition in train.conditions.refinements(
+                    covered, label, base, criterion, self.width
+                ):
                     star.setdefault(score, ((*body, condition), covered))
             beam = []
             for score in sorted(star, reverse=True)[: self.width]:

@@ -16,7 +16,7 @@ from whyso.training.rules.training_rows import Body, CandidateRule, TrainingRows
 
 Order: TypeAlias = Literal["quality", "class"]
 
-_VOTE_DECIMALS = 3
+VOTE_DECIMALS = 3
 
 
 def by_quality(train: TrainingRows, rules: Sequence[CandidateRule]) -> list[CandidateRule]:
@@ -60,6 +60,6 @@ def voting_list(train: TrainingRows, rules: Sequence[CandidateRule], order: Orde
 def _voting_rule(train: TrainingRows, body: Body, rows: Mask) -> Rule:
     target = train.original.schema.target
     # One more row, distributed by the priors, keeps a class from being ruled out.
-    votes = np.round(train.original.class_counts(rows) + target.priors, _VOTE_DECIMALS)
+    votes = np.round(train.original.class_counts(rows) + target.priors, VOTE_DECIMALS)
     labels, _ = target.choose(votes[np.newaxis] / votes.sum())
     return Rule(DEFAULT_ID, body, int(labels[0]), votes=tuple(votes.tolist()))

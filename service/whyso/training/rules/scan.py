@@ -12,6 +12,7 @@ from whyso.training.compiled import compiled, helper
 FOIL_GAIN, LAPLACE, ENTROPY = range(3)
 EQUAL, UNEQUAL, AT_MOST, ABOVE = range(4)
 MISSING = 0
+_WORD = 8  # bytes
 
 # Subtracted from the score of a rule that is not significant, which then ranks below all that are.
 _INSIGNIFICANCE_PENALTY = 100.0
@@ -27,14 +28,27 @@ class Criterion(NamedTuple):
     critical: float = 0.0  # the likelihood ratio at which a rule is significant
 
 
-class _Buffers(NamedTuple):
-    """One feature's class weights. `histogram` and `present` are zero between features."""
+class Ranks(NamedTuple):
+    codes: NDArray[Any]  # [feature, row]: MISSING, or one more than the value's rank
+    sizes: Ints  # per feature, how many codes it has
+    numeric: Mask
+
+
+class Buffers(NamedTuple):
+    """One feature's class weights. `histogram` and `flags` are zero between features."""
 
     histogram: Floats  # [code, class]
+    flags: NDArray[Any]  # per code, whether it has rows
     present: NDArray[Any]  # the codes that have rows
     known: Floats  # of the rows that have a value
     inside: Floats  # of those that pass a test
     outside: Floats  # of those that pass its opposite
+
+
+def buffers_for(ranks: Ranks, class_count: int) -> Buffers:
+    codes = (ranks.sizes.max(initial=0) // _WORD + 1) * _WORD
+    flags, present = np.zeros(codes, np.uint8), np.zeros(codes, np.uint32)
+    return Buffers(np.zeros((codes, class_count)), flags, present, *np.zeros((3, class_count)))
 
 
 @compiled
@@ -84,40 +98,38 @@ def _penalise(score: float, counts: Floats, base: Floats, criterion: Criterion) 
 def class_totals(chosen: Mask, labels: Ints, weights: Floats, class_count: int) -> Floats:
     totals = np.zeros(class_count)
     for row in range(len(chosen)):
-        if chosen[row]:
-            totals[labels[row]] += weights[row]
+        totals[labels[row]] += weights[row] * chosen[row]
     return totals
 
 
 @compiled
-def sweep(
-    codes: NDArray[Any],
-    sizes: Ints,
-    numeric: Mask,
+def scan_features(
+    ranks: Ranks,
+    windows: Ints,
     rows: NDArray[Any],
     labels: NDArray[Any],
     weights: Floats,
     base: Floats,
     criterion: Criterion,
+    work: Buffers,
     scores: Floats,
     tests: Ints,
 ) -> None:
-    """Finds the best test of each feature and operator on `rows`, whose labels and weights are given.
+    """Finds the best test per feature and operator on `rows`, whose labels and weights are given.
 
+    Each of `windows` is a feature to scan, and the lowest and highest code that it tells apart.
     Fills in `scores[feature, operator]`, and in `tests` the code tested and the next one among the rows.
     """
-    widest = 0
-    for size in sizes:
-        widest = max(widest, size)
-    histogram, present = np.zeros((widest, len(base))), np.zeros(widest, np.uint32)
-    work = _Buffers(histogram, present, np.zeros(len(base)), np.zeros(len(base)), np.zeros(len(base)))
-    for feature in range(len(sizes)):
-        column = codes[feature]
+    histogram, present, flags, numeric = work.histogram, work.present, work.flags, ranks.numeric
+    for window in range(len(windows)):
+        feature, low, high = windows[window]
+        column = ranks.codes[feature]
         for position in range(len(rows)):
             code = column[rows[position]]
+            code = MISSING if code == MISSING else min(max(code, low), high)
             histogram[code, labels[position]] += weights[position]
-            present[code] = 1
-        count = _gather(present, sizes[feature], histogram, work.known)
+            flags[code] = 1
+        count = _gather(work, ranks.sizes[feature])
         best, test = scores[feature], tests[feature]
         if count > 1 and numeric[feature]:
             _thresholds(work, count, base, criterion, best, test)
@@ -126,18 +138,20 @@ def sweep(
         for position in range(count):
             for label in range(len(base)):
                 histogram[present[position], label] = 0
-            present[position] = 0
 
 
 @helper
-def _gather(present: NDArray[Any], size: int, histogram: Floats, known: Floats) -> int:
-    """Turns the flags in `present` into a list of codes, returns its length, and totals the known values."""
-    count = 0
-    for code in range(size):
-        flag = present[code]
-        present[code] = 0
-        present[count] = code * flag
-        count += flag
+def _gather(work: Buffers, size: int) -> int:
+    """Turns the flags into the list `present`, returns its length, and totals the known values."""
+    histogram, present, flags, known = work.histogram, work.present, work.flags, work.known
+    # A narrow rule covers few of a long column's values, so flags are skipped a word at a time.
+    words, count = flags.view(np.uint64), 0
+    for word in range(size // _WORD + 1):
+        if words[word]:
+            for code in range(word * _WORD, (word + 1) * _WORD):
+                present[count] = code
+                count += flags[code]
+            words[word] = 0
     for label in range(len(known)):
         total = 0.0
         for position in range(count):
@@ -149,9 +163,9 @@ def _gather(present: NDArray[Any], size: int, histogram: Floats, known: Floats) 
 
 @helper
 def _thresholds(
-    work: _Buffers, count: int, base: Floats, criterion: Criterion, best: Floats, test: Ints
+    work: Buffers, count: int, base: Floats, criterion: Criterion, best: Floats, test: Ints
 ) -> None:
-    histogram, present, known, below, above = work
+    histogram, _, present, known, below, above = work
     for label in range(len(known)):
         below[label] = 0
     for position in range(1 if present[0] == MISSING else 0, count - 1):
@@ -172,10 +186,10 @@ def _thresholds(
 
 @helper
 def _equalities(
-    work: _Buffers, count: int, base: Floats, criterion: Criterion, best: Floats, test: Ints
+    work: Buffers, count: int, base: Floats, criterion: Criterion, best: Floats, test: Ints
 ) -> None:
     """To equal the code MISSING is to be missing, and to differ from it is to be known."""
-    histogram, present, known, equal, unequal = work
+    histogram, _, present, known, equal, unequal = work
     for position in range(count):
         code = present[position]
         for label in range(len(known)):

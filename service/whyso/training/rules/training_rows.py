@@ -2,16 +2,15 @@
 
 from collections.abc import Iterable
 from functools import cached_property
-from typing import Any, NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 
 from whyso.models.conditions import Condition, all_hold
-from whyso.schema import Floats, Ints, Mask
-from whyso.schema.numbers import short_threshold
+from whyso.schema import Floats, Mask
 from whyso.tables.datasets.dataset import Dataset
-from whyso.training.rules.scan import ABOVE, AT_MOST, EQUAL, MISSING, UNEQUAL, Criterion, class_totals, sweep
+from whyso.training.rules.condition_search import ConditionSearch
+from whyso.training.rules.scan import class_totals
 
 Body: TypeAlias = tuple[Condition, ...]
 
@@ -21,13 +20,6 @@ class CandidateRule(NamedTuple):
 
     body: Body
     label: int
-
-
-class _Ranks(NamedTuple):
-    codes: NDArray[Any]  # [feature, row]: MISSING, or one more than the value's index in `values`
-    values: list[Floats]
-    sizes: Ints
-    numeric: Mask
 
 
 def cost_weighted(data: Dataset) -> Dataset:
@@ -76,59 +68,6 @@ class TrainingRows:
             held[part[self.rng.choice(len(part), len(part) // folds, replace=False, shuffle=False)]] = True
         return rows & ~held, held
 
-    def refinements(
-        self, rows: Mask, label: int | None, base: Floats, criterion: Criterion, count: int = 1
-    ) -> list[tuple[float, Condition]]:
-        """The best conditions that narrow the rows, with their scores: one per feature and operator."""
-        codes, _, sizes, numeric = self._ranks
-        chosen = np.flatnonzero(rows)
-        labels, weights = self.data.labels.take(chosen), self.data.weights.take(chosen)
-        labels = (labels if label is None else labels != label).astype(np.uint16)
-        scores, tests = np.full((len(sizes), 4), -np.inf), np.zeros((len(sizes), 4, 2), dtype=np.int64)
-        sweep(codes, sizes, numeric, chosen.view(np.uint64), labels, weights, base, criterion, scores, tests)
-        best = (divmod(i, 4) for i in np.argsort(-scores.ravel(), kind="stable")[:count].tolist())
-        return [(scores.item(at), self._condition(*at, *tests[at])) for at in best if scores[at] > -np.inf]
-
-    def most_specific_rule(self, row: int) -> Body:
-        """The most specific rule that covers a row."""
-        codes, _, sizes, numeric = self._ranks
-        body = []
-        for feature, code in enumerate(codes[:, row].tolist()):
-            if code == MISSING or not numeric[feature]:
-                body.append(self._condition(feature, EQUAL, code, code))
-                continue
-            if code > 1:
-                body.append(self._condition(feature, ABOVE, code - 1, code))
-            if code + 1 < sizes[feature]:
-                body.append(self._condition(feature, AT_MOST, code, code + 1))
-        return tuple(body)
-
     @cached_property
-    def condition_count(self) -> int:
-        """How many conditions a rule could choose from."""
-        _, _, sizes, numeric = self._ranks
-        return int(((sizes - 1) * np.where(numeric, 2, 1)).sum())
-
-    @cached_property
-    def _ranks(self) -> _Ranks:
-        features = self.data.schema.features
-        codes, values = np.zeros(self.data.columns.shape, dtype=np.uint32), []
-        for feature, column, coded in zip(features, self.data.columns, codes, strict=True):
-            known = ~np.isnan(column)
-            if feature.numeric:
-                distinct, ranks = np.unique(column[known], return_inverse=True)
-            else:
-                distinct, ranks = np.arange(float(len(feature.values))), column[known]
-            coded[known] = ranks + 1
-            values.append(distinct)
-        sizes = np.array([len(distinct) + 1 for distinct in values], dtype=np.int64)
-        return _Ranks(codes, values, sizes, np.array([feature.numeric for feature in features], dtype=bool))
-
-    def _condition(self, feature: int, operator: int, code: int, following: int) -> Condition:
-        values = self._ranks.values[feature]
-        if code == MISSING:
-            return Condition(feature, "is missing" if operator == EQUAL else "is not missing")
-        if operator in (EQUAL, UNEQUAL):
-            return Condition(feature, "=" if operator == EQUAL else "!=", (values[code - 1],))
-        threshold = short_threshold(values[code - 1], values[following - 1])
-        return Condition(feature, "<=" if operator == AT_MOST else ">", (threshold,))
+    def conditions(self) -> ConditionSearch:
+        return ConditionSearch(self.data, self.rng)

@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from whyso.schema import Floats, Ints, Mask
+from whyso.schema import Floats, Ints, Mask, Schema
 from whyso.tables.datasets.dataset import Dataset
 
 # Unsigned, so that compiled code need not check for negative indices.
@@ -36,6 +36,7 @@ class BinnedData(NamedTuple):
     labels: Indices
     targets: Floats
     class_count: int
+    directions: Ints  # per feature, 1 or -1 if the first class's share may only rise or fall with it; else 0
 
 
 def bin_data(data: Dataset) -> BinnedData:
@@ -66,7 +67,14 @@ def bin_data(data: Dataset) -> BinnedData:
         labels=np.zeros(len(data), dtype=np.uint32) if regression else data.labels.astype(np.uint32),
         targets=_normalise(data.labels) if regression else np.ones(len(data)),
         class_count=1 if regression else data.class_count,
+        directions=_directions(data.schema),
     )
+
+
+def _directions(schema: Schema) -> Ints:
+    rising = 1 if schema.target.positive_index == 0 else -1
+    signs = {None: 0, "increasing": rising, "decreasing": -rising}
+    return np.array([signs[feature.monotone] for feature in schema.features], dtype=np.int64)
 
 
 def _normalise(targets: Floats) -> Floats:

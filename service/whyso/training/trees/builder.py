@@ -1,5 +1,6 @@
-"""The options and steps of every tree learner: handle missing values, grow, prune, and finish."""
+"""The options and steps of every tree learner: handle missing values, grow, prune, shrink, and finish."""
 
+from functools import partial
 from typing import Annotated, Literal, TypeAlias
 
 import msgspec
@@ -10,19 +11,20 @@ from whyso.models.tree.model import Tree
 from whyso.schema import Floats
 from whyso.tables.datasets.dataset import Dataset
 from whyso.training import options as common
+from whyso.training.shrinkage import Shrinkage, ShrinkageOptions, Trial, choose_shrinkage
 from whyso.training.trees.binned_data import BinnedData, bin_data
 from whyso.training.trees.criteria import TIE
-from whyso.training.trees.finishing import finish
+from whyso.training.trees.finishing import compact, finish
 from whyso.training.trees.growing import grow
 from whyso.training.trees.histograms import Settings
-from whyso.training.trees.nodes import TreeArrays
+from whyso.training.trees.nodes import TreeArrays, all_totals, parents_of
 from whyso.training.trees.pruning import by_cost_complexity, by_reduced_error, prune_pessimistically
 
 Pruning: TypeAlias = Literal["none", "pessimistic", "reduced-error", "cost-complexity"]
 Missing: TypeAlias = Literal["fractional", "drop", "mode"]
 
 
-class TreeOptions(common.Options, frozen=True, kw_only=True):
+class TreeOptions(ShrinkageOptions, frozen=True, kw_only=True):
     prune: Pruning = "none"
     missing: Missing = "fractional"
     min_leaf: common.Positive = 1.0
@@ -55,25 +57,46 @@ def build(
         error_tolerance=float(options.error_tolerance),
     )
     binned = bin_data(data)
-    return finish(data, binned, _grow_and_prune(data, binned, settings, options, seed), fills)
+    tree, options = _grow_and_prune(data, binned, settings, options, seed)
+    shrinkage = Shrinkage()
+    if options.shrink and tree.nodes["child_count"][0] and not data.schema.target.numeric:
+        shrinkage = choose_shrinkage(partial(_run_trial, settings, options, seed), data, seed)
+    return finish(data, binned, tree, fills, shrinkage)
 
 
 def _grow_and_prune(
     data: Dataset, binned: BinnedData, settings: Settings, options: TreeOptions, seed: int
-) -> TreeArrays:
+) -> tuple[TreeArrays, TreeOptions]:
+    """Also returns the options with the complexity that was chosen, so that trials need not choose again."""
     if options.prune == "reduced-error":
-        return by_reduced_error(data, binned, settings, seed)
+        return by_reduced_error(data, binned, settings, seed), options
     if options.prune == "cost-complexity":
-        return by_cost_complexity(data, binned, settings, options.complexity, options.standard_errors, seed)
+        tree, complexity = by_cost_complexity(
+            data, binned, settings, options.complexity, options.standard_errors, seed
+        )
+        return tree, msgspec.structs.replace(options, complexity=complexity)
     rows = np.arange(len(data), dtype=np.uint32)
     tree = grow(binned, settings, rows, data.weights)
     if options.prune == "pessimistic":
         prune_pessimistically(binned, tree, rows, data.weights, data.schema.target, options.confidence)
-    return tree
+    return tree, options
+
+
+def _run_trial(settings: Settings, options: TreeOptions, seed: int, fitted: Dataset, held: Dataset) -> Trial:
+    binned = bin_data(fitted)
+    tree = compact(binned, _grow_and_prune(fitted, binned, settings, options, seed)[0])
+    leaves = tree.nodes["child_count"] == 0
+    held_counts = all_totals(held, binned, tree)[:, :-1] * leaves[:, np.newaxis]
+    return Trial(parents_of(tree), all_totals(fitted, binned, tree)[:, :-1], held_counts)
 
 
 def _complete_rows(data: Dataset) -> Dataset:
-    complete = np.isnan(data.rows).sum(axis=1) == 0
+    missing = np.isnan(data.rows)
+    # Screening leaves a column out by emptying it.
+    left_out = missing.all(axis=0) & np.array(
+        [bool(feature.values) for feature in data.schema.features], bool
+    )
+    complete = ~(missing & ~left_out).any(axis=1)
     if not complete.any():
         raise InvalidInput(
             "Every row has a missing value, so missing=drop leaves none; use missing=fractional."

@@ -68,6 +68,12 @@ def binary_gain(criterion: int, left: Floats, both: Floats, purity_of_both: floa
 
 
 @inlined
+def follows(direction: int, left: Floats, both: Floats) -> bool:
+    """Whether the first class's share moves in the direction, if there is one, from the left to the right."""
+    return direction == 0 or bool(direction * (both[0] / both[-1] - left[0] / left[-1]) > TIE)
+
+
+@inlined
 def split_information(left_weight: float, known_weight: float, node_weight: float) -> float:
     sizes = x_log_x(left_weight) + x_log_x(known_weight - left_weight) + x_log_x(node_weight - known_weight)
     return (x_log_x(node_weight) - sizes) / node_weight

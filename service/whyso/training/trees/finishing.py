@@ -3,19 +3,23 @@
 import numpy as np
 
 from whyso.models.tree.model import LEAF, Tree
-from whyso.schema import Floats
+from whyso.schema import Floats, Schema, Target
 from whyso.schema.numbers import short_threshold
 from whyso.tables.datasets.dataset import Dataset
+from whyso.training.shrinkage import Shrinkage
 from whyso.training.trees.binned_data import BinnedData
-from whyso.training.trees.nodes import NODE, TreeArrays, node_totals, node_values
+from whyso.training.trees.monotone import make_monotone
+from whyso.training.trees.nodes import NODE, TreeArrays, all_totals, node_values, parents_of
 
 # Further digits of a mean are only rounding error.
 _MEAN_DIGITS = 14
 
 
-def finish(data: Dataset, binned: BinnedData, tree: TreeArrays, fills: Floats | None) -> Tree:
+def finish(
+    data: Dataset, binned: BinnedData, tree: TreeArrays, fills: Floats | None, shrinkage: Shrinkage
+) -> Tree:
     """With `fills`, a missing value follows the branch of the value that was imputed for it."""
-    tree = _compact(binned, tree)
+    tree = compact(binned, tree)
     nodes = tree.nodes
     splits = nodes["child_count"] > 0
     for node in np.flatnonzero(splits):
@@ -23,26 +27,33 @@ def finish(data: Dataset, binned: BinnedData, tree: TreeArrays, fills: Floats | 
             nodes["threshold"][node] = short_threshold(nodes["below"][node], nodes["above"][node])
     if fills is not None:
         _follow_fills(binned, tree, fills)
-    weights, values = _recount(data, binned, tree)
+    # Counted again, from all the rows and under the thresholds as they are printed.
+    tree = tree._replace(totals=all_totals(data, binned, tree))
+    values = _values(data.schema.target, tree, shrinkage)
+    if binned.directions.any():
+        make_monotone(tree, binned.directions, values)
+        tree, values = compact(binned, tree), values[_breadth_first(tree)]
+    return _as_model(data.schema, tree, values)
+
+
+def _as_model(schema: Schema, tree: TreeArrays, values: Floats) -> Tree:
+    nodes = tree.nodes
     return Tree(
-        data.schema,
-        feature=np.where(splits, nodes["feature"], LEAF),
+        schema,
+        feature=np.where(nodes["child_count"] > 0, nodes["feature"], LEAF),
         threshold=nodes["threshold"].copy(),
         first_child=nodes["first_child"].copy(),
         child_count=nodes["child_count"].copy(),
         routes=tree.routes.astype(np.int64),
         share=np.minimum(nodes["share"], 1),
-        rows=weights,
+        rows=tree.totals[:, -1].copy(),
         values=values,
     )
 
 
-def _compact(binned: BinnedData, tree: TreeArrays) -> TreeArrays:
+def compact(binned: BinnedData, tree: TreeArrays) -> TreeArrays:
     """The reachable nodes, in breadth-first order."""
-    firsts, counts = tree.nodes["first_child"], tree.nodes["child_count"]
-    order = [0]
-    for node in order:
-        order.extend(range(firsts.item(node), firsts.item(node) + counts.item(node)))
+    order = _breadth_first(tree)
     kept, nodes = tree.nodes[order], np.zeros(len(order), NODE)
     splits = kept["child_count"] > 0
     nodes[splits] = kept[splits]
@@ -56,6 +67,14 @@ def _compact(binned: BinnedData, tree: TreeArrays) -> TreeArrays:
     return TreeArrays(nodes, tree.totals[order], routes)
 
 
+def _breadth_first(tree: TreeArrays) -> list[int]:
+    firsts, counts = tree.nodes["first_child"], tree.nodes["child_count"]
+    order = [0]
+    for node in order:
+        order.extend(range(firsts.item(node), firsts.item(node) + counts.item(node)))
+    return order
+
+
 def _follow_fills(binned: BinnedData, tree: TreeArrays, fills: Floats) -> None:
     shares = tree.nodes["share"]
     shares[1:] = 0
@@ -67,13 +86,7 @@ def _follow_fills(binned: BinnedData, tree: TreeArrays, fills: Floats) -> None:
             shares[split["first_child"] + tree.routes[split["route_start"] + int(value)]] = 1
 
 
-def _recount(data: Dataset, binned: BinnedData, tree: TreeArrays) -> tuple[Floats, Floats]:
-    """Each node's weight and values, from all the rows and under the thresholds as they are printed."""
-    target = data.schema.target
+def _values(target: Target, tree: TreeArrays, shrinkage: Shrinkage) -> Floats:
     if target.numeric:
-        binned = binned._replace(targets=data.labels)
-    totals = node_totals(binned, tree, np.arange(len(data), dtype=np.uint32), data.weights)
-    values = node_values(target, tree._replace(totals=totals))
-    if target.numeric:
-        values = np.array([[float(f"{mean:.{_MEAN_DIGITS}g}")] for mean in values[:, 0]])
-    return totals[:, -1].copy(), values
+        return np.array([[float(f"{mean:.{_MEAN_DIGITS}g}")] for mean in node_values(target, tree)[:, 0]])
+    return shrinkage.probabilities(target, parents_of(tree), tree.totals[:, :-1])

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from whyso.schema import Floats, Ints
 from whyso.training.compiled import inlined
 from whyso.training.trees.binned_data import NO_BINS, BinnedData, Codes, Indices
-from whyso.training.trees.criteria import TIE, binary_gain, purity
+from whyso.training.trees.criteria import TIE, binary_gain, follows, purity
 from whyso.training.trees.sorting import DIGITS, INDEX_MASK
 
 CANDIDATE = np.dtype(
@@ -107,7 +107,9 @@ def list_present(scratch: Scratch, histogram: Floats) -> int:
 
 
 @inlined
-def best_cut(criterion: int, min_leaf: float, scratch: Scratch, histogram: Floats, count: int) -> Cut:
+def best_cut(
+    criterion: int, min_leaf: float, direction: int, scratch: Scratch, histogram: Floats, count: int
+) -> Cut:
     """Tries each cut between the first `count` entries that leaves `min_leaf` on both sides."""
     known, left = scratch.known, scratch.left
     for k in range(len(left)):
@@ -117,7 +119,7 @@ def best_cut(criterion: int, min_leaf: float, scratch: Scratch, histogram: Float
     for end in range(count - 1):
         for k in range(len(left)):
             left[k] += histogram[scratch.entries[end] & INDEX_MASK, k]
-        if left[-1] >= min_leaf and known[-1] - left[-1] >= min_leaf:
+        if left[-1] >= min_leaf and known[-1] - left[-1] >= min_leaf and follows(direction, left, known):
             tried += 1
             gain = binary_gain(criterion, left, known, before)
             if gain > best_gain + TIE * known[-1]:

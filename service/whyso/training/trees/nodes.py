@@ -7,7 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from whyso.schema import Floats, Ints, Target
+from whyso.tables.datasets.dataset import Dataset
 from whyso.training.compiled import compiled, helper
+from whyso.training.shrinkage import NO_PARENT
 from whyso.training.trees.binned_data import BinnedData, Codes, Indices
 
 NODE = np.dtype(
@@ -115,6 +117,21 @@ def node_totals(binned: BinnedData, tree: TreeArrays, rows: Indices, weights: Fl
     totals = np.zeros_like(tree.totals)
     route_rows(binned, tree, 0, rows, weights, totals)
     return totals
+
+
+def all_totals(data: Dataset, binned: BinnedData, tree: TreeArrays) -> Floats:
+    """Per node, the totals of a whole table, which need not be the one that was binned."""
+    if data.schema.target.numeric:
+        labels, targets = np.zeros(len(data), dtype=np.uint32), data.labels
+    else:
+        labels, targets = data.labels.astype(np.uint32), np.ones(len(data))
+    binned = binned._replace(columns=data.columns, labels=labels, targets=targets)
+    return node_totals(binned, tree, np.arange(len(data), dtype=np.uint32), data.weights)
+
+
+def parents_of(tree: TreeArrays) -> Ints:
+    """For a tree in breadth-first order."""
+    return np.append(NO_PARENT, np.repeat(np.arange(len(tree.nodes)), tree.nodes["child_count"]))
 
 
 def node_values(target: Target, tree: TreeArrays) -> Floats:

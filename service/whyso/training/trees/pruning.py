@@ -43,8 +43,11 @@ def by_cost_complexity(
     complexity: float | None,
     std_errors: float,
     seed: int,
-) -> TreeArrays:
-    """Keeps the subtree with the least loss plus a penalty for each leaf (Breiman et al., 1984)."""
+) -> tuple[TreeArrays, float | None]:
+    """Keeps the subtree with the least loss plus a penalty for each leaf (Breiman et al., 1984).
+
+    Also returns that penalty, as a share of the root's loss.
+    """
     tree, train_losses, _ = _grow_and_test(data, binned, settings, np.zeros(len(data), dtype=bool))
     root_loss = _root_loss(data, binned)
     if complexity is not None:
@@ -53,8 +56,10 @@ def by_cost_complexity(
         alphas = _COMPLEXITIES * root_loss
         sizes, _ = _best_subtrees(tree.nodes, train_losses, alphas, np.ones(len(train_losses)))
         by_fold = _fold_losses(data, binned, settings, alphas, seed)
-        _prune_at(tree, train_losses, _best_alpha(alphas, sizes, by_fold, std_errors))
-    return tree
+        best = _best_alpha(alphas, sizes, by_fold, std_errors)
+        _prune_at(tree, train_losses, alphas[best])
+        complexity = float(_COMPLEXITIES[best])
+    return tree, complexity
 
 
 def _fold_losses(data: Dataset, binned: BinnedData, settings: Settings, alphas: Floats, seed: int) -> Floats:
@@ -69,8 +74,8 @@ def _fold_losses(data: Dataset, binned: BinnedData, settings: Settings, alphas: 
     return np.array(by_fold)
 
 
-def _best_alpha(alphas: Floats, sizes: Floats, by_fold: Floats, std_errors: float) -> float:
-    """The alpha of the smallest tree whose loss is within `std_errors` of the minimum.
+def _best_alpha(alphas: Floats, sizes: Floats, by_fold: Floats, std_errors: float) -> int:
+    """Which alpha gives the smallest tree whose loss is within `std_errors` of the minimum.
 
     The loss is a noisy step function, so it is smoothed, and averaged over alphas that give the same tree.
     """
@@ -80,7 +85,7 @@ def _best_alpha(alphas: Floats, sizes: Floats, by_fold: Floats, std_errors: floa
     means = np.bincount(trees, smoothed) / np.bincount(trees)
     standard_error = by_fold[:, smoothed.argmin()].std(ddof=1) * np.sqrt(len(by_fold))
     good_enough = means <= means.min() + std_errors * standard_error + TIE * alphas[0]
-    return float(alphas[firsts[good_enough.argmax()]])
+    return int(firsts[good_enough.argmax()])
 
 
 def _grow_and_test(

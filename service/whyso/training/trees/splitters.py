@@ -10,6 +10,7 @@ from whyso.training.trees.criteria import (
     GAIN_RATIO,
     TIE,
     binary_gain,
+    follows,
     impurity,
     purity,
     score,
@@ -40,10 +41,11 @@ def search_thresholds(
     if criterion == GAIN_RATIO:
         min_side = min(_MIN_CLASS_SHARE * known[-1] / binned.class_count, _ENOUGH_ROWS)
         min_leaf = max(min_leaf, min_side * (1 - TIE))
+    direction = binned.directions[feature]
     if first == NO_BINS:
-        cut, shift = _best_cut_of_rows(criterion, min_leaf, scratch, weights, count), KEY_SHIFT
+        cut, shift = _best_cut_of_rows(criterion, min_leaf, direction, scratch, weights, count), KEY_SHIFT
     else:
-        cut, shift = best_cut(criterion, min_leaf, scratch, histogram, count), 0
+        cut, shift = best_cut(criterion, min_leaf, direction, scratch, histogram, count), 0
     if cut.tried:
         # The MDL penalty: the bits needed to encode the threshold (Quinlan, 1996).
         cost = math.log2(cut.tried) if criterion == GAIN_RATIO else 0.0
@@ -73,7 +75,9 @@ def _sort_rows(scratch: Scratch, codes: Codes, levels: int, rows: Indices, weigh
 
 
 @inlined
-def _best_cut_of_rows(criterion: int, min_leaf: float, scratch: Scratch, weights: Floats, count: int) -> Cut:
+def _best_cut_of_rows(
+    criterion: int, min_leaf: float, direction: int, scratch: Scratch, weights: Floats, count: int
+) -> Cut:
     entries, known, left = scratch.entries, scratch.known, scratch.left
     for k in range(len(left)):
         left[k] = 0.0
@@ -84,7 +88,8 @@ def _best_cut_of_rows(criterion: int, min_leaf: float, scratch: Scratch, weights
         left[scratch.labels[i]] += scratch.targets[i]
         left[-1] += weights[i]
         distinct = entries[end] >> KEY_SHIFT != entries[end + 1] >> KEY_SHIFT
-        if distinct and left[-1] >= min_leaf and known[-1] - left[-1] >= min_leaf:
+        large = left[-1] >= min_leaf and known[-1] - left[-1] >= min_leaf
+        if distinct and large and follows(direction, left, known):
             tried += 1
             gain = binary_gain(criterion, left, known, before)
             if gain > best_gain + TIE * known[-1]:
@@ -153,7 +158,7 @@ def _best_subset(settings: Settings, scratch: Scratch, histogram: Floats, routes
         if classes > 1 and not known[k]:
             continue
         _sort_by_mean(scratch, histogram, count, k)
-        cut = best_cut(settings.criterion, settings.min_leaf, scratch, histogram, count)
+        cut = best_cut(settings.criterion, settings.min_leaf, 0, scratch, histogram, count)
         if cut.gain > best_gain + TIE * known[-1]:
             best_gain = cut.gain
             for i in range(count):

@@ -1,0 +1,119 @@
+"""Turns the class counts of leaves and rules into probabilities that hold on new rows.
+
+A leaf or rule was chosen because its training rows look pure, so its own counts overstate what it knows. They
+are shrunk by the m-estimate (Cestnik, 1990), as far as trials of the same learner on held-out rows call for.
+"""
+
+from collections.abc import Callable, Iterable
+from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
+
+from whyso.execution.progress import tracked
+from whyso.schema import Floats, Ints, Target
+from whyso.tables.datasets.dataset import Dataset
+from whyso.training import options as common
+from whyso.training.compiled import compiled
+from whyso.training.holdout import Holdout
+
+NO_PARENT = -1
+
+_PARENT_ROWS = np.array([0, *2.0 ** np.arange(11)])
+_PRIOR_SHARES = np.array([0, 0.01, 0.02, 0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1])
+
+_FOLDS = 3
+# Together the trials fit this many rows and this share of the table, so that a long table pays little ...
+_TRIAL_ROWS, _TRIAL_SHARE = 3000, 0.1
+# ... unless a sample would have fewer rows than this outside the commonest class.
+_MINORITY_ROWS = 300
+# A node keeps the label of its counts, if that moves no probability by more than this factor.
+_NEAR = 1.15
+_BISECTIONS = 10
+
+
+class ShrinkageOptions(common.Options, frozen=True, kw_only=True):
+    shrink: bool = True
+
+
+class Trial(NamedTuple):
+    """A model that was fitted without some rows. Counts are [node, class], and parents come first."""
+
+    parents: Ints
+    fitted: Floats
+    held: Floats  # zero but in the nodes that answer
+
+
+class Shrinkage(NamedTuple):
+    """At its defaults, this is `Target.smooth`."""
+
+    parent_rows: float = 0.0  # added to each node, in the proportions of its parent or else of the priors
+    prior_share: float = 0.0  # of every answer, which is left to the priors
+
+    def probabilities(self, target: Target, parents: Ints, counts: Floats) -> Floats:
+        counts = np.ascontiguousarray(counts)
+        estimates = _m_estimates(parents, counts, target.priors, self.parent_rows)
+        shrunk = (1 - self.prior_share) * estimates + self.prior_share * target.priors
+        _keep_close_labels(target, shrunk, _m_estimates(parents, counts, target.priors, 0.0))
+        return shrunk
+
+
+def choose_shrinkage(run_trial: Callable[[Dataset, Dataset], Trial], data: Dataset, seed: int) -> Shrinkage:
+    """`run_trial` takes the rows to fit and those held out. A tiny table keeps its counts."""
+    folds = _affordable_folds(Holdout(data, seed))
+    losses = [_log_losses(run_trial(fitted, held), fitted.schema.target.priors) for fitted, held in folds]
+    return _posterior_mean(np.sum(losses, axis=0)) if losses else Shrinkage()
+
+
+def _affordable_folds(holdout: Holdout) -> Iterable[tuple[Dataset, Dataset]]:
+    affordable = (_TRIAL_ROWS / len(holdout) + _TRIAL_SHARE) * _FOLDS / (_FOLDS - 1)
+    count = min(max(int(affordable), 1), _FOLDS)
+    sampled = min(max(affordable, _MINORITY_ROWS / max(holdout.minority_rows, 1)), 1)
+    return tracked(islice(holdout.folds(_FOLDS, sampled), count), "Estimating probabilities", count)
+
+
+def _log_losses(trial: Trial, priors: Floats) -> Floats:
+    """The held-out rows' total loss, as [parent rows, prior share]."""
+    # A class that the trial never saw says nothing about shrinkage.
+    nodes, labels = np.nonzero(trial.held * priors)
+    counts, shares, losses = np.ascontiguousarray(trial.fitted), _PRIOR_SHARES[:, np.newaxis], []
+    for parent_rows in _PARENT_ROWS:
+        estimates = _m_estimates(trial.parents, counts, priors, parent_rows)[nodes, labels]
+        mixed = np.maximum((1 - shares) * estimates + shares * priors[labels], np.finfo(float).tiny)
+        losses.append(-(np.log(mixed) * trial.held[nodes, labels]).sum(axis=1))
+    return np.array(losses)
+
+
+def _posterior_mean(losses: Floats) -> Shrinkage:
+    """Steadier than the minimum where rows are few, and cautious where the trials found nothing to test."""
+    posterior = np.exp(losses.min() - losses)
+    posterior /= posterior.sum()
+    parent_rows = np.expm1(posterior.sum(axis=1) @ np.log1p(_PARENT_ROWS))
+    return Shrinkage(round(float(parent_rows), 1), round(float(posterior.sum(axis=0) @ _PRIOR_SHARES), 3))
+
+
+def _keep_close_labels(target: Target, shrunk: Floats, counted: Floats) -> None:
+    """Moves a node whose label only just changed back towards its counts, as little as restores the label."""
+    labels = target.choose(counted)[0]
+    changed = np.flatnonzero(target.choose(shrunk)[0] != labels)
+    estimates = shrunk[changed]
+    right, wrong = counted[changed], estimates
+    for _ in range(_BISECTIONS if len(changed) else 0):
+        middle = (right + wrong) / 2
+        same = (target.choose(middle)[0] == labels[changed])[:, np.newaxis]
+        right, wrong = np.where(same, middle, right), np.where(same, wrong, middle)
+    close = ((right <= estimates * _NEAR) & (estimates <= right * _NEAR)).all(axis=1)
+    shrunk[changed[close]] = right[close]
+
+
+@compiled
+def _m_estimates(parents: Ints, counts: Floats, priors: Floats, parent_rows: float) -> Floats:
+    """A node without rows takes its parent's estimate."""
+    estimates = np.empty(counts.shape)
+    for node in range(len(counts)):
+        parent = priors if parents[node] == NO_PARENT else estimates[parents[node]]
+        weight = counts[node].sum()
+        for label in range(len(priors)):
+            smoothed = counts[node, label] + priors[label] + parent_rows * parent[label]
+            estimates[node, label] = smoothed / (weight + 1 + parent_rows) if weight else parent[label]
+    return estimates

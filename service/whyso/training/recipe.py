@@ -13,6 +13,7 @@ from whyso.store.card import Card
 from whyso.tables.datasets.dataset import Dataset
 from whyso.training.learners import LEARNERS, Learner, learner_named
 from whyso.training.options import Options, parse_options
+from whyso.training.screening import screened
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,9 @@ class Recipe:
             data = self._with_positive(data)
         if self.options.class_weight == "balanced":
             data = _balanced(data)
+        return self._learn(screened(self._learn, data, self.seed) if self.learner.screened else data)
+
+    def _learn(self, data: Dataset) -> Model:
         model: Model = self.learner.module.learn(data, self.options, self.seed)
         return model
 

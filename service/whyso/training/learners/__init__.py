@@ -16,6 +16,7 @@ class Learner:
     weak: bool = False  # so simple that scikit-learn's checks must not expect a good score
     monotone: bool = False  # it honours the spec's `monotone`; any other learner refuses it
     needs_positive: bool = False  # its model depends on the positive class, so `learn` always gets one of two
+    screened: bool = True  # it is given a column of very many categories only if that helps on held-out rows
 
     @property
     def module(self) -> ModuleType:
@@ -25,10 +26,10 @@ class Learner:
 LEARNERS = {
     learner.name: learner
     for learner in (
-        Learner("auto", "the best small rule list or tree for this table"),
+        Learner("auto", "the best small rule list or tree for this table", screened=False),
         Learner("id3", "a tree by information gain, for categorical columns"),
         Learner("c45", "a tree by gain ratio, pruned by pessimistic error"),
-        Learner("cart", "a binary tree, pruned by cost-complexity"),
+        Learner("cart", "a binary tree, pruned by cost-complexity", monotone=True),
         Learner("cart-regression", "a binary tree for a numeric target", regression=True),
         Learner("oner", "rules on the one best column", weak=True),
         Learner("cn2", "rules by beam search, ordered or voting"),
@@ -40,9 +41,10 @@ LEARNERS = {
             "whole points for a few bins of a few columns; two classes",
             binary=True,
             needs_positive=True,
+            screened=False,
         ),
         Learner("naive-bayes", "a table of evidence per column"),
-        Learner("rote", "predicts from exact matches only"),
+        Learner("rote", "predicts from exact matches only", screened=False),
         Learner("knn", "the nearest training rows vote"),
         Learner("pebls", "the nearest row by value differences, weighted by its reliability"),
         Learner("perceptron", "one weight per column and class"),

@@ -30,8 +30,7 @@ def sufficient_reason(model: Tree | RuleList, values: Sequence[float], label: in
     search, budget = search_of(model), Budget(STEPS)
     assert isinstance(search, Prover)
     goal = Goal.any_other(label, len(model.schema.target.classes))
-    made = _tree_tests(model, values) if isinstance(model, Tree) else _rule_tests(model, values, label)
-    tests = Counter(made)
+    tests = Counter(tests_made(model, values, label))
     everything = _everything(model, search.space, values)
     kept = {c: search.space.axes[c.feature].holding(c) for c in tests}
 
@@ -56,6 +55,11 @@ def sufficient_reason(model: Tree | RuleList, values: Sequence[float], label: in
                 if sum(other in kept for other in group) > 1:
                     drop([condition])
     return [condition for group in _by_feature(list(kept)) for condition in _simplest(group, search.space)]
+
+
+def tests_made(model: Tree | RuleList, values: Sequence[float], label: int) -> Iterator[Condition]:
+    """Together with the record's nulls, these fix its sufficient reason."""
+    return _tree_tests(model, values) if isinstance(model, Tree) else _rule_tests(model, values, label)
 
 
 def _everything(model: Tree | RuleList, space: Space, values: Sequence[float]) -> Region:

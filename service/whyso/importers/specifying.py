@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from whyso.explain.monotonicity import check_monotone
+from whyso.explain.reason_codes.coders import check_codes
 from whyso.models.base import Model
 from whyso.models.rules.model import RuleList
 from whyso.schema.spec import Spec
@@ -13,6 +14,7 @@ from whyso.schema.spec import Spec
 def specified(model: Model, spec: Spec, positive: str | None, threshold: float | None) -> Model:
     spec, schema = spec.for_model(model.schema)
     model = replace(model, schema=spec.applied_to(schema, positive, threshold))  # type: ignore[type-var]
+    check_codes(model)
     check_monotone(model)
     return _relabelled(model) if isinstance(model, RuleList) and threshold is not None else model
 

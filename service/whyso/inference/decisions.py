@@ -4,6 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from whyso.explain.counterfactuals import CounterfactualFinder
+from whyso.explain.reason_codes.base import ReasonCodes
+from whyso.explain.reason_codes.coders import coder_of
 from whyso.explain.search.exact import has_prover
 from whyso.explain.sufficient_reasons import sufficient_reason
 from whyso.inference.options import CounterfactualOptions, DecisionOptions
@@ -26,6 +28,7 @@ class Decisions:
     start: int
     ids: Sequence[str | int] | None
     built_results: list[Json] | None = None
+    _reason_codes: ReasonCodes | None = None
 
     def __len__(self) -> int:
         return len(self.inputs)
@@ -36,6 +39,12 @@ class Decisions:
             yield from ((row, own) for own in warnings)
         yield from self.answers.warnings()
 
+    def reason_codes(self) -> ReasonCodes:
+        """For a model that `has_reason_codes`."""
+        if self._reason_codes is None:
+            self._reason_codes = coder_of(self.model).codes(self.answers)
+        return self._reason_codes
+
     def results(self) -> list[Json]:
         if self.built_results is None:
             self.built_results = self._explain()
@@ -45,6 +54,9 @@ class Decisions:
         results, target = _answer_objects(self.answers), self.model.schema.target
         for result, score in zip(results, self.answers.total_points() or (), strict=False):
             result["score"] = score
+        if self.model.has_reason_codes:
+            for result, codes in zip(results, self.reason_codes().as_json(), strict=True):
+                result["reason_codes"] = codes
         if target.threshold is not None:
             for result in results:
                 result["threshold"], result["positive"] = target.threshold, target.positive

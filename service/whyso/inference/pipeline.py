@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol, TypeAlias
 
 from whyso.explain.counterfactuals import search_work
+from whyso.explain.reason_codes.coders import coder_of
 from whyso.inference.decisions import Decisions
 from whyso.inference.options import DecisionOptions
 from whyso.models.base import Model
@@ -16,6 +17,7 @@ from whyso.store.repository.stored_model import StoredModel
 Records: TypeAlias = list[Any] | Mapping[str, Column]
 
 _WORK_PER_RESULT_VALUE = 70
+_VALUES_IN_REASON_CODES = 60
 
 
 class DecisionRequest(NamedTuple):
@@ -80,4 +82,8 @@ class Pipeline:
         if options.explain:
             values *= len(model.encoder.needed) + 1
         searching = options.searches and options.searches * search_work(model, inputs)
-        return model.work(inputs) + len(inputs) * values * _WORK_PER_RESULT_VALUE + searching
+        work = model.work(inputs)
+        if model.has_reason_codes:
+            work += coder_of(model).work(inputs, work)
+            values += _VALUES_IN_REASON_CODES
+        return work + len(inputs) * values * _WORK_PER_RESULT_VALUE + searching

@@ -19,6 +19,10 @@ SMALL_BATCH = 24
 PYTHON_STEP = 100
 MULTIPLY_ADD = 1 / 50  # within a matrix product
 
+MAX_REASON_CODES = 4
+# As tables, tensors and exports name them.
+REASON_CODE_COLUMNS = tuple(f"reason_code_{rank + 1}" for rank in range(MAX_REASON_CODES))
+
 
 @dataclass(eq=False)
 class Answers(ABC):
@@ -81,6 +85,7 @@ class Model(ABC):
     name: ClassVar[str]  # its key in the registry
     # Kinds that do arithmetic on inputs lower this, so that a huge number is refused before it overflows.
     largest_number: ClassVar[float] = sys.float_info.max
+    has_score: ClassVar[bool] = False  # whether its answers have `total_points`
 
     @property
     @abstractmethod
@@ -109,6 +114,10 @@ class Model(ABC):
         """The sorted positions of the inputs that can change an answer, directly or by a derived feature."""
         read = {*self.used, *(source for derivation in self.derivations for source in derivation.sources)}
         return tuple(sorted(position for position in read if position < len(self.schema.inputs)))
+
+    @cached_property
+    def has_reason_codes(self) -> bool:
+        return self.has_score or any(feature.code for feature in self.schema.features)
 
     @cached_property
     def encoder(self) -> Encoder:

@@ -20,7 +20,16 @@ from whyso.schema import Json
 FORMAT = 1
 LOG_SUFFIX = ".jsonl"
 
-_ANSWER_KEYS = ("prediction", "probabilities", "reason", "warnings", "minimal_reason", "counterfactual")
+_ANSWER_KEYS = (
+    "prediction",
+    "probabilities",
+    "reason",
+    "score",
+    "reason_codes",
+    "warnings",
+    "minimal_reason",
+    "counterfactual",
+)
 _JSON_STYLE = orjson.OPT_APPEND_NEWLINE | orjson.OPT_SERIALIZE_NUMPY
 _APPEND = os.O_WRONLY | os.O_APPEND | os.O_CREAT
 # Records are often about people.

@@ -32,6 +32,8 @@ class LoggedDecision(_Versioned, kw_only=True, omit_defaults=True):
     prediction: str | float
     probabilities: dict[str, float] | None = None
     reason: str
+    score: int | None = None
+    reason_codes: list[Json] | None = None
     warnings: list[Json] | None = None
     minimal_reason: list[Json] | None = None
     counterfactual: Json | None = None

@@ -34,8 +34,18 @@ class Replayed(NamedTuple):
         """The fields in which the new result departs from the log."""
         if self.result is None:
             return []
-        keys = ("prediction", "probabilities", *(_BOUND_TO_RELEASE * (self.decision.release == release())))
-        return [key for key in keys if not _alike(getattr(self.decision, key), self.result.get(key))]
+        logged, derived = msgspec.structs.asdict(self.decision), self.result
+        keys = ["prediction", "probabilities", "score", "reason_codes"]
+        if self.decision.release == release():
+            keys += _BOUND_TO_RELEASE
+        else:
+            logged, derived = _with_bare_codes(logged), _with_bare_codes(derived)
+        return [key for key in keys if not _alike(logged[key], derived.get(key))]
+
+
+def _with_bare_codes(answer: Json) -> Json:
+    """Every release must give the same codes, but may word them otherwise."""
+    return answer | {"reason_codes": [own.get("code") for own in answer.get("reason_codes") or ()]}
 
 
 def replay(

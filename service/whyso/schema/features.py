@@ -21,7 +21,8 @@ Monotone: TypeAlias = Literal["increasing", "decreasing"]
 class Profile:
     """What training saw of a feature: a count per category, or per bin of numbers.
 
-    Bin i holds the numbers in (edges[i - 1], edges[i]]; the outer bins are open-ended.
+    Bin i holds the numbers in (edges[i - 1], edges[i]]; the outer bins are open-ended. `baseline` is the
+    feature's mean contribution to the positive class's log-odds, where reason codes are measured from it.
     """
 
     counts: tuple[int, ...]
@@ -31,6 +32,7 @@ class Profile:
     median: float = 0.0
     high: float = 0.0
     decimals: int = 0
+    baseline: float | None = None
 
     def __post_init__(self) -> None:
         if not all(0 <= count < 2**63 for count in (*self.counts, self.missing)):
@@ -119,6 +121,10 @@ class Feature:
     def title(self) -> str:
         """What people read. Records and evidence use `name`."""
         return self.label or self.name
+
+    @property
+    def reason_code(self) -> str:
+        return self.code or self.name
 
     @property
     def bounds(self) -> tuple[float, float]:

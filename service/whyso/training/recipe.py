@@ -8,6 +8,7 @@ import msgspec
 import numpy as np
 
 from whyso.errors import InvalidInput, shown
+from whyso.explain.reason_codes.coders import ready_for_codes
 from whyso.models.base import Model
 from whyso.store.card import Card
 from whyso.tables.datasets.dataset import Dataset
@@ -39,9 +40,9 @@ class Recipe:
             self._refuse_monotone(data)
         if self.learner.needs_positive and data.class_count == 2:
             data = self._with_positive(data)
-        if self.options.class_weight == "balanced":
-            data = _balanced(data)
-        return self._learn(screened(self._learn, data, self.seed) if self.learner.screened else data)
+        weighted = _balanced(data) if self.options.class_weight == "balanced" else data
+        model = self._learn(screened(self._learn, weighted, self.seed) if self.learner.screened else weighted)
+        return ready_for_codes(model, data.rows, data.weights)
 
     def _learn(self, data: Dataset) -> Model:
         model: Model = self.learner.module.learn(data, self.options, self.seed)

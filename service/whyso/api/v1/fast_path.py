@@ -98,7 +98,8 @@ def read_columns(
 def shared_results(decisions: Decisions) -> bytes | None:
     """The items of the list of results, with each written once for all the rows of a leaf or rule."""
     inputs, options = decisions.inputs, decisions.options
-    per_record = decisions.ids or options.explain or options.searches
+    # A rule's reason codes also depend on why the rules before it failed.
+    per_record = decisions.ids or options.explain or options.searches or decisions.model.has_reason_codes
     if len(inputs) < _MIN_ROWS or decisions.built_results or per_record:
         return None
     if (endpoints := decisions.answers.endpoints()) is None:

@@ -48,6 +48,12 @@ class Counterfactual(Shape):
     optimal = fields.Boolean(**about("Whether it is proved that nothing smaller exists."))
 
 
+class ReasonCode(Shape):
+    code = fields.String(**about("The spec's code, or else the feature's name."))
+    feature = fields.String(required=True)
+    text = fields.String(**about("The spec's reason where it is true of the record, or else other words."))
+
+
 class Result(Shape):
     id = fields.Raw(**about("The caller's id.", required=False, type=["string", "integer"]))
     prediction = fields.Raw(**about("A class, or a regression tree's number.", type=["string", "number"]))
@@ -58,6 +64,10 @@ class Result(Shape):
     )
     reason = fields.String(**about("One line for people. Its wording may change."))
     score = fields.Integer(**about("A scorecard's total points; more mean less risk.", required=False))
+    reason_codes = fields.List(
+        fields.Nested(ReasonCode),
+        **about("The features that add most risk, the strongest first.", required=False, maxItems=4),
+    )
     threshold = fields.Float(**about("The probability from which the positive class wins.", required=False))
     positive = fields.String(**about("The class that the threshold is for.", required=False))
     explanation = fields.Nested(Explanation, **about("From explain only.", required=False))

@@ -13,8 +13,11 @@ from whyso.api.http.calls import Reply, ReplyBudget
 from whyso.api.v2.requests import JSON_LENGTH, InferenceRequest
 from whyso.errors import InvalidInput, listed, shown
 from whyso.inference import Decisions
+from whyso.models.base import REASON_CODE_COLUMNS
 from whyso.schema import Json
 from whyso.store.repository.stored_model import StoredModel
+
+_NUMBER_TYPES = {"FP64": "<f8", "INT64": "<i8"}
 
 
 class Output(NamedTuple):
@@ -32,6 +35,12 @@ def outputs_of(stored: StoredModel, *, logged: bool) -> dict[str, Output]:
     }
     for place, label in enumerate(target.classes):
         outputs[f"p_{label}"] = Output("FP64", partial(_probabilities, place))
+    if stored.model.has_score:
+        outputs["score"] = Output("INT64", lambda decisions: decisions.answers.total_points() or [])
+    if stored.model.has_reason_codes:
+        for rank, name in enumerate(REASON_CODE_COLUMNS):
+            outputs[name] = Output("BYTES", partial(_codes, rank))
+        outputs["reason_codes"] = Output("BYTES", _codes_as_json)
     if logged:
         outputs["decision_id"] = Output("BYTES", _decision_ids)
     return outputs
@@ -40,6 +49,15 @@ def outputs_of(stored: StoredModel, *, logged: bool) -> dict[str, Output]:
 def _probabilities(place: int, decisions: Decisions) -> list[Any]:
     known = decisions.answers.probabilities
     return [None] * len(decisions) if known is None else known[:, place].tolist()
+
+
+def _codes(rank: int, decisions: Decisions) -> list[str]:
+    # A binary tensor of texts has no null.
+    return list(decisions.reason_codes().columns("")[rank])
+
+
+def _codes_as_json(decisions: Decisions) -> list[str]:
+    return [orjson.dumps(codes).decode() for codes in decisions.reason_codes().as_json()]
 
 
 def _decision_ids(decisions: Decisions) -> list[str]:
@@ -102,8 +120,8 @@ class TensorWriter:
 def _encoded(output: Output, values: list[Any]) -> bytes:
     if not output.binary:
         return orjson.dumps(values)[1:-1]
-    if output.datatype == "FP64":
-        return np.array(values, dtype="<f8").tobytes()
+    if output.datatype in _NUMBER_TYPES:
+        return np.array(values, dtype=_NUMBER_TYPES[output.datatype]).tobytes()
     distinct = {text: text.encode() for text in set(values)}
     framed = {text: len(content).to_bytes(4, "little") + content for text, content in distinct.items()}
     return b"".join(map(framed.__getitem__, values))

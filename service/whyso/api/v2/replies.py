@@ -22,7 +22,7 @@ class Ready(Shape):
 
 class TensorMetadata(Shape):
     name = fields.String(required=True)
-    datatype = fields.String(**about("Numbers or text.", enum=["FP64", "BYTES"]))
+    datatype = fields.String(**about("Numbers or text.", enum=["FP64", "INT64", "BYTES"]))
     shape = fields.List(fields.Integer(), **about("-1 stands for the number of records."))
 
 

@@ -9,6 +9,7 @@ from whyso.cli.saving import Destination, saving_options
 from whyso.cli.table_options import TABLE, read_training_data, role_options, table_options
 from whyso.errors import InvalidInput, TooLarge
 from whyso.explain.monotonicity import check_monotone
+from whyso.explain.reason_codes.coders import check_codes
 from whyso.models.rules.model import RuleList
 from whyso.rulelang.compiler import compile_rules, with_written_sentinels
 from whyso.store.card import Card
@@ -49,6 +50,7 @@ def command(
         raise InvalidInput("--target and the other flags that describe a table need --data.")
     else:
         rules, card = compile_rules(text, spec=roles.spec, positive=roles.positive), Card(_ALGORITHM)
+    check_codes(rules)
     check_monotone(rules)
     destination.save(rules, card, getattr(file, "name", "stdin"))
 

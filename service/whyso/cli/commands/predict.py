@@ -63,7 +63,8 @@ def command(
     """Answer every row of a table, with reasons.
 
     DATA is a table, - for standard input, or a folder of Parquet files. The output has the table's own
-    columns, then prediction, p_CLASS for each class, and reason.
+    columns, then prediction, p_CLASS for each class, and reason. A scorecard adds score, and a model with
+    reason codes adds reason_code_1 to reason_code_4.
     """
     change = CounterfactualOptions(to, unchanged) if counterfactual or to is not None or unchanged else None
     options = DecisionOptions(unseen, explain, minimal, change)

@@ -14,6 +14,17 @@ from whyso.monitoring.replay import Replayed, replay
 from whyso.schema import Json
 from whyso.store.repository.location import open_directory
 
+_SHOWN_KEYS = (
+    "record",
+    "prediction",
+    "probabilities",
+    "reason",
+    "score",
+    "reason_codes",
+    "minimal_reason",
+    "counterfactual",
+)
+
 
 @click.command()
 @click.argument("log", metavar="DIR", type=click.Path(path_type=Path))
@@ -83,7 +94,7 @@ def _lines(report: Json) -> Iterator[str]:
         logged = entry["logged"]
         caller = "" if logged["caller_id"] is None else f" (the caller's {_text(logged['caller_id'])})"
         yield f"{logged['id']}{caller}, {logged['time']}, {logged['model']}@{logged['version']}"
-        for key in ("record", "prediction", "probabilities", "reason", "minimal_reason", "counterfactual"):
+        for key in _SHOWN_KEYS:
             if key in entry["differs_in"]:
                 yield f"  {key} logged:   {_text(logged.get(key))}"
                 yield f"  {key} replayed: {_text(entry['replayed'].get(key))}"

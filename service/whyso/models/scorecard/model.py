@@ -26,6 +26,7 @@ class Scorecard(AdditiveModel):
 
     name = "scorecard"
     exact = True
+    has_score = True
     largest_number = sys.float_info.max
 
     def __post_init__(self) -> None:

@@ -15,6 +15,7 @@ class StoredProfile(StorageStruct, frozen=True):
     median: float = 0.0
     high: float = 0.0
     decimals: int = 0
+    baseline: SinceFormat2[float | None] = None
 
 
 class StoredFeature(StorageStruct, frozen=True):

@@ -15,7 +15,7 @@ from whyso.errors import InvalidInput, shown
 from whyso.execution.parallel import run_all
 from whyso.execution.progress import tracked
 from whyso.inference import DecisionOptions, Decisions, Pipeline
-from whyso.models.base import Model
+from whyso.models.base import REASON_CODE_COLUMNS, Model
 from whyso.store.atomic import atomic_file
 from whyso.tables.bulk.binding import Binding, open_for
 from whyso.tables.bulk.csv_output import write_header, write_rows
@@ -93,11 +93,13 @@ LAYOUTS = {"csv": _write_csv, "jsonl": _write_json_lines, "parquet": _write_parq
 
 
 def _schema(request: BulkRequest, binding: Binding) -> Any:
-    table, target = binding.table, request.model.schema.target
+    table, model, target = binding.table, request.model, request.model.schema.target
     added = [
         ("prediction", pa.float64() if target.numeric else pa.string()),
         *((f"p_{label}", pa.float64()) for label in target.classes),
-        *((name, pa.string()) for name in ["reason", *request.details]),
+        ("reason", pa.string()),
+        *[("score", pa.int64())] * model.has_score,
+        *((name, pa.string()) for name in [*REASON_CODE_COLUMNS * model.has_reason_codes, *request.details]),
     ]
     added = [(request.prefix + name, kind) for name, kind in added]
     for name, _ in added:
@@ -118,7 +120,15 @@ def _rows(request: BulkRequest, binding: Binding) -> Iterator[list[Any]]:
         probabilities = unknown if answers.probabilities is None else map(pa.array, answers.probabilities.T)
         results = decisions.results() if request.details else []
         details = (pa.array(orjson.dumps(r[key]).decode() for r in results) for key in request.details)
-        yield [*given, labels, *probabilities, pa.array(answers.reasons(), pa.string()), *details]
+        reasons = pa.array(answers.reasons(), pa.string())
+        yield [*given, labels, *probabilities, reasons, *_score_and_codes(decisions), *details]
+
+
+def _score_and_codes(decisions: Decisions) -> Iterator[Any]:
+    if decisions.model.has_score:
+        yield pa.array(decisions.answers.total_points(), pa.int64())
+    if decisions.model.has_reason_codes:
+        yield from (pa.array(codes, pa.string()) for codes in decisions.reason_codes().columns(None))
 
 
 def _decided(request: BulkRequest, binding: Binding) -> Iterator[tuple[Chunk, Decisions]]:

@@ -24,15 +24,20 @@ function verdict(result, classes) {
     return line;
   });
   const prediction = classes.length ? label(result.prediction, classes) : String(result.prediction);
-  return element("div", element("h2", "Answer"), element("p.prediction", prediction), element("ul.odds", odds));
+  const score = "score" in result && element("p.score", "Score ", element("b", String(result.score)));
+  return element("div", element("h2", "Answer"), element("p.prediction", prediction), score, element("ul.odds", odds));
 }
 
 function reasons(result, classes) {
-  const { explanation, minimal_reason: minimal, warnings = [] } = result;
+  const { explanation, minimal_reason: minimal, reason_codes: codes = [], warnings = [] } = result;
   return element(
     "div.why",
     element("h2", "Why"),
     element("p.reason", result.reason),
+    codes.length > 0 && [
+      element("p.note", "Reason codes, the strongest first:"),
+      element("ol.codes", codes.map(({ code, text }) => element("li", element("code", code), " ", text))),
+    ],
     minimal?.length > 0 && [
       element("p.note", "Enough for this answer, whatever else holds:"),
       element("p.minimal", minimal.map((condition) => [element("code", conditionText(condition)), " "])),

@@ -1,0 +1,60 @@
+"""A batch's reason codes, and the interface of what finds them."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from whyso.models.base import Answers
+from whyso.schema import Batch, Ints, Json
+
+NO_FEATURE = -1
+
+
+@dataclass(frozen=True)
+class ReasonCodes:
+    """`features` is [row, rank]: positions in the schema, the strongest first, and then `NO_FEATURE`.
+
+    `known_text` takes a row and a feature whose value in that row is known.
+    """
+
+    batch: Batch
+    features: Ints
+    known_text: Callable[[int, int], str]
+
+    def columns(self, padding: str | None) -> NDArray[np.object_]:
+        """The codes alone, as [rank, row]."""
+        codes = [*(feature.reason_code for feature in self.batch.schema.features), padding]
+        return np.array(codes, dtype=object)[self.features.T]
+
+    def as_json(self) -> list[list[Json]]:
+        return [
+            [self._entry(row, position) for position in positions if position != NO_FEATURE]
+            for row, positions in enumerate(self.features.tolist())
+        ]
+
+    def _entry(self, row: int, position: int) -> Json:
+        feature, value = self.batch.schema.features[position], self.batch.rows.item(row, position)
+        if math.isnan(value):
+            warned = ((own["code"], own["feature"]) for own in self.batch.warnings.get(row, ()))
+            unknown = ("unseen_category", feature.name) in warned
+            text = f"{feature.title} {'has an unknown value' if unknown else 'is missing'}"
+        elif feature.open and value == len(feature.values):
+            text = f"{feature.title} has an unlisted value"
+        else:
+            text = self.known_text(row, position)
+        return {"code": feature.reason_code, "feature": feature.name, "text": text}
+
+
+class Coder(ABC):
+    """Prepared once for a model, to which it must not refer, or neither would ever be freed."""
+
+    @abstractmethod
+    def codes(self, answers: Answers) -> ReasonCodes: ...
+
+    @abstractmethod
+    def work(self, batch: Batch, evaluation: float) -> float:
+        """The work units of a batch's codes, given those of its evaluation."""

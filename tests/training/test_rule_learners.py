@@ -142,15 +142,16 @@ def test_a_search_that_starts_from_a_sample_still_places_thresholds_exactly():
     assert len(rule.body) == 2
 
 
-def test_past_its_most_rows_the_description_of_errors_stops_growing():
-    data = dataset(planted(400, 0))
+def test_ripper_spends_no_narrow_rule_on_a_long_noisy_class_but_does_on_a_clean_one():
+    def narrow_rules(noise):
+        """Each row stands for many. The class has a wide region, and a narrow one in which it is certain."""
+        rng, x = np.random.default_rng(0), np.arange(6000) // 6
+        own = (x > 700) | (x == 300) | (rng.random(6000) < noise) & (x % 2 == 0)
+        data = dataset(pd.DataFrame({"x": x, "y": own}), weights=np.full(6000, 100.0))
+        return sum(rule.decided < 10 for rule in Recipe.of("ripper").fit(data).rules)
 
-    def bits(weight, **limit):
-        table = TrainingRows(data.reweighted(data.weights * weight))
-        return DescriptionLength(table, table.all_rows, 1, **limit).bits([])
-
-    assert bits(1, max_rows=1000) == bits(1)
-    assert bits(1000, max_rows=1000) == pytest.approx(bits(100, max_rows=1000), rel=0.01)
+    assert narrow_rules(0) == 1
+    assert narrow_rules(0.5) == 0
 
 
 def test_ripper_reports_each_of_its_long_loops():

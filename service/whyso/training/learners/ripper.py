@@ -32,8 +32,9 @@ from whyso.training.shrinkage import ShrinkageOptions
 _FOLDS = 3
 # How far past its shortest description a rule set may grow, in case a better rule follows.
 _SURPLUS_BITS = 64
-# More rows pay for ever more rules, each of which takes a pass over them all. Past this many, they do not.
-_MAX_CLASS_ROWS = 50_000
+# More rows would pay for ever narrower rules, and each takes a pass over them all. So a rule must cover this
+# share of the class's uncovered rows beyond so many. A clean class runs out of them, and gets small rules.
+_MIN_SHARE, _MANY_ROWS = 0.01, 5000
 
 
 class Options(ShrinkageOptions, frozen=True, kw_only=True):
@@ -53,7 +54,7 @@ def _find_rules(options: Options, seed: int, data: Dataset) -> RuleList:
 
 
 def _rules_for(train: TrainingRows, options: Options, label: int, rows: Mask) -> list[CandidateRule]:
-    mdl = DescriptionLength(train, rows, label, max_rows=_MAX_CLASS_ROWS)
+    mdl = DescriptionLength(train, rows, label)
     rules = _add_rules(mdl, [], options)
     for _ in tracked(range(options.passes), "Optimisation passes", options.passes):
         rules = _optimise(mdl, rules, options)
@@ -69,7 +70,7 @@ def _add_rules(mdl: DescriptionLength, rules: list[CandidateRule], options: Opti
 
     def search(rows: Mask) -> CandidateRule:
         growing, held = train.split(rows, label, _FOLDS)
-        rule = grow_rule(train, CandidateRule((), label), growing, options.min_rows)
+        rule = grow_rule(train, CandidateRule((), label), growing, _min_rows(train, rows, label, options))
         return prune_rule(train, rule, held, laplace)
 
     def stop(rule: CandidateRule, rows: Mask) -> bool:
@@ -95,8 +96,9 @@ def _optimise(mdl: DescriptionLength, rules: list[CandidateRule], options: Optio
     for i, rule in tracked(enumerate(rules), "Optimising rules", len(rules)):
         uncovered = rows & (last <= i)
         growing, held = train.split(rows, label, _FOLDS)
+        min_rows = _min_rows(train, uncovered, label, options)
         variants = [
-            prune_rule(train, grow_rule(train, start, growing, options.min_rows), held & uncovered, margin)
+            prune_rule(train, grow_rule(train, start, growing, min_rows), held & uncovered, margin)
             for start in (rule, CandidateRule((), label))
         ]
         rules[i] = min(
@@ -107,3 +109,7 @@ def _optimise(mdl: DescriptionLength, rules: list[CandidateRule], options: Optio
         )
         rows = rows & ~train.covered(rules[i].body)
     return rules
+
+
+def _min_rows(train: TrainingRows, uncovered: Mask, label: int, options: Options) -> float:
+    return max(options.min_rows, _MIN_SHARE * float(train.counts(uncovered, label).min() - _MANY_ROWS))

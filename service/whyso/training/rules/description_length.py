@@ -37,15 +37,11 @@ class DescriptionLength:
     """Measures rules for one class against the rows that they are to tell apart.
 
     Conditions overlap so much that one takes only `rule_share` of the bits that their count suggests.
-    If the class and the others both have more than `max_rows`, errors cost as in a table cut down to that.
     """
 
-    def __init__(
-        self, train: TrainingRows, rows: Mask, label: int, rule_share: float = 0.5, max_rows: float = math.inf
-    ) -> None:
+    def __init__(self, train: TrainingRows, rows: Mask, label: int, rule_share: float = 0.5) -> None:
         self.train, self.rows, self.label, self._rule_share = train, rows, label, rule_share
         self._own, self._others = train.counts(rows, label).tolist()
-        self._error_share = min(max_rows / max(min(self._own, self._others), 1), 1)
 
     def rule_bits(self, body: Body) -> float:
         length, choices = len(body), max(len(self.train.conditions), len(body) + 1)
@@ -55,7 +51,7 @@ class DescriptionLength:
     def error_bits(self, covered: Mask) -> float:
         right, wrong = self.train.counts(covered & self.rows, self.label).tolist()
         uncovered = self._own + self._others - right - wrong
-        return self._error_share * exception_bits(right + wrong, uncovered, wrong, self._own - right)
+        return exception_bits(right + wrong, uncovered, wrong, self._own - right)
 
     def bits(self, rules: Sequence[CandidateRule]) -> float:
         covered = ~self.train.uncovered(rules, self.rows)

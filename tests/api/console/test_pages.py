@@ -69,6 +69,16 @@ def test_a_large_tree_folds_and_says_what_is_not_drawn(written):
     assert "1,941 leaves, not drawn" in page.text
 
 
+def test_a_scorecard_marks_each_line_that_an_answer_can_light_up(written):
+    model, card = from_bytes(model_file("scorecard"))
+    page = written(model_file("scorecard"))
+    assert f"Base points {model.base_points}" in page.text
+    lines = set(map(json.loads, page.values("data-id")))
+    for record in example_record(model.encoder.features), {f.name: None for f in model.encoder.features}:
+        terms = Predictor(model, card).explain([record])[0]["explanation"]["terms"]
+        assert set() < {f"{term['feature']}\n{term['bin']}" for term in terms} <= lines
+
+
 def test_scores_come_with_the_confusion_matrix(written):
     scores = from_bytes(model_file("rules"))[1].scores["cross_validation"]
     text = written(model_file("rules")).text

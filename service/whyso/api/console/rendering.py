@@ -14,6 +14,7 @@ from whyso.explain.descriptions import model_text, spec_text
 from whyso.explain.search.exact import has_prover
 from whyso.models.conditions import clauses
 from whyso.models.registry import kind_named
+from whyso.models.scorecard import description as scorecard
 from whyso.schema import number_text
 from whyso.schema.examples import typical_value
 from whyso.store.repository.stored_model import StoredModel
@@ -51,4 +52,5 @@ def _environment() -> Environment:
         environment.filters[function.__name__] = function
     for view in (charts, clauses, drawing, has_prover, kind_named, model_text, spec_text, typical_value):
         environment.globals[view.__name__] = view
+    environment.globals["scorecard"] = scorecard
     return environment

@@ -39,7 +39,7 @@ class DistinctExamples:
         self.first_rows = self._members[self._starts]
         self.row_counts = np.diff(self._starts, append=len(keys))
         self.labels = labels[self.first_rows]
-        self.masses: Floats = np.add.reduceat(weights[self._members], self._starts)
+        self.masses = self.totals(weights)
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -50,6 +50,10 @@ class DistinctExamples:
         owners = np.arange(len(examples)).repeat(counts)
         offsets = self._starts[examples] - (counts.cumsum() - counts)
         return self._members[offsets[owners] + np.arange(len(owners))], owners
+
+    def totals(self, values: Floats) -> Floats:
+        """The sum of `values` over each example's rows."""
+        return np.add.reduceat(values[self._members], self._starts)
 
     def per_row(self, values: Floats) -> Floats:
         """Each example's value, for each of its rows."""

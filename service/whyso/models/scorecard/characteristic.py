@@ -103,7 +103,7 @@ class Characteristic:
         return [*(_interval_texts(self.cuts) if feature.numeric else self._group_texts(feature)), "missing"]
 
     def _group_texts(self, feature: Feature) -> list[str]:
-        names = [*map(quoted, feature.values), "(unlisted)"]
+        names = [*map(_category_text, feature.values), "(unlisted)"]
         largest = max(self.groups, key=len, default=())
         return [
             "any other"
@@ -111,6 +111,14 @@ class Characteristic:
             else ", ".join(names[code] for code in group)
             for group in self.groups
         ]
+
+
+def _category_text(value: str) -> str:
+    """In quotes only where it could be misread."""
+    plain = value.isprintable() and value == value.strip() and not {",", '"'} & set(value)
+    if plain and value not in ("", "missing", "any other"):
+        return value
+    return quoted(value)
 
 
 def _interval_texts(cuts: tuple[float, ...]) -> list[str]:

@@ -40,6 +40,7 @@ LEARNERS = {
             "scorecard",
             "whole points for a few bins of a few columns; two classes",
             binary=True,
+            monotone=True,
             needs_positive=True,
             screened=False,
         ),

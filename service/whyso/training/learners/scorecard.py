@@ -1,79 +1,92 @@
 """A points scorecard: a few features, a few bins each, and whole points.
 
+A smooth additive model is fitted to fine bins. The card is then built from the steps that bring it nearest
+to that teacher, and cross-validation says how many lines it may have.
+
 >>> from whyso import Classifier
->>> incomes, labels = [[income] for income in range(100)], ["bad"] * 20 + ["good"] * 80
->>> Classifier("scorecard").fit(incomes, labels).predict([[5], [70]]).tolist()
-['bad', 'good']
+>>> incomes, labels = [[income] for income in range(1, 101)], ["bad"] * 20 + ["good"] * 80
+>>> card = Classifier("scorecard").fit(incomes, labels)
+>>> [(result["prediction"], result["explanation"]["terms"][0]["bin"]) for result in card.explain([[5], [70]])]
+[('bad', 'up to 20'), ('good', 'over 20')]
 """
 
 from typing import Annotated
 
 import msgspec
 import numpy as np
-from scipy.optimize import brentq
 from scipy.special import expit
-from sklearn.linear_model import LogisticRegression
-from sklearn.preprocessing import OneHotEncoder
 
-from whyso.errors import InvalidInput
+from whyso.errors import InvalidInput, listed, shown
 from whyso.models.scorecard.model import Scorecard
 from whyso.models.scorecard.scale import Scale
-from whyso.schema import Floats
 from whyso.tables.datasets.dataset import Dataset
 from whyso.training import options as common
-from whyso.training.scorecard.points import characteristic
-from whyso.training.scorecard.prebinning import prebin
+from whyso.training.additive.one_thread import on_one_thread
+from whyso.training.additive.repeats import fold_shares
+from whyso.training.scorecard.heights import final_heights
+from whyso.training.scorecard.points import base_points, characteristic
+from whyso.training.scorecard.quadratic import Quadratic
+from whyso.training.scorecard.sample import Sample
+from whyso.training.scorecard.selection import Selector
+from whyso.training.scorecard.sizing import best_size
+from whyso.training.scorecard.steps import Effects, Steps
+from whyso.training.scorecard.teacher import Smoother, fit_teacher
 
-_BINS = 5
-_MIN_NULLS = 20
+_FOLDS = 4
 
 
 class Options(common.Options, frozen=True, kw_only=True):
-    """`points` stand for `odds` to 1 against the positive class, and each `pdo` more doubles the odds."""
+    """`max_size` is in lines. `points` stand for `odds` to 1 against the positive class, and each `pdo` more
+    doubles the odds."""
 
-    max_size: Annotated[int, msgspec.Meta(ge=2, le=500)] = 40
+    max_size: Annotated[int, msgspec.Meta(ge=2, le=200)] = 40
     points: Annotated[float, msgspec.Meta(ge=-1e6, le=1e6)] = 600.0
     odds: Annotated[float, msgspec.Meta(ge=1e-6, le=1e6)] = 50.0
     pdo: Annotated[float, msgspec.Meta(ge=1, le=1e4)] = 20.0
 
 
+@on_one_thread
 def learn(data: Dataset, options: Options, seed: int) -> Scorecard:
-    if data.class_count != 2:
-        count = f"{data.class_count} class{'es' * (data.class_count > 1)}"
-        raise InvalidInput(f"Only binary classification is supported by scorecard; the target has {count}.")
-    target, scale = data.schema.target, Scale(options.points, options.odds, options.pdo)
-    positive = target.positive_index
+    _check(data, options)
+    positive, scale = data.schema.target.positive_index, Scale(options.points, options.odds, options.pdo)
     assert positive is not None
-    bad, weights = data.labels == positive, data.weights
-    prebins = [
-        prebin(position, feature, column, weights, _BINS)
-        for position, (feature, column) in enumerate(zip(data.schema.features, data.columns, strict=True))
-        if not np.isnan(column).all() and all(target.counts)
+    bad, chosen = data.labels == positive, {}
+    for effects in _search(data, positive, options.max_size, seed):
+        binned = characteristic(effects, scale, data, bad)
+        if np.ptp(binned.points):
+            chosen[effects.prebins.position] = binned
+    base = base_points(chosen, scale, data, bad)
+    return Scorecard(data.schema, tuple(chosen), tuple(chosen.values()), base, positive, scale)
+
+
+def _search(data: Dataset, positive: int, max_size: int, seed: int) -> list[Effects]:
+    if not all(data.schema.target.counts) or not (sample := Sample.of(data, positive, seed)).prebins:
+        return []
+    smoother = Smoother(sample)
+    teacher = fit_teacher(sample, smoother)
+    folds = [
+        (weights, Quadratic.around(teacher.log_odds, sample.design, sample.good, weights))
+        for weights in sample.weights
+        * fold_shares(sample.good, sample.rows, _FOLDS, np.random.default_rng(seed))
     ]
-    found = []
-    if prebins:
-        codes = np.column_stack([own.locate(data.columns[own.position]) for own in prebins])
-        design = OneHotEncoder(categories=[list(range(own.count + 1)) for own in prebins]).fit_transform(
-            codes
+    size, loss = best_size(sample, smoother, folds, max_size), Quadratic.total(own for _, own in folds)
+    steps = Steps.of(sample, teacher.coefficients, loss, sample.weights)
+    choice = Selector(steps, teacher.coefficients, loss.centered()).best(size)
+    return steps.by_feature(*final_heights(steps, choice, expit(teacher.log_odds)))
+
+
+def _check(data: Dataset, options: Options) -> None:
+    classes = data.schema.target.classes
+    if len(classes) != 2:
+        # scikit-learn's checks look for the first sentence.
+        has = "1 class" if len(classes) == 1 else f"{len(classes)} classes"
+        raise InvalidInput(
+            f"Only binary classification is supported. A scorecard needs two classes, and the target has "
+            f"{has}: {listed(classes)}. The logistic learner takes any number."
         )
-        fitted = LogisticRegression(tol=1e-8, max_iter=1000).fit(design, ~bad, weights).coef_[0]
-        ends = np.cumsum([own.count + 1 for own in prebins])
-        for own, effects in zip(prebins, np.split(fitted, ends[:-1]), strict=True):
-            column = data.columns[own.position]
-            enough = bool(weights[np.isnan(column)].sum() >= _MIN_NULLS)
-            binned = characteristic(own, scale.factor * effects, enough, column, weights, bad)
-            found.append((own.position, binned))
-    chosen, room = {}, options.max_size
-    for position, binned in sorted(found, key=lambda pair: -np.ptp(pair[1].points)):
-        if 1 < binned.size <= room:
-            chosen[position], room = binned, room - binned.size
-    features = tuple(sorted(chosen))
-    totals: Floats = np.zeros(len(data))
-    for position, binned in chosen.items():
-        totals += binned.points[binned.locate(data.columns[position])]
-    expected = (weights @ bad + 0.5) / (weights.sum() + 1) * weights.sum()
-    shift = brentq(lambda shift: weights @ expit(-shift - totals / scale.factor) - expected, -1e4, 1e4)
-    base_points = round(scale.offset + scale.factor * shift)
-    return Scorecard(
-        data.schema, features, tuple(map(chosen.__getitem__, features)), base_points, positive, scale
-    )
+    for feature in data.schema.features:
+        if len(feature.bins) >= options.max_size:
+            raise InvalidInput(
+                f"The spec gives {shown(feature.name)} {len(feature.bins) + 1} bins, and max_size allows "
+                f"{options.max_size} lines; raise max_size, or give fewer cuts."
+            )

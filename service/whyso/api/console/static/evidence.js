@@ -42,7 +42,7 @@ function reasons(result, classes) {
       element("p.note", "Enough for this answer, whatever else holds:"),
       element("p.minimal", minimal.map((condition) => [element("code", conditionText(condition)), " "])),
     ],
-    explanation.kind === "sum" && terms(result, classes),
+    explanation.kind === "sum" && ("base_points" in explanation ? points(result) : terms(result, classes)),
     explanation.kind === "neighbors" && neighbors(explanation.neighbors, classes),
     warnings.map((warning) => element("p.warning", warning.message)),
   );
@@ -53,6 +53,14 @@ function conditionText({ feature, op, value }) {
   const test = `${quoted(titleOf(feature))} ${op}`;
   if (value === null) return test;
   return `${test} ${Array.isArray(value) ? `{${value.map(quoted).join(", ")}}` : quoted(value)}`;
+}
+
+/** A scorecard, filled in. */
+function points({ score, explanation }) {
+  const lines = explanation.terms.map((term) => [titleOf(term.feature), term.bin, String(term.points)]);
+  const base = ["Base points", "", String(explanation.base_points)];
+  const total = [element("b", "Score"), "", element("b", String(score))];
+  return element("div.terms", table(["Feature", "Bin", "Points"], [base, ...lines, total]));
 }
 
 /** What each value gave the answer over its nearest rival. A null score rules a class out. */

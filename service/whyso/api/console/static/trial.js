@@ -78,6 +78,7 @@ async function ask(model, record, form) {
 }
 
 function deciders(explanation) {
+  if ("base_points" in explanation) return explanation.terms.map(({ feature, bin }) => `${feature}\n${bin}`);
   const evidence = explanation.kind === "rule" ? [explanation] : (explanation.rules ?? explanation.paths ?? []);
   return evidence.map(({ id }) => id);
 }

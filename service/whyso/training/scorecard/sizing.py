@@ -1,0 +1,38 @@
+"""How many lines a card should have, by cross-validation."""
+
+import numpy as np
+
+from whyso.execution.progress import tracked
+from whyso.schema import Floats
+from whyso.training.scorecard.quadratic import Quadratic
+from whyso.training.scorecard.sample import Sample
+from whyso.training.scorecard.selection import Selector
+from whyso.training.scorecard.steps import Steps
+from whyso.training.scorecard.teacher import Smoother
+
+# Differences in held-out loss below this are noise. In nats, summed over the rows.
+_NOISE = 2.0
+
+
+def best_size(
+    sample: Sample, smoother: Smoother, folds: list[tuple[Floats, Quadratic]], max_size: int
+) -> int:
+    """The largest size that is not clearly worse than the best; 0 if no card beats the base rate.
+
+    The teacher already guards against overfitting, so taking the best size itself mostly follows noise.
+    Each fold comes with its rows' weights and loss, and is held out from both the teacher and the card.
+    """
+    whole, losses = Quadratic.total(loss for _, loss in folds), np.zeros(max_size + 1)
+    for held_weights, held_loss in tracked(folds, "Sizing the card", len(folds)):
+        loss = whole.without(held_loss)
+        teacher = smoother.from_scratch(loss.centered())
+        steps = Steps.of(sample, teacher, loss, sample.weights - held_weights)
+        heights = np.zeros((max_size + 1, len(steps.owners)))
+        for choice in Selector(steps, teacher, loss.centered()).path(max_size):
+            from_here = heights[steps.size(choice.steps) :]
+            from_here[:] = 0
+            from_here[:, choice.steps] = choice.heights
+        losses += held_loss.centered().loss(heights @ steps.coefficients)
+    if losses.min() > -_NOISE / 2:
+        return 0
+    return int(np.flatnonzero(losses <= losses.min() + _NOISE)[-1])

@@ -1,6 +1,6 @@
 """A figure per class for each value of a feature: the data behind a model's table and its charts."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from whyso.schema import Feature
@@ -42,14 +42,18 @@ class Figures(NamedTuple):
     signed: bool = True
 
     def text(self, classes: Sequence[str], form: str) -> str:
-        def line(title: str, figures: Sequence[float]) -> list[str]:
-            return [title, *(format(figure + 0.0, form) for figure in figures)]
+        lines = table_lines(self, lambda figures: [format(figure + 0.0, form) for figure in figures])
+        return f"{self.note}\n\n{aligned([['', *map(quoted, classes)], *lines], '<' + '>' * len(classes))}"
 
-        blank = [""] * len(classes)
-        lines = [["", *map(quoted, classes)], line(self.base_label, self.base)]
-        for feature in self.features:
-            lines.append([quoted(feature.feature), *blank])
-            lines += map(line, (f"  {label}" for label in feature.labels[:_MAX_LINES]), feature.figures)
-            if more := len(feature.labels[_MAX_LINES:]) + feature.omitted:
-                lines.append([f"  and {more:,} more", *blank])
-        return f"{self.note}\n\n{aligned(lines, '<' + '>' * len(classes))}"
+
+def table_lines(figures: Figures, cells: Callable[[list[float]], list[str]]) -> Iterator[list[str]]:
+    """The base, then each feature's name and labels. `cells` writes one label's figures."""
+    base = cells(figures.base)
+    blank = [""] * len(base)
+    yield [figures.base_label, *base]
+    for feature in figures.features:
+        yield [quoted(feature.feature), *blank]
+        for label, own in zip(feature.labels[:_MAX_LINES], feature.figures, strict=False):
+            yield [f"  {label}", *cells(own)]
+        if more := len(feature.labels[_MAX_LINES:]) + feature.omitted:
+            yield [f"  and {more:,} more", *blank]

@@ -15,6 +15,7 @@ from whyso.models.neighbors.voting import DistinctExamples
 from whyso.schema import Floats, Ints
 from whyso.schema.numbers import short_threshold
 from whyso.tables.datasets.dataset import Dataset
+from whyso.training.additive.repeats import Evidence
 from whyso.training.columns import mean_and_deviation, require_moderate_numbers, varies
 
 Scale: TypeAlias = Literal["standard", "range", "none"]
@@ -27,11 +28,13 @@ _MAX_DRAWS_PER_ROW = 10
 @dataclass(frozen=True, eq=False)
 class DesignMatrix:
     """`data` has each distinct row once, weighted, and in a canonical order. So neither the order of the
-    training rows nor the choice between repeats and weights changes a model. `rows` has their numbers.
+    training rows nor the choice between repeats and weights changes a model. `rows` has their numbers,
+    and `repeats` how many rows each stands for.
     """
 
     data: Dataset
     rows: Ints
+    repeats: Floats
     features: tuple[int, ...]
     embedding: Embedding
 
@@ -42,7 +45,8 @@ class DesignMatrix:
         examples = DistinctExamples(table.rows, table.labels, table.weights, table.class_count)
         data = table.subset(examples.first_rows).reweighted(examples.masses)
         features = tuple(position for position, column in enumerate(data.columns) if varies(column))
-        return cls(data, examples.first_rows, features, _embedding(data, features, scale))
+        repeats = examples.totals(Evidence.of(table.weights).rows)
+        return cls(data, examples.first_rows, repeats, features, _embedding(data, features, scale))
 
     @property
     def uninformative(self) -> bool:

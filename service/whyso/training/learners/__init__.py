@@ -44,6 +44,7 @@ LEARNERS = {
             needs_positive=True,
             screened=False,
         ),
+        Learner("logistic", "logistic regression with a ridge penalty", monotone=True),
         Learner("naive-bayes", "a table of evidence per column"),
         Learner("rote", "predicts from exact matches only", screened=False),
         Learner("knn", "the nearest training rows vote"),

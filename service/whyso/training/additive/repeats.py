@@ -22,12 +22,12 @@ class Evidence(NamedTuple):
         return cls(np.ones(len(weights)), relative * relative.sum() / (relative @ relative))
 
 
-def fold_shares(labels: Ints | Mask, rows: Floats, count: int, rng: np.random.Generator) -> Floats:
+def fold_shares(labels: Ints | Mask, rows: Floats, count: int, seed: int) -> Floats:
     """[fold, row]: stratified folds, in which a row that stands for many is shared out as they would be.
 
     Held out whole, it would leave only its twins of the other class to learn from.
     """
-    order = rng.permutation(len(labels))
+    order = np.random.default_rng(seed).permutation(len(labels))
     order = order[np.argsort(labels[order], kind="stable")]
     ends = np.append(0, rows[order].cumsum())
     dealt = np.empty((count, len(order)))

@@ -51,7 +51,7 @@ def learn(data: Dataset, options: Options, seed: int) -> Linear:
         coefficients = solver.solve(design.data.weights, options.C, None, _TOLERANCE)
     else:
         weights = design.data.weights * (Evidence.of(data.weights).weights.sum() / data.weights.sum())
-        shares = fold_shares(labels, design.repeats, _FOLDS, np.random.default_rng(seed))
+        shares = fold_shares(labels, design.repeats, _FOLDS, seed)
         C, start = _best_penalty(solver, weights, shares[: _FOLDS * _ENOUGH_HELD_OUT // len(labels) + 1])
         coefficients = solver.solve(weights, C, start, _TOLERANCE)
     by_class = np.zeros((len(coefficients), data.class_count))

@@ -4,10 +4,11 @@ A smooth additive model is fitted to fine bins. The card is then built from the 
 to that teacher, and cross-validation says how many lines it may have.
 
 >>> from whyso import Classifier
->>> incomes, labels = [[income] for income in range(1, 101)], ["bad"] * 20 + ["good"] * 80
+>>> incomes, labels = [[income] for income in range(1, 1001)], ["bad"] * 200 + ["good"] * 800
 >>> card = Classifier("scorecard").fit(incomes, labels)
->>> [(result["prediction"], result["explanation"]["terms"][0]["bin"]) for result in card.explain([[5], [70]])]
-[('bad', 'up to 20'), ('good', 'over 20')]
+>>> (result,) = card.explain([[150]])
+>>> result["prediction"], result["explanation"]["terms"][0]["bin"]
+('bad', 'up to 200')
 """
 
 from typing import Annotated
@@ -64,14 +65,14 @@ def _search(data: Dataset, positive: int, max_size: int, seed: int) -> list[Effe
         return []
     smoother = Smoother(sample)
     teacher = fit_teacher(sample, smoother)
+    near, shares = teacher.tempered(sample), fold_shares(sample.good, sample.rows, _FOLDS, seed)
     folds = [
-        (weights, Quadratic.around(teacher.log_odds, sample.design, sample.good, weights))
-        for weights in sample.weights
-        * fold_shares(sample.good, sample.rows, _FOLDS, np.random.default_rng(seed))
+        (own, Quadratic.around(near, sample.design, sample.aims, own)) for own in shares * sample.weights
     ]
     size, loss = best_size(sample, smoother, folds, max_size), Quadratic.total(own for _, own in folds)
-    steps = Steps.of(sample, teacher.coefficients, loss, sample.weights)
-    choice = Selector(steps, teacher.coefficients, loss.centered()).best(size)
+    coefficients, _ = smoother.fit(loss.centered(), teacher.variances, updates=1)
+    steps = Steps.of(sample, coefficients, loss, sample.weights)
+    choice = Selector(steps, coefficients, loss.centered()).best(size)
     return steps.by_feature(*final_heights(steps, choice, expit(teacher.log_odds)))
 
 

@@ -24,7 +24,7 @@ def final_heights(steps: Steps, choice: Choice, taught: Floats) -> tuple[list[in
 
     A smooth teacher smears a sharp edge over its neighbours, where the labels show no step.
     """
-    observed = _fitted(steps, choice.steps, choice.heights, steps.sample.good.astype(float))
+    observed = _fitted(steps, choice.steps, choice.heights, steps.sample.aims)
     kept = steps.unsigned[choice.steps] | (observed > _MIN_SUPPORT * choice.heights)
     chosen = list(compress(choice.steps, kept))
     return chosen, _fitted(steps, chosen, choice.heights[kept], taught)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.special import expit
 
-from whyso.schema import Floats, Mask
+from whyso.schema import Floats
 
 
 class Quadratic(NamedTuple):
@@ -17,14 +17,14 @@ class Quadratic(NamedTuple):
     pull: Floats
 
     @classmethod
-    def around(cls, log_odds: Floats, design: Any, good: Mask, weights: Floats) -> "Quadratic":
+    def around(cls, log_odds: Floats, design: Any, aims: Floats, weights: Floats) -> "Quadratic":
         """`design` is sparse and one-hot, and `log_odds` are the model's for its rows."""
         if not weights.all():
             kept = np.flatnonzero(weights)
-            log_odds, design, good, weights = log_odds[kept], design[kept], good[kept], weights[kept]
+            log_odds, design, aims, weights = log_odds[kept], design[kept], aims[kept], weights[kept]
         fitted = expit(log_odds)
         curvature = weights * np.maximum(fitted * (1 - fitted), 1e-9)
-        response = curvature * log_odds + weights * (good - fitted)
+        response = curvature * log_odds + weights * (aims - fitted)
         weighted = design.copy()
         weighted.data = curvature.repeat(np.diff(design.indptr))
         hessian = np.empty((design.shape[1] + 1,) * 2)
@@ -45,13 +45,11 @@ class Quadratic(NamedTuple):
         hessian = self.hessian[:-1, :-1] - np.outer(means, self.hessian[-1, :-1])
         return Quadratic(hessian, self.pull[:-1] - means * self.pull[-1])
 
-    def intercept(self, coefficients: Floats) -> float:
-        return float((self.pull[-1] - self.hessian[-1, :-1] @ coefficients) / self.hessian[-1, -1])
-
-    def loss(self, coefficients: Floats) -> Floats:
-        """For each row of `coefficients`."""
-        return np.asarray(((coefficients @ self.hessian / 2 - self.pull) * coefficients).sum(axis=-1))
+    def log_odds(self, design: Any, coefficients: Floats) -> Floats:
+        """Of the design's rows, with the best intercept for these coefficients."""
+        intercept = (self.pull[-1] - self.hessian[-1, :-1] @ coefficients) / max(self.hessian[-1, -1], 1e-300)
+        return np.asarray(design @ coefficients + intercept)
 
 
-def log_loss(log_odds: Floats, good: Floats | Mask, weights: Floats) -> float:
-    return float(weights @ (np.logaddexp(0, log_odds) - good * log_odds))
+def log_loss(log_odds: Floats, aims: Floats, weights: Floats) -> float:
+    return float(weights @ (np.logaddexp(0, log_odds) - aims * log_odds))

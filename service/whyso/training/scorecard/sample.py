@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
+from scipy.special import logit
 
 from whyso.models.neighbors.voting import DistinctExamples
 from whyso.schema import Floats, Ints, Mask
@@ -52,6 +53,16 @@ class Sample:
         return cls(
             prebins, slots.take(first, axis=1), good[first], merged.totals(evidence.rows), merged.masses
         )
+
+    @cached_property
+    def aims(self) -> Floats:
+        """The labels as probabilities of being good, smoothed as by Platt so that log-odds stay finite."""
+        goods, bads = self.weights[self.good].sum(), self.weights[~self.good].sum()
+        return np.asarray(np.where(self.good, (goods + 1) / (goods + 2), 1 / (bads + 2)))
+
+    @cached_property
+    def base_log_odds(self) -> float:
+        return float(logit(np.average(self.aims, weights=self.weights)))
 
     @cached_property
     def width(self) -> int:

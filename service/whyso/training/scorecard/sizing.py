@@ -4,7 +4,7 @@ import numpy as np
 
 from whyso.execution.progress import tracked
 from whyso.schema import Floats
-from whyso.training.scorecard.quadratic import Quadratic
+from whyso.training.scorecard.quadratic import Quadratic, log_loss
 from whyso.training.scorecard.sample import Sample
 from whyso.training.scorecard.selection import Selector
 from whyso.training.scorecard.steps import Steps
@@ -27,12 +27,14 @@ def best_size(
         loss = whole.without(held_loss)
         teacher = smoother.from_scratch(loss.centered())
         steps = Steps.of(sample, teacher, loss, sample.weights - held_weights)
-        heights = np.zeros((max_size + 1, len(steps.owners)))
+        held = np.flatnonzero(held_weights)
+        design, aims, weights = sample.design[held], sample.aims[held], held_weights[held]
+        own = np.full(max_size + 1, log_loss(np.full(len(held), sample.base_log_odds), aims, weights))
         for choice in Selector(steps, teacher, loss.centered()).path(max_size):
-            from_here = heights[steps.size(choice.steps) :]
-            from_here[:] = 0
-            from_here[:, choice.steps] = choice.heights
-        losses += held_loss.centered().loss(heights @ steps.coefficients)
-    if losses.min() > -_NOISE / 2:
+            if choice.steps:
+                log_odds = loss.log_odds(design, steps.coefficients_of(choice.steps, choice.heights))
+                own[steps.size(choice.steps) :] = log_loss(log_odds, aims, weights)
+        losses += own
+    if losses.min() > losses[0] - _NOISE / 2:
         return 0
     return int(np.flatnonzero(losses <= losses.min() + _NOISE)[-1])

@@ -86,6 +86,11 @@ class Steps:
         cells = steps, sample.columns[self.owners[steps], slots]
         return sparse.csr_array((relative[steps, slots], cells), (len(places), sample.design.shape[1]))
 
+    def coefficients_of(self, chosen: list[int], heights: Floats) -> Floats:
+        every = np.zeros(len(self.owners))
+        every[chosen] = heights
+        return np.asarray(every @ self.coefficients)
+
     def size(self, chosen: list[int]) -> int:
         opened = list(set(self.owners[chosen].tolist()))
         return int(self.lines[chosen].sum() + self.first_lines[opened].sum())

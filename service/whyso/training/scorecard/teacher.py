@@ -12,6 +12,7 @@ from scipy.linalg import lapack
 from scipy.special import ndtri
 
 from whyso.schema import Floats, Ints
+from whyso.training.columns import mean_and_deviation
 from whyso.training.scorecard.quadratic import Quadratic, log_loss
 from whyso.training.scorecard.sample import Sample
 
@@ -27,12 +28,8 @@ _FIRST_VARIANCES = np.array([0.05, 0.02, 0.05, 0.2])
 _POOLING = np.array([0.3, 1.0, 0.5, 1.0])
 # The degrees of freedom of each component's Student-t prior. Heavy tails let a walk jump at a sharp edge.
 _TAILS = 3.0
+_MAX_SPREAD = 2.0
 _MAX_VARIANCE, _MAX_FACTOR = 10.0, 100.0
-
-
-class Teacher(NamedTuple):
-    coefficients: Floats
-    log_odds: Floats
 
 
 class Variances(NamedTuple):
@@ -40,6 +37,19 @@ class Variances(NamedTuple):
 
     shared: Floats  # [feature, type]
     own: Floats  # [feature, component]
+
+
+class Teacher(NamedTuple):
+    log_odds: Floats
+    variances: Variances
+
+    def tempered(self, sample: Sample) -> Floats:
+        """Its log-odds, drawn towards the base rate if they are sharper than a few bins can be.
+
+        Near a very sure model only the rows on its boundary have any weight, and they favour no bin.
+        """
+        _, spread = mean_and_deviation(self.log_odds, sample.weights)
+        return sample.base_log_odds + (self.log_odds - sample.base_log_odds) / max(spread / _MAX_SPREAD, 1)
 
 
 class Smoother:
@@ -108,23 +118,23 @@ class Smoother:
 
 def fit_teacher(sample: Sample, smoother: Smoother) -> Teacher:
     """Newton's method, with steps halved until they help: whole ones overshoot on a rare class."""
-    design, good, weights = sample.design, sample.good, sample.weights
+    design, aims, weights = sample.design, sample.aims, sample.weights
     variances, coefficients = smoother.first_variances, np.zeros(design.shape[1])
-    log_odds = np.full(len(good), np.log(weights[good].sum() / weights[~good].sum()))
+    log_odds = np.full(len(aims), sample.base_log_odds)
     for step in range(_NEWTON_STEPS):
-        loss = Quadratic.around(log_odds, design, good, weights)
-        aim, variances = smoother.fit(loss.centered(), variances, min(step, _UPDATES))
-        aimed_log_odds = design @ aim + loss.intercept(aim)
-        before = log_loss(log_odds, good, weights) + smoother.penalty(coefficients, variances)
+        loss = Quadratic.around(log_odds, design, aims, weights)
+        trial, variances = smoother.fit(loss.centered(), variances, min(step, _UPDATES))
+        trial_log_odds = loss.log_odds(design, trial)
+        before = log_loss(log_odds, aims, weights) + smoother.penalty(coefficients, variances)
         for _ in range(_HALVINGS):
-            after = log_loss(aimed_log_odds, good, weights) + smoother.penalty(aim, variances)
+            after = log_loss(trial_log_odds, aims, weights) + smoother.penalty(trial, variances)
             if after <= before:
                 break
-            aim, aimed_log_odds = (aim + coefficients) / 2, (aimed_log_odds + log_odds) / 2
-        coefficients, log_odds = aim, aimed_log_odds
+            trial, trial_log_odds = (trial + coefficients) / 2, (trial_log_odds + log_odds) / 2
+        coefficients, log_odds = trial, trial_log_odds
         if step > 1 and before - after < _SETTLED:
             break
-    return Teacher(coefficients, log_odds)
+    return Teacher(log_odds, variances)
 
 
 def _components(sample: Sample) -> tuple[Floats, Ints]:

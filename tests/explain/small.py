@@ -3,13 +3,20 @@
 import itertools
 import math
 import random
+from dataclasses import replace
 
 import numpy as np
 
+from tests.support.cards import characteristic
 from whyso.inference.predictor import Predictor
+from whyso.models.additive.model import LARGEST_NUMBER
+from whyso.models.bayes.model import Bayes
 from whyso.models.conditions import Condition
+from whyso.models.linear.model import Linear
 from whyso.models.rules.model import RuleList
 from whyso.models.rules.rule import DEFAULT_ID, Rule
+from whyso.models.scorecard.model import Scorecard
+from whyso.models.scorecard.scale import Scale
 from whyso.models.tree.model import LEAF, Tree
 from whyso.schema import Feature, Profile, Schema, Target
 from whyso.store.card import Card
@@ -22,6 +29,7 @@ VALUES = {
 }
 # Some lie on a value, some between two, and some outside the training range.
 CUTS = {"children": [0, 1.5, 2, 3.5, 6], "share": [0.05, 0.2, 0.25, 0.27, 0.45]}
+GROUPS = {"home": [((0,), (1,), (2,)), ((0, 2), (1,))], "phone": [((1,), (0,))]}
 # A value on every side of every cut.
 ANY_VALUES = VALUES | {
     "children": [-1, 0, 1, 1.5, 1.7, 2, 3, 3.5, 4, 6, 7],
@@ -85,6 +93,46 @@ def voting_rules(rng, schema):
     return ordered_rules(rng, schema, voting=True)
 
 
+def _two_classes(schema):
+    return (
+        schema if len(schema.target.classes) == 2 else replace(schema, target=Target("y", ("a", "b"), (4, 5)))
+    )
+
+
+def _cuts(rng, name):
+    return tuple(map(float, sorted(rng.sample(CUTS[name], rng.randint(1, 4)))))
+
+
+def scorecard(rng, schema):
+    """Few different points, so that scores often tie at even odds."""
+
+    def own(name):
+        cuts, groups = _cuts(rng, name) if name in CUTS else (), rng.choice(GROUPS.get(name, [()]))
+        points = [rng.randint(0, 6) for _ in range(len(groups) or len(cuts) + 1)]
+        return characteristic(points, rng.randint(0, 6), cuts=cuts, groups=groups, missing_rows=5)
+
+    characteristics = tuple(map(own, VALUES))
+    return Scorecard(
+        _two_classes(schema), (0, 1, 2, 3), characteristics, 0, rng.randint(0, 1), Scale(12, 1, 2)
+    )
+
+
+def linear(rng, schema):
+    def drawn(*shape):
+        return np.random.default_rng(rng.getrandbits(32)).normal(size=(*shape, len(schema.target.classes)))
+
+    scales = np.array([0.5, 1, 5, 1, 1, 1, 1, 1, 1, 1, 1])[:, None]
+    return Linear(schema, (0, 1, 2, 3), drawn(), np.array([2, 0.3, 0, 0]), drawn(11) * scales, 2.0)
+
+
+def bayes(rng, schema):
+    schema, cuts = _two_classes(schema), [_cuts(rng, name) for name in CUTS]
+    edges = np.array([[*own, *[LARGEST_NUMBER] * 4][:4] for own in [*cuts, (), ()]])
+    widths = [len(cuts[0]) + 1, len(cuts[1]) + 1, 3, 2]
+    likelihoods = np.vstack([np.array([_shares(rng, width) for _ in "ab"]).T for width in widths])
+    return Bayes(schema, (0, 1, 2, 3), schema.target.priors, likelihoods, edges, *np.empty((2, 0, 2)))
+
+
 def cases(build, seed, fixed=(), steered=False):
     """A model, its predictor, and records that are complete, have nulls, or lie off the training grid."""
     rng = random.Random(seed)
@@ -105,6 +153,19 @@ def takes(feature, value):
     if value is None or not feature.numeric:
         return True
     return feature.bounds[0] <= value <= feature.bounds[1] and value not in feature.missing
+
+
+def any_values(feature):
+    """On every side of every cut, and as far out as the feature goes."""
+    if not feature.numeric:
+        return VALUES[feature.name]
+    ends = np.clip(feature.bounds, -1e9, 1e9).tolist()
+    beside = [value + side for value in feature.missing for side in (-1e-9, 1e-9)]
+    return [
+        value
+        for value in {*VALUES[feature.name], *ANY_VALUES[feature.name], *ends, *beside}
+        if takes(feature, value)
+    ]
 
 
 def may_become(feature, old, new):

@@ -1,5 +1,8 @@
+from dataclasses import replace
+
 import pytest
 
+from tests.support.cards import RISKY, loan_card, two_class_loans
 from tests.support.exportable import model_named
 from tests.support.handmade import tax_rules, tax_tree
 from tests.support.served import EVADER
@@ -52,6 +55,38 @@ def test_rules_without_data_have_counterfactuals():
     assert ask(rules, {"age": 22}, counterfactual=True)["counterfactual"]["changes"] == {"age": 30}
 
 
+def test_a_card_is_raised_just_past_its_cut_off():
+    card = loan_card()
+    at_500 = replace(card.schema.target, threshold=card.scale.probability(500))
+    card = replace(card, schema=replace(card.schema, target=at_500))
+    result = ask(card, RISKY | {"income": 40}, minimal=True, counterfactual={"fixed": ["age", "purpose"]})
+    assert (result["score"], result["prediction"]) == (500, "refuse")
+    assert result["counterfactual"]["changes"] in ({"home": "own"}, {"guarantor": "yes"})
+    assert said(result["minimal_reason"]) == [
+        ("age", "<=", 29),
+        ("home", "!=", "own"),
+        ("purpose", "in", ["3", "debt, old"]),
+        ("guarantor", "=", "no"),
+    ]
+
+
+def test_past_the_budget_a_card_still_changes_the_fewest_features(monkeypatch):
+    best = ask(loan_card(0.1), RISKY, counterfactual=True)["counterfactual"]
+    monkeypatch.setattr(counterfactuals, "STEPS", 0)
+    found = ask(loan_card(0.1), RISKY, counterfactual=True)["counterfactual"]
+    assert (best["optimal"], found["optimal"], found["prediction"]) == (True, False, "accept")
+    assert len(found["changes"]) == len(best["changes"]) > 1
+
+
+@pytest.mark.parametrize("scale", [1e-30, 1 / 3, 1e30])
+def test_a_linear_model_is_searched_exactly_at_any_precision(scale):
+    table = two_class_loans(100)[["age", "income", "decision"]]
+    table["income"] *= scale
+    model = fit_predictor("svm", table, kernel="linear")
+    results = model.explain(records_of(table)[:30], counterfactual=True)
+    assert all(own["counterfactual"]["optimal"] and own["counterfactual"]["changes"] for own in results)
+
+
 def test_past_the_budget_nothing_is_claimed(monkeypatch):
     monkeypatch.setattr(counterfactuals, "STEPS", 0)
     monkeypatch.setattr(sufficient_reasons, "STEPS", 0)
@@ -60,10 +95,10 @@ def test_past_the_budget_nothing_is_claimed(monkeypatch):
     assert (result["minimal_reason"], result["warnings"][0]["code"]) == (None, "out_of_budget")
 
 
-@pytest.mark.parametrize("algorithm", ["naive-bayes", "knn"])
-def test_other_kinds_get_a_change_that_works_but_no_proof(algorithm):
+@pytest.mark.parametrize(("algorithm", "options"), [("naive-bayes", {"numeric": "gaussian"}), ("knn", {})])
+def test_other_kinds_get_a_change_that_works_but_no_proof(algorithm, options):
     table = loans(150)
-    model, records = fit_predictor(algorithm, table), records_of(loans(12, seed=1))
+    model, records = fit_predictor(algorithm, table, **options), records_of(loans(12, seed=1))
     asked = {"to": "accept", "fixed": ["age"]}
     for record, result in zip(records, model.explain(records, counterfactual=asked), strict=True):
         changes = result["counterfactual"]["changes"]

@@ -8,7 +8,7 @@ import numpy as np
 
 from whyso.explain.search.base import STEPS, Goal
 from whyso.explain.search.costs import ChangeCosts, Changes
-from whyso.explain.search.exact import search_of
+from whyso.explain.search.exact import search_of, sum_search_of
 from whyso.explain.search.probing import Prober, changed_rows, trial_budget
 from whyso.models.base import PYTHON_STEP, Model
 from whyso.models.rules.model import RuleList
@@ -19,6 +19,10 @@ from whyso.schema import Batch, Json
 
 def search_work(model: Model, batch: Batch) -> float:
     """The work units of one search for each record. An exact search is counted at its usual length."""
+    if (sums := sum_search_of(model)) and sums.measurable:
+        rivals = len(model.schema.target.classes) - 1
+        steps = rivals * (10 * model.size + 100 * len(model.used) ** 2)
+        return len(batch) * (3 * PYTHON_STEP * min(steps, STEPS) + (rivals > 1) * trial_budget(model)[1])
     if not isinstance(model, Tree | RuleList):
         return len(batch) * trial_budget(model)[1]
     blended = int(np.isnan(batch.rows).any(axis=1).sum()) if isinstance(model, Tree) else 0
@@ -60,8 +64,13 @@ class CounterfactualFinder:
     def _search(self, values: Sequence[float], label: int) -> tuple[Changes | None, bool]:
         """The best changes found, and whether it is proved that there are none better."""
         search, goal = search_of(self._model), self._goal(label)
+        sums = sum_search_of(self._model)
         if label == self._to:
-            return {}, search is not None
+            return {}, bool(search or sums)
+        if sums and sums.measurable:
+            changes, optimal = sums.cheapest(values, self._fixed, goal, Budget(STEPS))
+            if changes is None or self._model.predict(changed_rows(values, [changes])).item() in goal.wanted:
+                return changes, optimal
         if search:
             costs = ChangeCosts(search.domains, values, self._fixed)
             with suppress(OutOfBudget):

@@ -8,7 +8,9 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from whyso.explain.search.base import STEPS, Goal, Prover
-from whyso.explain.search.exact import search_of
+from whyso.explain.search.exact import search_of, sum_search_of
+from whyso.explain.sum_reasons import sum_reason
+from whyso.models.base import Model
 from whyso.models.conditions import NULL_OPERATORS, Condition, Operator, among, merged
 from whyso.models.rules.model import RuleList
 from whyso.models.tree.model import LEAF, Tree
@@ -25,8 +27,11 @@ _PAIRS: list[tuple[Operator, Operator]] = [
 _OPPOSITES = dict(_PAIRS) | {second: first for first, second in _PAIRS}
 
 
-def sufficient_reason(model: Tree | RuleList, values: Sequence[float], label: int) -> list[Condition]:
+def sufficient_reason(model: Model, values: Sequence[float], label: int) -> list[Condition]:
     """For an encoded record and its answer. May raise OutOfBudget."""
+    if sums := sum_search_of(model):
+        return sum_reason(sums, values, label)
+    assert isinstance(model, Tree | RuleList)
     search, budget = search_of(model), Budget(STEPS)
     assert isinstance(search, Prover)
     goal = Goal.any_other(label, len(model.schema.target.classes))

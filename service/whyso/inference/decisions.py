@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from whyso.explain.counterfactuals import CounterfactualFinder
 from whyso.explain.reason_codes.base import ReasonCodes
 from whyso.explain.reason_codes.coders import coder_of
-from whyso.explain.search.exact import has_prover
 from whyso.explain.sufficient_reasons import sufficient_reason
 from whyso.inference.options import CounterfactualOptions, DecisionOptions
 from whyso.models.base import Answers, Model
@@ -74,7 +73,6 @@ class Decisions:
         return [{"id": self.ids[row], **result} for row, result in enumerate(results, self.start)]
 
     def _add_sufficient_reasons(self, results: list[Json]) -> None:
-        assert has_prover(self.model)
         batch, predictions = self.answers.batch, self.answers.predictions
         for row, result in enumerate(results):
             try:

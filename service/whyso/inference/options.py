@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 from whyso.errors import InvalidInput, listed, shown, suggestion
 from whyso.explain.search.exact import has_prover
 from whyso.models.base import Model
-from whyso.models.rules.model import RuleList
 from whyso.schema import Json, Schema, Unseen, Vocabulary, spellings
 
 
@@ -95,8 +94,11 @@ class DecisionOptions(NamedTuple):
             asked = "A minimal reason" if self.minimal else "A counterfactual"
             raise InvalidInput(f"{asked} needs a model with classes, and this one predicts a number.")
         if self.minimal and not has_prover(model):
-            kind = "rules that vote" if isinstance(model, RuleList) else f"a {model.name} model"
-            raise InvalidInput(f"'minimal' is for trees and ordered rules, not for {kind}.")
+            kinds = {"rules": "rules that vote", "bayes": "naive Bayes with normal densities or zero counts"}
+            raise InvalidInput(
+                "'minimal' is for trees, ordered rules, scorecards, linear models and naive Bayes, "
+                f"not for {kinds.get(model.name, f'a {model.name} model')}."
+            )
         if self.counterfactual:
             self.counterfactual.wanted_class(model.schema)
             self.counterfactual.fixed_positions(model.schema)

@@ -61,7 +61,9 @@ class ScoringRequest(Schema):
 class ExplainRequest(ScoringRequest):
     """`DecisionOptions` checks the two keys that this adds."""
 
-    minimal = _unchecked(type="boolean", description="Add a sufficient reason. For trees and ordered rules.")
+    minimal = _unchecked(
+        type="boolean", description="Add a sufficient reason. For trees, ordered rules and exact sums."
+    )
     counterfactual = _unchecked(
         type=["object", "boolean"],
         properties={"to": {"type": "string"}, "fixed": {"type": "array", "items": {"type": "string"}}},

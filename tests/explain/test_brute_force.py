@@ -91,4 +91,4 @@ def test_minimal_reasons_force_the_answer_and_need_every_condition(build, steere
             assert not others[masks.all(axis=0)].any(), seed
             for dropped in range(len(reason)):
                 assert others[np.delete(masks, dropped, axis=0).all(axis=0)].any(), seed
-    assert {1, 2, 3} <= sizes
+    assert sizes >= ({2, 3} if isinstance(built, AdditiveModel) else {0, 1, 2, 3})

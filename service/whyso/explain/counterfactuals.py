@@ -21,7 +21,7 @@ def search_work(model: Model, batch: Batch) -> float:
     """The work units of one search for each record. An exact search is counted at its usual length."""
     if (sums := sum_search_of(model)) and sums.measurable:
         rivals = len(model.schema.target.classes) - 1
-        steps = rivals * (10 * model.size + 100 * len(model.used) ** 2)
+        steps = rivals * (2_000 + 5 * model.size + 20 * len(model.used) ** 2)
         return len(batch) * (3 * PYTHON_STEP * min(steps, STEPS) + (rivals > 1) * trial_budget(model)[1])
     if not isinstance(model, Tree | RuleList):
         return len(batch) * trial_budget(model)[1]

@@ -178,7 +178,7 @@ def test_every_model_is_described_and_drawn(case, whyso, tmp_path):
 @every_case
 def test_every_model_is_exported_or_refused_by_name(case, whyso):
     fitted(case).save("model.whyso")
-    exportable = fitted(case).fitted.name in ("tree", "rules")
+    exportable = fitted(case).fitted.name in ("tree", "rules", "scorecard", "linear")
     result = whyso("export", "model.whyso", "--format", "sql", fails=not exportable)
     assert ("SELECT" if exportable else f"is a {fitted(case).fitted.name} model") in result.output
 

@@ -5,11 +5,15 @@ import joblib
 import pytest
 from sklearn.linear_model import LogisticRegression
 
+from tests.support.cards import loan_card, with_feature
 from tests.support.served import stocked
 from whyso import Classifier
 from whyso.errors import InvalidInput
+from whyso.export.formats import export
 from whyso.export.pmml import pmml_export
 from whyso.rulelang.compiler import compile_rules
+from whyso.store.card import Card
+from whyso.store.format.model_file import to_bytes
 
 
 @pytest.fixture(autouse=True)
@@ -35,6 +39,22 @@ def test_pmml_goes_to_a_file(whyso):
 def test_a_character_that_xml_cannot_hold_is_refused():
     with pytest.raises(InvalidInput, match="PMML cannot hold the character"):
         pmml_export(compile_rules(r'IF x = "a\u0001" THEN a ELSE b'))
+
+
+def test_a_card_is_pmmls_own_scorecard_and_no_rule_list(whyso):
+    Path("card.whyso").write_bytes(to_bytes(loan_card(), Card("scorecard")))
+    document = ElementTree.fromstring(whyso("export", "card.whyso", "--format=pmml").stdout_bytes)
+    codes = [own.get("reasonCode") for own in document.findall("{*}Scorecard/{*}Characteristics/*")]
+    assert codes == ["age", "R07", "R02", "purpose", "guarantor"]
+    assert "--format sql or --format pmml" in whyso("export", "card.whyso", fails=True).stderr
+
+
+@pytest.mark.parametrize("language", ["sql", "pmml"])
+def test_a_column_named_score_needs_a_prefix(language):
+    card = with_feature(loan_card(), "age", name="Score")
+    with pytest.raises(InvalidInput, match=r"adds 'score'.*--prefix"):
+        export(card, "card", language, "records", "")
+    assert '"my_score"' in export(card, "card", language, "records", "my_")
 
 
 def test_another_kind_is_refused(whyso):

@@ -48,6 +48,6 @@ def loan_card(threshold=None):
     return Scorecard(schema, (0, 1, 2, 3, 4), characteristics, 430, 1, Scale(600, 50, 20))
 
 
-def with_feature(model, name, **fields):
+def with_feature(model, name, /, **fields):
     features = tuple(replace(own, **fields) if own.name == name else own for own in model.schema.features)
     return replace(model, schema=replace(model.schema, features=features))

@@ -1,4 +1,4 @@
-"""Trees and rule lists that strain an export, and records that reach their every edge."""
+"""Models that strain an export, and records that reach their every edge."""
 
 import functools
 import math
@@ -9,10 +9,17 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from tests.support.cards import characteristic, loan_card, with_feature
 from tests.support.handmade import tax_rules, tax_tree
 from tests.support.tables import TEXTBOOK, dataset, loans
 from whyso.errors import InvalidRecords
 from whyso.inference.predictor import Predictor
+from whyso.models.additive.one_hot import OneHot
+from whyso.models.base import REASON_CODE_COLUMNS
+from whyso.models.linear.model import Linear
+from whyso.models.rules.model import RuleList
+from whyso.models.scorecard.model import Scorecard
+from whyso.models.scorecard.scale import Scale
 from whyso.models.tree.model import LEAF, Tree
 from whyso.rulelang.compiler import compile_rules
 from whyso.schema import Feature, Schema, Target, spellings
@@ -69,6 +76,39 @@ def random_tree(schema, splits, seed=0, chain=False):
     )
 
 
+def random_card(schema, positive=0, pdo=5):
+    rng = random.Random(0)
+
+    def own(feature):
+        cuts = tuple(sorted(rng.sample([20.0, 30.5, 45.0, 60.1], rng.randint(0, 3)))) * feature.numeric
+        codes = range(feature.code_count)
+        groups = tuple(tuple(codes[start::3]) for start in codes[:3])
+        points = [rng.randint(-9, 9) for _ in range(len(groups) or len(cuts) + 1)]
+        return characteristic(points, rng.randint(-9, 9), cuts=cuts, groups=groups, missing_rows=10)
+
+    used = tuple(range(len(schema.features)))
+    return Scorecard(schema, used, tuple(map(own, schema.features)), -3, positive, Scale(0, 1, pdo))
+
+
+def random_linear(schema, scale=1.0):
+    rng, used = np.random.default_rng(0), tuple(range(len(schema.features)))
+    layout, classes = OneHot(schema, used), len(schema.target.classes)
+    weights = rng.normal(0, scale, (layout.count, classes))
+    weights[layout.starts[layout.numeric]] /= 20
+    return Linear(schema, used, rng.normal(size=classes), -35.5 * layout.numeric + 0.0, weights, 1.5)
+
+
+def opened(schema, name):
+    """With a feature that takes any category."""
+    features = (replace(own, open=True) if own.name == name else own for own in schema.features)
+    return replace(schema, features=tuple(features))
+
+
+def card_at(score):
+    """The threshold is exactly that score's probability."""
+    return loan_card(loan_card().scale.probability(score))
+
+
 def loan_schema(target=None):
     schema = dataset(loans()).schema
     return replace(schema, target=target or schema.target)
@@ -120,24 +160,49 @@ _CASES = {
     "voting with a threshold": lambda: compile_rules(
         "VOTE THRESHOLD {b: 0.25} IF x > 1 THEN a VOTES {a: 3} IF y = u THEN b IF x > 2 THEN a ELSE a"
     ),
+    "card": loan_card,
+    "card with a cut-off": lambda: card_at(500),
+    "card with a shared code": lambda: with_feature(loan_card(), "purpose", code="R07"),
+    "card with an open feature": lambda: random_card(opened(loan_card().schema, "home")),
+    "card against the other class": lambda: random_card(replace(specified_schema(), target=WARY)),
+    "steep card": lambda: random_card(loan_schema(WARY), 1, pdo=0.001),
+    "empty card": lambda: replace(loan_card(), features=(), characteristics=()),
+    "hostile card": lambda: random_card(
+        replace(hostile_schema(), target=Target("select", tuple(sorted(HOSTILE[:2])), (1.0, 2.0)))
+    ),
 }
-every_model = pytest.mark.parametrize("case", _CASES)
+_SQL_ONLY = {
+    "linear": lambda: random_linear(specified_schema()),
+    "linear with an open feature": lambda: random_linear(
+        opened(replace(specified_schema(), target=WARY), "home")
+    ),
+    "steep linear": lambda: random_linear(loan_schema(), 1e4),
+    "hostile linear": lambda: random_linear(hostile_schema()),
+}
+every_model = pytest.mark.parametrize("case", _CASES | _SQL_ONLY)
+every_pmml_model = pytest.mark.parametrize("case", _CASES)
 
 
 @functools.cache
 def model_named(case):
-    return _CASES[case]()
+    return (_CASES | _SQL_ONLY)[case]()
+
+
+def _thresholds(model, position):
+    if isinstance(model, Tree):
+        conditions = [model.branch(node) for node in range(1, len(model.feature))]
+    elif isinstance(model, RuleList):
+        conditions = [condition for rule in model.rules for condition in rule.conditions]
+    else:
+        return [20.0, 29.0, 30.5, 45.0, 60.0, 60.1]
+    return [value for c in conditions if c.feature == position for value in c.values]
 
 
 def edge_records(model, count=300, missing=0.15):
     """Values on and beside every threshold, every category, an unknown one, and nulls."""
-    if isinstance(model, Tree):
-        conditions = [model.branch(node) for node in range(1, len(model.feature))]
-    else:
-        conditions = [condition for rule in model.rules for condition in rule.conditions]
     choices = {}
     for position, feature in enumerate(model.schema.features):
-        bounds = [value for c in conditions if c.feature == position for value in c.values] or [40.0]
+        bounds = _thresholds(model, position) or [40.0]
         numbers = [math.nextafter(bound, side) for bound in bounds for side in (-math.inf, bound, math.inf)]
         unknown = ["unheard of"] if missing or feature.open else []
         choices[feature.name] = numbers if feature.numeric else [*feature.values * 3, *unknown]
@@ -165,10 +230,17 @@ def assert_same_answers(model, records, rows):
     for record, row, result in zip(records, rows, answers(model, records), strict=True):
         if result is None:
             assert row["prediction"] is None, record
-            assert all(pd.isna(row[name]) for name in row if name.startswith("p_")), record
+            assert all(pd.isna(row[name]) for name in row if name.startswith(("p_", "score", "reason_"))), (
+                record
+            )
             continue
         assert row["prediction"] == pytest.approx(result["prediction"], abs=1e-9), record
         shares = {name[2:]: value for name, value in row.items() if name.startswith("p_")}
         assert shares == pytest.approx(result.get("probabilities") or {}, abs=1e-9), record
+        if "score" in result:
+            codes = [*(own["code"] for own in result["reason_codes"]), *[None] * 4][:4]
+            assert [row[name] for name in ("score", *REASON_CODE_COLUMNS)] == [result["score"], *codes], (
+                record
+            )
         if row.get("decided_by"):
             assert result["reason"].startswith(f"{row['decided_by']}: ")

@@ -2,22 +2,32 @@
 
 from whyso.errors import InvalidInput
 from whyso.export.pmml import pmml_export
+from whyso.export.pmml_scorecard import scorecard_pmml
 from whyso.export.rules import rules_export
-from whyso.export.sql import sql_export
+from whyso.export.sql import SqlModel, sql_export
 from whyso.models.base import Model
 from whyso.models.rules.model import RuleList
+from whyso.models.scorecard.model import Scorecard
 from whyso.models.tree.model import Tree
 
 LANGUAGES = ("rules", "sql", "pmml")
 
 
 def export(model: Model, label: str, language: str, table: str, prefix: str) -> str:
-    """`label` names the model in the refusal that every other kind gets."""
-    if not isinstance(model, Tree | RuleList):
+    """`label` names the model in a refusal."""
+    if not isinstance(model, SqlModel):
         raise InvalidInput(
-            f"Only trees and rule lists can be exported, and {label} is a {model.name} model; "
-            "whyso distill learns a rule list that imitates it."
+            f"Only trees, rule lists, scorecards and linear models can be exported, and {label} is a "
+            f"{model.name} model; whyso distill learns a rule list that imitates it."
         )
-    if language == "rules":
-        return rules_export(model)
-    return sql_export(model, table, prefix) if language == "sql" else pmml_export(model, prefix)
+    if language == "sql":
+        return sql_export(model, table, prefix)
+    if isinstance(model, Tree | RuleList):
+        return rules_export(model) if language == "rules" else pmml_export(model, prefix)
+    if isinstance(model, Scorecard) and language == "pmml":
+        return scorecard_pmml(model, prefix)
+    able = "sql or --format pmml" if isinstance(model, Scorecard) else "sql"
+    raise InvalidInput(
+        f"{label} is a {model.name} model, which cannot be written as {language}; use --format {able}, "
+        "or whyso distill to learn a rule list that imitates it."
+    )

@@ -5,8 +5,10 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from whyso.errors import InvalidInput, shown
+from whyso.models.base import Model
 from whyso.models.rules.model import RuleList
 from whyso.models.tree.model import Tree
+from whyso.schema import Schema
 from whyso.text import quoted
 
 
@@ -27,12 +29,7 @@ class Outputs(NamedTuple):
             [f"{prefix}p_{label}" for label in classes if measured],
             [f"{prefix}votes_{label}" for label in classes if voting],
         )
-        taken = {name.lower() for name in model.schema.known_columns}
-        for name in outputs.names:
-            if name.lower() in taken:
-                raise InvalidInput(
-                    f"The export adds {shown(name)}, and a column has that name; use --prefix."
-                )
+        refuse_clashes(outputs.names, model.schema)
         return outputs
 
     @property
@@ -40,7 +37,14 @@ class Outputs(NamedTuple):
         return [self.prediction, self.decided_by, *self.probabilities, *self.votes]
 
 
-def input_notes(model: Tree | RuleList) -> list[str]:
+def refuse_clashes(added: Iterable[str], schema: Schema) -> None:
+    taken = {name.lower() for name in schema.known_columns}
+    for name in added:
+        if name.lower() in taken:
+            raise InvalidInput(f"The export adds {shown(name)}, and a column has that name; use --prefix.")
+
+
+def input_notes(model: Model) -> list[str]:
     """Where an export is less careful with its inputs than whyso is."""
     features = model.encoder.features
     notes = []
@@ -52,6 +56,8 @@ def input_notes(model: Tree | RuleList) -> list[str]:
         notes.append("A text that stands for a missing value matches only as the spec spells it.")
     if required := [quoted(feature.name) for feature in features if feature.required]:
         notes.append(f"whyso refuses a null in {', '.join(required)}; here it counts as missing.")
+    if model.has_reason_codes and not model.has_score:
+        notes.append("The model's reason codes are left out; only a scorecard's can be exported.")
     return notes
 
 

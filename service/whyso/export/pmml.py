@@ -5,22 +5,20 @@ arithmetic: derived fields say how much of a record reaches each leaf or rule, a
 """
 
 from collections.abc import Iterable, Sequence
-from functools import partial
-from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
 import numpy as np
 
 from whyso.errors import TooLarge
-from whyso.export.outputs import Outputs, input_notes, refuse_characters
+from whyso.export.outputs import Outputs, input_notes
+from whyso.export.pmml_document import NUMBER, TEXT, document, free_name, mining_schema, two_sides
 from whyso.export.pmml_syntax import apply, constant, element, indicator, predicate, reference
 from whyso.models.conditions import Condition
 from whyso.models.rules.model import RuleList
 from whyso.models.tree.model import Tree
-from whyso.schema import Feature, Floats, spellings
+from whyso.schema import Feature, Floats
 from whyso.schema.target import TIE_TOLERANCE
 
-_NOT_XML = "[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]"
 _DEEPEST_TREE = 200
 _MAX_TERMS = 1_000_000
 
@@ -28,10 +26,7 @@ _MAX_TERMS = 1_000_000
 def pmml_export(model: Tree | RuleList, prefix: str = "") -> str:
     if model.size * len(model.schema.target.classes) > _MAX_TERMS:
         raise TooLarge(f"For PMML, leaves or rules times classes may come to at most {_MAX_TERMS:,}.")
-    document = _Writer(model, prefix).document()
-    refuse_characters(_NOT_XML, (text for part in document.iter() for text in part.attrib.values()), "PMML")
-    ElementTree.indent(document)
-    return '<?xml version="1.0" encoding="UTF-8"?>\n' + ElementTree.tostring(document, encoding="unicode")
+    return _Writer(model, prefix).document()
 
 
 class _Writer:
@@ -46,7 +41,7 @@ class _Writer:
         self._taken.add(self._target_name)
         self._adds_up = model.size > 1 if isinstance(model, Tree) else model.voting
 
-    def document(self) -> Element:
+    def document(self) -> str:
         model, notes = self._model, input_notes(self._model)
         if isinstance(model, Tree):
             body = self._blending_tree(model) if self._adds_up else self._tree(model)
@@ -56,58 +51,39 @@ class _Writer:
             notes.append("Only the output field for the prediction applies the threshold to every record.")
         classes = self._target.classes
         target = Feature(self._target_name, "nominal" if classes else "numeric", classes)
-        fields = map(_data_field, [*self._features, target])
-        return element(
-            "PMML",
-            element("Header", element("Application", name="whyso"), description=" ".join(notes)),
-            element("DataDictionary", *fields),
-            body,
-            xmlns="http://www.dmg.org/PMML-4_4",
-            version="4.4",
-        )
+        return document(body, [*self._features, target], notes)
 
     def _free(self, name: str) -> str:
-        while name in self._taken:
-            name += "_"
-        return name
+        return free_name(name, self._taken)
 
     def _model_element(self, tag: str, *children: Element, **attributes: str) -> Element:
-        field = partial(element, "MiningField")
-        inputs = (
-            field(name=feature.name, invalidValueTreatment=_if_invalid(feature)) for feature in self._features
-        )
-        fields = element("MiningSchema", *inputs, field(name=self._target_name, usageType="target"))
+        fields = mining_schema(self._features, self._target_name)
         function = "regression" if self._target.numeric else "classification"
         return element(tag, fields, self._output(), *children, functionName=function, **attributes)
 
     def _output(self) -> Element:
         outputs, target = self._outputs, self._target
         fields = [
-            element("OutputField", name=name, **_NUMBER, feature="probability", value=label)
+            element("OutputField", name=name, **NUMBER, feature="probability", value=label)
             for name, label in zip(outputs.probabilities, target.classes, strict=False)
         ]
         if self._adds_up and target.positive is not None and target.threshold is not None:
             fields += self._thresholded(target.positive, target.threshold)
         else:
-            kind = _NUMBER if target.numeric else _TEXT
+            kind = NUMBER if target.numeric else TEXT
             fields.append(element("OutputField", name=outputs.prediction, **kind, feature="predictedValue"))
         if not self._adds_up:
-            fields.append(element("OutputField", name=outputs.decided_by, **_TEXT, feature="entityId"))
+            fields.append(element("OutputField", name=outputs.decided_by, **TEXT, feature="entityId"))
         return element("Output", *fields)
 
     def _thresholded(self, positive: str, threshold: float) -> list[Element]:
         share, least = self._free("whyso:share"), threshold - TIE_TOLERANCE
         (negative,) = set(self._target.classes) - {positive}
-        sides = {
-            negative: element("Interval", closure="openOpen", rightMargin=least),
-            positive: element("Interval", closure="closedOpen", leftMargin=least),
-        }
-        bins = (element("DiscretizeBin", interval, binValue=label) for label, interval in sides.items())
-        choice = element("Discretize", *bins, field=share)
+        choice = two_sides(share, least, negative, positive)
         hidden, answer = {"name": share, "isFinalResult": "false"}, self._outputs.prediction
         return [
-            element("OutputField", **hidden, **_NUMBER, feature="probability", value=positive),
-            element("OutputField", choice, name=answer, **_TEXT, feature="transformedValue"),
+            element("OutputField", **hidden, **NUMBER, feature="probability", value=positive),
+            element("OutputField", choice, name=answer, **TEXT, feature="transformedValue"),
         ]
 
     def _node(
@@ -170,7 +146,7 @@ class _Writer:
 
     def _weighted_sum(self, derived: dict[str, Element], terms: Sequence[str], values: Floats) -> Element:
         """`values` is [term, class]."""
-        fields = (element("DerivedField", value, name=name, **_NUMBER) for name, value in derived.items())
+        fields = (element("DerivedField", value, name=name, **NUMBER) for name, value in derived.items())
         local = element("LocalTransformations", *fields)
         if self._target.numeric:
             return self._model_element("RegressionModel", local, _table(terms, values[:, 0]))
@@ -181,31 +157,6 @@ class _Writer:
             for rank, label in enumerate(np.argsort(-self._target.priors, kind="stable")[::-1].tolist())
         )
         return self._model_element("RegressionModel", local, *tables, normalizationMethod="simplemax")
-
-
-_NUMBER = {"optype": "continuous", "dataType": "double"}
-_TEXT = {"optype": "categorical", "dataType": "string"}
-
-
-def _data_field(feature: Feature) -> Element:
-    values = [] if feature.open else [element("Value", value=value) for value in feature.values]
-    if feature.bounds_text:
-        values.append(_interval(feature))
-    sentinels = (text for value in feature.sentinels.values for text in spellings(value))
-    values += [element("Value", value=text, property="missing") for text in dict.fromkeys(sentinels)]
-    return element("DataField", *values, name=feature.name, **(_NUMBER if feature.numeric else _TEXT))
-
-
-def _interval(feature: Feature) -> Element:
-    sides = {"leftMargin": feature.min, "rightMargin": feature.max}
-    margins = {side: limit for side, limit in sides.items() if limit is not None}
-    closure = ("open" if feature.min is None else "closed") + ("Open" if feature.max is None else "Closed")
-    return element("Interval", closure=closure, **margins)
-
-
-def _if_invalid(feature: Feature) -> str:
-    """A number outside the bounds gets no answer, and an unknown category counts as missing."""
-    return "returnInvalid" if feature.bounds_text else "asMissing"
 
 
 def _table(terms: Sequence[str], coefficients: Floats, **attributes: str) -> Element:

@@ -1,13 +1,13 @@
-"""A tree or a rule list as one SELECT, which adds the answers to a table's own columns."""
+"""A model as one SELECT, which adds the answers to a table's own columns."""
 
 from collections.abc import Sequence
 from typing import TypeAlias
 
-import numpy as np
-
 from whyso.errors import InvalidInput, TooLarge, shown
-from whyso.export.outputs import Outputs, input_notes
+from whyso.export.outputs import Outputs, input_notes, refuse_clashes
+from whyso.export.sql_sums import card_stages, linear_stages
 from whyso.export.sql_syntax import (
+    Stage,
     case,
     chain,
     column,
@@ -17,22 +17,20 @@ from whyso.export.sql_syntax import (
     out_of_bounds,
     predicate,
     text,
+    winner,
 )
 from whyso.models.conditions import Condition
+from whyso.models.linear.model import Linear
 from whyso.models.rules.model import RuleList
+from whyso.models.scorecard.model import Scorecard
 from whyso.models.tree.model import Tree
-from whyso.schema import Target
-from whyso.schema.target import TIE_TOLERANCE
 
-# New columns by name. Each stage can read the columns of those before it.
-_Stage: TypeAlias = dict[str, str]
+SqlModel: TypeAlias = Tree | RuleList | Scorecard | Linear
 
 _MAX_TERMS = 2_000_000
 
 
-def sql_export(model: Tree | RuleList, table: str, prefix: str = "") -> str:
-    outputs = Outputs.of(model, prefix)
-    _refuse_alike([*(model.schema.features[position].name for position in model.used), *outputs.names])
+def sql_export(model: SqlModel, table: str, prefix: str = "") -> str:
     if _term_count(model) > _MAX_TERMS:
         raise TooLarge(
             f"As SQL, this model would pass the limit of {_MAX_TERMS:,} terms; train a smaller one."
@@ -40,9 +38,10 @@ def sql_export(model: Tree | RuleList, table: str, prefix: str = "") -> str:
     notes = ["A missing value must be NULL, not NaN or an empty text.", *input_notes(model)]
     if isinstance(model, Tree):
         notes.append("Where a missing value stops the way to a leaf, the branches blend as they do in whyso.")
-        stages = _tree_stages(model, outputs)
-    else:
-        stages = _voting_stages(model, outputs) if model.voting else _ordered_stages(model, outputs)
+    stages = _stages(model, prefix)
+    added = [name for stage in stages for name in stage]
+    refuse_clashes(added, model.schema)
+    _refuse_alike([*(model.schema.features[position].name for position in model.used), *added])
     if refused := out_of_bounds(model.schema.features[position] for position in model.used):
         notes.append("whyso refuses a number outside its column's bounds; here the row's answers are NULL.")
         stages = [
@@ -52,6 +51,17 @@ def sql_export(model: Tree | RuleList, table: str, prefix: str = "") -> str:
     return "".join(f"-- {note}\n" for note in notes) + _query(stages, table)
 
 
+def _stages(model: SqlModel, prefix: str) -> list[Stage]:
+    if isinstance(model, Scorecard):
+        return card_stages(model, prefix)
+    if isinstance(model, Linear):
+        return linear_stages(model, prefix)
+    outputs = Outputs.of(model, prefix)
+    if isinstance(model, Tree):
+        return _tree_stages(model, outputs)
+    return _voting_stages(model, outputs) if model.voting else _ordered_stages(model, outputs)
+
+
 def _refuse_alike(names: Sequence[str]) -> None:
     seen: dict[bytes, str] = {}
     for name in names:
@@ -59,10 +69,12 @@ def _refuse_alike(names: Sequence[str]) -> None:
             raise InvalidInput(f"SQL cannot tell the columns {shown(other)} and {shown(name)} apart.")
 
 
-def _term_count(model: Tree | RuleList) -> int:
+def _term_count(model: SqlModel) -> int:
     """A rough upper bound, known before any text is built."""
     classes = len(model.schema.target.classes) or 1
     widths = [len(feature.values) + 1 for feature in model.schema.features]
+    if isinstance(model, Scorecard | Linear):
+        return (model.one_hot.count + classes) * classes
     if isinstance(model, RuleList):
         tests = sum(widths[condition.feature] for rule in model.rules for condition in rule.conditions)
         return (tests + classes) * classes if model.voting else tests + model.size * classes
@@ -70,7 +82,7 @@ def _term_count(model: Tree | RuleList) -> int:
     return (tests + classes) * classes
 
 
-def _query(stages: Sequence[_Stage], table: str) -> str:
+def _query(stages: Sequence[Stage], table: str) -> str:
     source, steps = ".".join(map(identifier, table.split("."))), []
     *early, last = stages
     for number, stage in enumerate(early, start=1):
@@ -80,12 +92,12 @@ def _query(stages: Sequence[_Stage], table: str) -> str:
     return "WITH " + ", ".join(steps) + f"\n{_select(last, source)};"
 
 
-def _select(stage: _Stage, source: str) -> str:
+def _select(stage: Stage, source: str) -> str:
     columns = "".join(f",\n  {expression} AS {identifier(name)}" for name, expression in stage.items())
     return f"SELECT t.*{columns}\nFROM {source} AS t"
 
 
-def _ordered_stages(model: RuleList, outputs: Outputs) -> list[_Stage]:
+def _ordered_stages(model: RuleList, outputs: Outputs) -> list[Stage]:
     *rules, default = model.rules
     ids = [text(rule.id) for rule in rules]
     tests = (holds(rule.conditions, model.schema) for rule in rules)
@@ -102,7 +114,7 @@ def _ordered_stages(model: RuleList, outputs: Outputs) -> list[_Stage]:
     return [{outputs.decided_by: decider}, answers]
 
 
-def _voting_stages(model: RuleList, outputs: Outputs) -> list[_Stage]:
+def _voting_stages(model: RuleList, outputs: Outputs) -> list[Stage]:
     tests = [holds(rule.conditions, model.schema) for rule in model.rules[:-1]]
     totals = {}
     for name, (*votes, default) in zip(outputs.votes, model.votes.T.tolist(), strict=True):
@@ -113,11 +125,11 @@ def _voting_stages(model: RuleList, outputs: Outputs) -> list[_Stage]:
         totals[name] = chain("\n    +", terms) or "0e0"
     scores = list(map(column, outputs.votes))
     shares = (f"{score} / ({chain('+', scores)})" for score in scores)
-    answers = {outputs.prediction: _winner(scores, model.schema.target)}
+    answers = {outputs.prediction: winner(scores, model.schema.target)}
     return [totals, answers | dict(zip(outputs.probabilities, shares, strict=False))]
 
 
-def _tree_stages(tree: Tree, outputs: Outputs) -> list[_Stage]:
+def _tree_stages(tree: Tree, outputs: Outputs) -> list[Stage]:
     leaves = {node: text(leaf_id) for node, leaf_id in tree.leaf_ids.items()}
     ways = ((holds(tree.conditions(node), tree.schema), leaves[node]) for node in leaves)
     decided = {outputs.decided_by: case(ways, "NULL")}
@@ -128,7 +140,7 @@ def _tree_stages(tree: Tree, outputs: Outputs) -> list[_Stage]:
         values[name] = case(at_leaves, blend.below(0, own), column(outputs.decided_by))
     if tree.schema.target.numeric:
         return [decided, values]
-    return [decided, values, {outputs.prediction: _winner(list(map(column, values)), tree.schema.target)}]
+    return [decided, values, {outputs.prediction: winner(list(map(column, values)), tree.schema.target)}]
 
 
 class _Blend:
@@ -155,17 +167,3 @@ class _Blend:
             way.append(self._weights[node])
         terms.append(chain("*", [*way, double(values[node])]))
         return terms[0] if len(terms) == 1 else "(" + chain("\n      +", terms) + ")"
-
-
-def _winner(scores: Sequence[str], target: Target) -> str:
-    labels = list(map(text, target.classes))
-    if target.positive is not None and target.threshold is not None:
-        positive = target.classes.index(target.positive)
-        least = f"({double(target.threshold)} - {double(TIE_TOLERANCE)}) * ({chain('+', scores)})"
-        return case([(f"{scores[positive]} >= {least}", labels[positive])], labels[1 - positive])
-    order, nearly = np.argsort(-target.priors, kind="stable").tolist(), double(1 - TIE_TOLERANCE)
-    branches = []
-    for place, own in enumerate(order[:-1], start=1):
-        beats = [f"{scores[own]} >= {scores[rarer]} * {nearly}" for rarer in order[place:]]
-        branches.append((chain("AND", beats), labels[own]))
-    return case(branches, labels[order[-1]])

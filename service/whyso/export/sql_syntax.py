@@ -1,11 +1,18 @@
 """Pieces of SQL that mean the same in SQLite and DuckDB."""
 
 from collections.abc import Iterable, Sequence
+from typing import TypeAlias
+
+import numpy as np
 
 from whyso.errors import InvalidInput
 from whyso.export.outputs import refuse_characters
 from whyso.models.conditions import EXCLUSIONS, Condition
-from whyso.schema import Feature, Schema, number_text, spellings
+from whyso.schema import Feature, Schema, Target, number_text, spellings
+from whyso.schema.target import TIE_TOLERANCE
+
+# New columns by name. Each stage of a query can read the columns of those before it.
+Stage: TypeAlias = dict[str, str]
 
 # Engines limit the depth of an expression, and each operator in a chain adds a level.
 _LONGEST_CHAIN = 40
@@ -109,3 +116,17 @@ def _value(feature: Feature, encoded: float) -> str:
     if not feature.numeric:
         return text(feature.values[int(encoded)])
     return number_text(encoded) if encoded.is_integer() and abs(encoded) < 2**24 else double(encoded)
+
+
+def winner(scores: Sequence[str], target: Target) -> str:
+    labels = list(map(text, target.classes))
+    if target.positive is not None and target.threshold is not None:
+        positive = target.classes.index(target.positive)
+        least = f"({double(target.threshold)} - {double(TIE_TOLERANCE)}) * ({chain('+', scores)})"
+        return case([(f"{scores[positive]} >= {least}", labels[positive])], labels[1 - positive])
+    order, nearly = np.argsort(-target.priors, kind="stable").tolist(), double(1 - TIE_TOLERANCE)
+    branches = []
+    for place, own in enumerate(order[:-1], start=1):
+        beats = [f"{scores[own]} >= {scores[rarer]} * {nearly}" for rarer in order[place:]]
+        branches.append((chain("AND", beats), labels[own]))
+    return case(branches, labels[order[-1]])

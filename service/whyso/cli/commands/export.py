@@ -21,7 +21,10 @@ from whyso.store.atomic import atomic_file
 @click.option("--output", type=click.Path(dir_okay=False, path_type=Path), help="Write to this file.")
 @models_option
 def command(reference: str, language: str, table: str, prefix: str, output: Path | None, models: str) -> None:
-    """Write a tree or rule list as rules, SQL or PMML."""
+    """Write a model as rules, SQL or PMML.
+
+    Trees and rule lists take every format, scorecards SQL and PMML, and linear models SQL.
+    """
     stored = open_model(reference, models)
     text = export(stored.model, stored.label, language, table, prefix)
     # As bytes, so that no locale or platform changes a character inside a quoted value.

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from tests.support.tables import dataset, fit_model
+from whyso.training import neighbors
 from whyso.training.recipe import Recipe
 
 LEARNERS = ["id3", "c45", "cart", "oner", "cn2", "ripper", "c45rules", "naive-bayes", "knn", "pebls"]
@@ -44,3 +45,8 @@ def test_a_numeric_target_is_screened_too(categories, effect, kept):
 def test_a_column_that_is_left_out_makes_no_row_incomplete():
     table, _ = shops(600, 0.3)
     assert Recipe.of("c45", {"missing": "drop"}).fit(dataset(table)).rows[0] == len(table)
+
+
+def test_a_column_that_would_make_the_table_too_large_is_left_out(monkeypatch):
+    monkeypatch.setattr(neighbors, "_MAX_SHARES", 100)
+    assert fit_model("knn", shops(110, 10)[0]).used == (0,)

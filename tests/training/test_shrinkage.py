@@ -9,7 +9,7 @@ from tests.support.tables import dataset, fit_model, textbook
 from whyso.models.conditions import all_hold
 from whyso.schema import Target
 from whyso.training.recipe import Recipe
-from whyso.training.shrinkage import NO_PARENT, Shrinkage
+from whyso.training.shrinkage import NO_PARENT, Shrinkage, Trial, choose_shrinkage
 
 LEARNERS = [
     *((name, {}) for name in ("id3", "c45", "cart", "oner", "cn2", "ripper", "c45rules", "covering")),
@@ -89,3 +89,12 @@ def test_a_label_stays_only_if_it_nearly_holds():
     shares = Shrinkage(9.0).probabilities(target, np.full(2, NO_PARENT), counts)[:, 0]
     assert 0.5 < shares[0] < 0.501
     assert shares[1] == approx(0.25)
+
+
+@pytest.mark.parametrize(("own", "label"), [(40, 1), (20, 0)])
+def test_labels_stay_if_held_out_rows_prefer_them_to_the_new_ones(own, label):
+    """The first leaf calls for so much shrinkage that the second would take the commonest class."""
+    target, parents = Target("y", ("a", "b"), (900.0, 100.0)), np.full(2, NO_PARENT)
+    trial = Trial(target, parents, np.array([[3.0, 0], [0, 3]]), np.array([[9000.0, 1000], [20, own]]))
+    shrinkage = choose_shrinkage(lambda *_: trial, risks(99, 0)[0], 0)
+    assert shrinkage.probabilities(target, parents, trial.fitted)[1].argmax() == label

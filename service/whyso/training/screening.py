@@ -6,53 +6,71 @@ ones, and crowds out the other columns even when it is informative.
 
 import math
 from collections.abc import Callable, Collection
+from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
+from typing import TypeAlias
 
 import numpy as np
 
+from whyso.errors import TooLarge
 from whyso.execution.progress import tracked
 from whyso.models.base import Model
 from whyso.schema import Batch, Floats
 from whyso.tables.datasets.dataset import Dataset
 from whyso.training.columns import varies
+from whyso.training.costs import class_costs
 from whyso.training.holdout import Holdout
 
 _MANY_CATEGORIES = 100
 _FOLDS = 5
 _ENOUGH_HELD_OUT = 4000
-# In standard errors: the least gain in squared error, and the most that the predictions' cost may rise.
-_CLEAR_GAIN, _SLIGHT_LOSS = 2.0, 1.0
+# In standard errors: the gain in squared error that earns a place, and a loss that is too much.
+_CLEAR_GAIN, _LOSS = 2.0, -1.0
+
+_Fit: TypeAlias = Callable[[Dataset], Model]
 
 
-def screened(fit: Callable[[Dataset], Model], data: Dataset, seed: int) -> Dataset:
+def screened(fit: _Fit, data: Dataset, seed: int) -> Dataset:
     """The table with those columns emptied. Each is tried in turn, beside those that were kept before it."""
-    left_out = {
+    left_out = frozenset(
         position
         for position, (feature, column) in enumerate(zip(data.schema.features, data.columns, strict=True))
         if len(feature.values) > _MANY_CATEGORIES and len(np.unique(column)) > _MANY_CATEGORIES
-    }
+    )
     if not left_out:
         return data
-    holdout = Holdout(data, seed)
-    folds = list(islice(holdout.folds(_FOLDS), holdout.folds_needed(_FOLDS, _ENOUGH_HELD_OUT)))
-    weights = np.concatenate([held.weights for _, held in folds])
-    # Light weights are not counts, and must not make the rows seem fewer than they are.
-    weights /= min(weights.mean(), 1)
-
-    def losses_without(positions: Collection[int]) -> Floats:
-        steps = tracked(folds, "Trying a column of many categories", len(folds))
-        return np.hstack([_losses(fit(_emptied(fitted, positions)), held) for fitted, held in steps])
-
-    losses = losses_without(left_out)
-    for position in sorted(left_out):
-        trial = losses_without(left_out - {position})
-        squared, errors = (_z_score(gains, weights) for gains in losses - trial)
-        if squared > _CLEAR_GAIN and errors > -_SLIGHT_LOSS:
-            left_out, losses = left_out - {position}, trial
+    trials = _Trials(fit, Holdout(data, seed))
+    for position in tracked(sorted(left_out), "Trying columns of many categories", len(left_out)):
+        # A column with which the learner would refuse the table does not help.
+        with suppress(TooLarge):
+            if trials.helps(position, left_out):
+                left_out -= {position}
     # There is nothing to crowd out in a table that has no other column.
     others = (column for position, column in enumerate(data.columns) if position not in left_out)
     return _emptied(data, left_out) if any(map(varies, others)) else data
+
+
+class _Trials:
+    def __init__(self, fit: _Fit, holdout: Holdout) -> None:
+        self._folds = list(islice(holdout.folds(_FOLDS), holdout.folds_needed(_FOLDS, _ENOUGH_HELD_OUT)))
+        self._fit = fit
+        self._losses: dict[tuple[int, frozenset[int]], Floats] = {}
+
+    def helps(self, position: int, left_out: frozenset[int]) -> bool:
+        gains, weights = np.empty((2, 0)), np.empty(0)
+        for fold, (_, held) in enumerate(self._folds):
+            gain = self._without(left_out, fold) - self._without(left_out - {position}, fold)
+            gains, weights = np.hstack([gains, gain]), np.append(weights, held.weights)
+            if _z_score(gains[0], weights) < _LOSS:
+                return False
+        return _z_score(gains[0], weights) > _CLEAR_GAIN and _z_score(gains[1], weights) > _LOSS
+
+    def _without(self, positions: frozenset[int], fold: int) -> Floats:
+        if (fold, positions) not in self._losses:
+            fitted, held = self._folds[fold]
+            self._losses[fold, positions] = _losses(self._fit(_emptied(fitted, positions)), held)
+        return self._losses[fold, positions]
 
 
 def _emptied(data: Dataset, positions: Collection[int]) -> Dataset:
@@ -69,9 +87,7 @@ def _losses(model: Model, held: Dataset) -> Floats:
     if answers.probabilities is None:
         return np.tile((answers.predictions - held.labels) ** 2, (2, 1))
     own = answers.probabilities[np.arange(len(held)), held.labels]
-    target, costs = held.schema.target, np.ones(len(held))
-    if target.threshold is not None:
-        costs = np.where(held.labels == target.positive_index, 1 - target.threshold, target.threshold)
+    costs = class_costs(held.schema.target)[held.labels]
     brier = (answers.probabilities**2).sum(axis=1) - 2 * own + 1
     return np.array([brier, costs * (answers.predictions != held.labels)])
 
@@ -80,5 +96,6 @@ def _z_score(gains: Floats, weights: Floats) -> float:
     """The total gain in standard errors."""
     if not gains.any():
         return 0.0
-    gains = gains / np.abs(gains).max()
+    # Light weights are not counts, and must not make the rows seem fewer than they are.
+    gains, weights = gains / np.abs(gains).max(), weights / min(weights.mean(), 1)
     return float((weights * gains).sum() / math.sqrt((weights * gains**2).sum()))

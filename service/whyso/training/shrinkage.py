@@ -15,6 +15,7 @@ from whyso.schema import Floats, Ints, Target
 from whyso.tables.datasets.dataset import Dataset
 from whyso.training import options as common
 from whyso.training.compiled import compiled
+from whyso.training.costs import class_costs
 from whyso.training.holdout import Holdout
 
 NO_PARENT = -1
@@ -30,6 +31,7 @@ _MINORITY_ROWS = 300
 # A node keeps the label of its counts, if that moves no probability by more than this factor.
 _NEAR = 1.15
 _BISECTIONS = 10
+_CLEAR_LOSS = 1.0  # in standard errors
 
 
 class ShrinkageOptions(common.Options, frozen=True, kw_only=True):
@@ -39,6 +41,7 @@ class ShrinkageOptions(common.Options, frozen=True, kw_only=True):
 class Trial(NamedTuple):
     """A model that was fitted without some rows. Counts are [node, class], and parents come first."""
 
+    target: Target
     parents: Ints
     fitted: Floats
     held: Floats  # zero but in the nodes that answer
@@ -49,20 +52,23 @@ class Shrinkage(NamedTuple):
 
     parent_rows: float = 0.0  # added to each node, in the proportions of its parent or else of the priors
     prior_share: float = 0.0  # of every answer, which is left to the priors
+    keep_labels: bool = False  # whether every node stops short of changing its label, however far that is
 
     def probabilities(self, target: Target, parents: Ints, counts: Floats) -> Floats:
         counts = np.ascontiguousarray(counts)
         estimates = _m_estimates(parents, counts, target.priors, self.parent_rows)
         shrunk = (1 - self.prior_share) * estimates + self.prior_share * target.priors
-        _keep_close_labels(target, shrunk, _m_estimates(parents, counts, target.priors, 0.0))
+        _restore_labels(target, shrunk, _m_estimates(parents, counts, target.priors, 0.0), self.keep_labels)
         return shrunk
 
 
 def choose_shrinkage(run_trial: Callable[[Dataset, Dataset], Trial], data: Dataset, seed: int) -> Shrinkage:
     """`run_trial` takes the rows to fit and those held out. A tiny table keeps its counts."""
-    folds = _affordable_folds(Holdout(data, seed))
-    losses = [_log_losses(run_trial(fitted, held), fitted.schema.target.priors) for fitted, held in folds]
-    return _posterior_mean(np.sum(losses, axis=0)) if losses else Shrinkage()
+    trials = [run_trial(fitted, held) for fitted, held in _affordable_folds(Holdout(data, seed))]
+    if not trials:
+        return Shrinkage()
+    shrinkage = _posterior_mean(np.sum([_log_losses(trial) for trial in trials], axis=0))
+    return shrinkage._replace(keep_labels=_new_labels_err(trials, shrinkage))
 
 
 def _affordable_folds(holdout: Holdout) -> Iterable[tuple[Dataset, Dataset]]:
@@ -72,8 +78,9 @@ def _affordable_folds(holdout: Holdout) -> Iterable[tuple[Dataset, Dataset]]:
     return tracked(islice(holdout.folds(_FOLDS, sampled), count), "Estimating probabilities", count)
 
 
-def _log_losses(trial: Trial, priors: Floats) -> Floats:
+def _log_losses(trial: Trial) -> Floats:
     """The held-out rows' total loss, as [parent rows, prior share]."""
+    priors = trial.target.priors
     # A class that the trial never saw says nothing about shrinkage.
     nodes, labels = np.nonzero(trial.held * priors)
     counts, shares, losses = np.ascontiguousarray(trial.fitted), _PRIOR_SHARES[:, np.newaxis], []
@@ -92,7 +99,21 @@ def _posterior_mean(losses: Floats) -> Shrinkage:
     return Shrinkage(round(float(parent_rows), 1), round(float(posterior.sum(axis=0) @ _PRIOR_SHARES), 3))
 
 
-def _keep_close_labels(target: Target, shrunk: Floats, counted: Floats) -> None:
+def _new_labels_err(trials: list[Trial], shrinkage: Shrinkage) -> bool:
+    """Whether the labels that shrinkage changes clearly cost the held-out rows more than the old ones."""
+    loss = variance = 0.0
+    for target, parents, fitted, held in trials:
+        old, new = (
+            target.choose(s.probabilities(target, parents, fitted))[0] for s in (Shrinkage(), shrinkage)
+        )
+        costs, changed = class_costs(target), np.flatnonzero(old != new)
+        for labels, sign in (old[changed], 1), (new[changed], -1):
+            loss += sign * (held[changed, labels] * costs[labels]).sum()
+            variance += (held[changed, labels] * costs[labels] ** 2).sum()
+    return bool(loss > _CLEAR_LOSS * np.sqrt(variance))
+
+
+def _restore_labels(target: Target, shrunk: Floats, counted: Floats, always: bool) -> None:
     """Moves a node whose label only just changed back towards its counts, as little as restores the label."""
     labels = target.choose(counted)[0]
     changed = np.flatnonzero(target.choose(shrunk)[0] != labels)
@@ -102,7 +123,7 @@ def _keep_close_labels(target: Target, shrunk: Floats, counted: Floats) -> None:
         middle = (right + wrong) / 2
         same = (target.choose(middle)[0] == labels[changed])[:, np.newaxis]
         right, wrong = np.where(same, middle, right), np.where(same, wrong, middle)
-    close = ((right <= estimates * _NEAR) & (estimates <= right * _NEAR)).all(axis=1)
+    close = always | ((right <= estimates * _NEAR) & (estimates <= right * _NEAR)).all(axis=1)
     shrunk[changed[close]] = right[close]
 
 

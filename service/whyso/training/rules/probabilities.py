@@ -21,7 +21,7 @@ def fit_and_shrink(
     def run_trial(fitted: Dataset, held: Dataset) -> Trial:
         model = fit(fitted)
         counts = _class_counts(model, fitted), _answered(model, held)
-        return Trial(np.full(model.size, NO_PARENT), *counts)
+        return Trial(fitted.schema.target, np.full(model.size, NO_PARENT), *counts)
 
     model = fit(data)
     if not options.shrink or model.size == 1:

@@ -87,7 +87,9 @@ def _run_trial(settings: Settings, options: TreeOptions, seed: int, fitted: Data
     tree = compact(binned, _grow_and_prune(fitted, binned, settings, options, seed)[0])
     leaves = tree.nodes["child_count"] == 0
     held_counts = all_totals(held, binned, tree)[:, :-1] * leaves[:, np.newaxis]
-    return Trial(parents_of(tree), all_totals(fitted, binned, tree)[:, :-1], held_counts)
+    return Trial(
+        fitted.schema.target, parents_of(tree), all_totals(fitted, binned, tree)[:, :-1], held_counts
+    )
 
 
 def _complete_rows(data: Dataset) -> Dataset:

@@ -12,6 +12,7 @@ from whyso.execution.progress import tracked
 from whyso.schema import Floats, Mask, Target
 from whyso.tables.datasets.dataset import Dataset
 from whyso.training.compiled import compiled, helper, inlined
+from whyso.training.costs import class_costs
 from whyso.training.trees.binned_data import BinnedData, Indices
 from whyso.training.trees.criteria import TIE
 from whyso.training.trees.growing import grow
@@ -135,14 +136,6 @@ def _best_subtrees(
     return sums, kept
 
 
-def _class_costs(target: Target) -> Floats:
-    """Per class, the cost of misclassifying a row: 1 on average, and such that the threshold is optimal."""
-    if target.threshold is None:
-        return np.ones(len(target.classes))
-    costs = np.where(np.array(target.classes) == target.positive, 1 - target.threshold, target.threshold)
-    return costs / float(costs @ target.priors)
-
-
 def _losses(target: Target, values: Floats, totals: Floats) -> Floats:
     """Per node, the loss of predicting `values` for rows with these `totals`.
 
@@ -150,7 +143,7 @@ def _losses(target: Target, values: Floats, totals: Floats) -> Floats:
     """
     if target.numeric:
         return values[:, 0] * (values[:, 0] * totals[:, 1] - 2 * totals[:, 0])
-    weighted = totals[:, :-1] * _class_costs(target)
+    weighted = totals[:, :-1] * class_costs(target)
     loss: Floats = weighted.sum(axis=1) - weighted[np.arange(len(totals)), target.choose(values)[0]]
     return loss
 
@@ -166,7 +159,7 @@ def prune_pessimistically(
     binned: BinnedData, tree: TreeArrays, rows: Indices, weights: Floats, target: Target, confidence: float
 ) -> None:
     """Replaces a subtree by a leaf, or its largest branch, if the estimated error does not rise."""
-    model = _ErrorModel(confidence, -NormalDist().inv_cdf(confidence), _class_costs(target), target.priors)
+    model = _ErrorModel(confidence, -NormalDist().inv_cdf(confidence), class_costs(target), target.priors)
     _prune(binned, tree, rows, weights, model, np.zeros_like(tree.totals))
 
 

@@ -4,6 +4,7 @@ A leaf or rule was chosen because its training rows look pure, so its own counts
 are shrunk by the m-estimate (Cestnik, 1990), as far as trials of the same learner on held-out rows call for.
 """
 
+import math
 from collections.abc import Callable, Iterable
 from itertools import islice
 from typing import NamedTuple
@@ -28,8 +29,8 @@ _FOLDS = 3
 _TRIAL_ROWS, _TRIAL_SHARE = 3000, 0.1
 # ... unless a sample would have fewer rows than this outside the commonest class.
 _MINORITY_ROWS = 300
-# A node keeps the label of its counts, if that moves no probability by more than this factor.
-_NEAR = 1.15
+# The leeway is at least this. Few held-out rows leave the estimates less sure, and widen it.
+_MIN_LEEWAY, _LEEWAY_OF_ONE_ROW = 1.15, 5.0
 _BISECTIONS = 10
 _CLEAR_LOSS = 1.0  # in standard errors
 
@@ -52,13 +53,13 @@ class Shrinkage(NamedTuple):
 
     parent_rows: float = 0.0  # added to each node, in the proportions of its parent or else of the priors
     prior_share: float = 0.0  # of every answer, which is left to the priors
-    keep_labels: bool = False  # whether every node stops short of changing its label, however far that is
+    leeway: float = _MIN_LEEWAY  # the factor by which a probability may move, to keep the label of the counts
 
     def probabilities(self, target: Target, parents: Ints, counts: Floats) -> Floats:
         counts = np.ascontiguousarray(counts)
         estimates = _m_estimates(parents, counts, target.priors, self.parent_rows)
         shrunk = (1 - self.prior_share) * estimates + self.prior_share * target.priors
-        _restore_labels(target, shrunk, _m_estimates(parents, counts, target.priors, 0.0), self.keep_labels)
+        _restore_labels(target, shrunk, _m_estimates(parents, counts, target.priors, 0.0), self.leeway)
         return shrunk
 
 
@@ -68,7 +69,9 @@ def choose_shrinkage(run_trial: Callable[[Dataset, Dataset], Trial], data: Datas
     if not trials:
         return Shrinkage()
     shrinkage = _posterior_mean(np.sum([_log_losses(trial) for trial in trials], axis=0))
-    return shrinkage._replace(keep_labels=_new_labels_err(trials, shrinkage))
+    held_rows = sum(trial.held.sum() for trial in trials)
+    shrinkage = shrinkage._replace(leeway=max(_MIN_LEEWAY, 1 + _LEEWAY_OF_ONE_ROW / math.sqrt(held_rows)))
+    return shrinkage._replace(leeway=math.inf) if _new_labels_err(trials, shrinkage) else shrinkage
 
 
 def _affordable_folds(holdout: Holdout) -> Iterable[tuple[Dataset, Dataset]]:
@@ -113,8 +116,8 @@ def _new_labels_err(trials: list[Trial], shrinkage: Shrinkage) -> bool:
     return bool(loss > _CLEAR_LOSS * np.sqrt(variance))
 
 
-def _restore_labels(target: Target, shrunk: Floats, counted: Floats, always: bool) -> None:
-    """Moves a node whose label only just changed back towards its counts, as little as restores the label."""
+def _restore_labels(target: Target, shrunk: Floats, counted: Floats, leeway: float) -> None:
+    """Moves a node whose label changed back towards its counts until it is restored, if that is near."""
     labels = target.choose(counted)[0]
     changed = np.flatnonzero(target.choose(shrunk)[0] != labels)
     estimates = shrunk[changed]
@@ -123,7 +126,7 @@ def _restore_labels(target: Target, shrunk: Floats, counted: Floats, always: boo
         middle = (right + wrong) / 2
         same = (target.choose(middle)[0] == labels[changed])[:, np.newaxis]
         right, wrong = np.where(same, middle, right), np.where(same, wrong, middle)
-    close = always | ((right <= estimates * _NEAR) & (estimates <= right * _NEAR)).all(axis=1)
+    close = ((right / leeway <= estimates) & (estimates / leeway <= right)).all(axis=1)
     shrunk[changed[close]] = right[close]
 
 

@@ -27,7 +27,7 @@ def fit_and_shrink(
     if not options.shrink or model.size == 1:
         return model
     shrinkage = choose_shrinkage(run_trial, data, seed)
-    return model if shrinkage == Shrinkage() else _shrunk(model, data, shrinkage)
+    return _shrunk(model, data, shrinkage) if shrinkage.parent_rows or shrinkage.prior_share else model
 
 
 def _shrunk(model: RuleList, data: Dataset, shrinkage: Shrinkage) -> RuleList:

@@ -9,7 +9,6 @@ from whyso.export.sql_syntax import (
     chain,
     column,
     double,
-    holds,
     predicate,
     text,
     value_of,
@@ -27,7 +26,8 @@ _DECIMALS = 7
 def card_stages(card: Scorecard, prefix: str) -> list[Stage]:
     points = {}
     for place, (feature, own) in enumerate(zip(card.one_hot.features, card.characteristics, strict=True)):
-        tests = (holds(conditions, card.schema) for conditions in bin_conditions(card, place))
+        # The first branch that holds is taken, so a bin's upper bound is enough.
+        tests = (predicate(conditions[-1], card.schema) for conditions in bin_conditions(card, place))
         lines = zip(tests, (str(line.points) for line in own.bins), strict=True)
         points[f"{prefix}points_{feature.name}"] = case(lines, str(own.missing.points))
     total = {f"{prefix}score": chain("+", [str(card.base_points), *map(column, points)])}

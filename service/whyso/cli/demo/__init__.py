@@ -1,7 +1,7 @@
 """The models that `whyso serve --demo` trains, and a request to try on them.
 
 The penguins are the Palmer Station data of Horst, Hill and Gorman. The small tables are the classroom
-examples of Tan, Steinbach and Kumar, and Quinlan's weather table.
+examples of Tan, Steinbach and Kumar, and Quinlan's weather table. The loans are made up.
 """
 
 import json
@@ -18,6 +18,7 @@ from whyso.cli.saving import Destination
 from whyso.evaluation.cross_validation import cross_validate
 from whyso.rulelang.compiler import compile_rules
 from whyso.schema import Json
+from whyso.schema.spec import Spec
 from whyso.store.card import Card
 from whyso.store.format.model_file import to_bytes
 from whyso.store.repository.stored_model import StoredModel
@@ -38,10 +39,19 @@ def prepare_demo(models: str, base_url: str) -> None:
     _train("weather", "id3", _textbook("weather"), models)
     _train("tax", "cart", _textbook("tax"), models, prune="none", min_leaf=1)
     _train("mammals", "naive-bayes", _textbook("mammals"), models)
+    _train("made-up-credit", "scorecard", _credit(), models)
     vertebrates = _textbook("vertebrates")
     written = compile_rules((_TEXTBOOK / "vertebrates.rules").read_text(encoding="utf-8"), vertebrates.schema)
     Destination(models).store(to_bytes(measured(written.rules, vertebrates), Card("compiled")), "animals")
     click.echo(f"\nOpen {base_url}/ in a browser, or try:\n\n{_curl_line(*first, table, base_url)}\n")
+
+
+def _credit() -> Dataset:
+    # Imported here, so that the module can also be run.
+    from whyso.cli.demo.credit import applications
+
+    table, spec = applications(), Spec.of(Path(__file__).with_name("credit.toml"))
+    return dataset_of(table.iloc[:, :-1], table["outcome"], positive="bad", threshold=0.2, spec=spec)
 
 
 def _textbook(name: str) -> Dataset:

@@ -8,7 +8,7 @@ import numpy as np
 
 from whyso.explain.search.base import STEPS, Goal
 from whyso.explain.search.costs import ChangeCosts, Changes
-from whyso.explain.search.exact import search_of, sum_search_of
+from whyso.explain.search.exact import search_of, sum_search_of, usual_steps
 from whyso.explain.search.probing import Prober, changed_rows, trial_budget
 from whyso.models.base import PYTHON_STEP, Model
 from whyso.models.rules.model import RuleList
@@ -26,7 +26,7 @@ def search_work(model: Model, batch: Batch) -> float:
     if not isinstance(model, Tree | RuleList):
         return len(batch) * trial_budget(model)[1]
     blended = int(np.isnan(batch.rows).any(axis=1).sum()) if isinstance(model, Tree) else 0
-    steps = 200 + model.size * (4 if isinstance(model, Tree) else 20 + model.size // 4)
+    steps = usual_steps(model)
     return 3 * PYTHON_STEP * ((len(batch) - blended) * min(steps, STEPS) + blended * min(30 * steps, STEPS))
 
 

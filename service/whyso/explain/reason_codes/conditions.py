@@ -14,7 +14,8 @@ import numpy as np
 
 from whyso.explain.reason_codes.background import Background
 from whyso.explain.reason_codes.base import NO_FEATURE, Coder, ReasonCodes
-from whyso.explain.search.exact import search_of
+from whyso.explain.search.base import STEPS
+from whyso.explain.search.exact import search_of, usual_steps
 from whyso.explain.sufficient_reasons import sufficient_reason, tests_made
 from whyso.models.base import MAX_REASON_CODES, PYTHON_STEP, Answers
 from whyso.models.conditions import LOWER_BOUNDS, UPPER_BOUNDS, Condition, clauses, merged
@@ -41,7 +42,7 @@ class ConditionCoder(Coder):
         target, search = model.schema.target, search_of(model)
         assert search
         assert target.positive_index is not None
-        self._positive, self._space, self._size = target.positive_index, search.space, model.size
+        self._positive, self._space, self._steps = target.positive_index, search.space, usual_steps(model)
         self._background = Background(search.space)
         risks = _own_risks(model, self._positive)
         risks = np.unique(risks[list(model.leaf_ids)] if isinstance(model, Tree) else risks)
@@ -72,7 +73,7 @@ class ConditionCoder(Coder):
         return ReasonCodes(batch, features[group_of], lambda row, position: rankings[group_of[row]][position])
 
     def work(self, batch: Batch, evaluation: float) -> float:
-        return len(batch) * 3 * PYTHON_STEP * (200 + 4 * self._size)
+        return len(batch) * 3 * PYTHON_STEP * min(self._steps, STEPS)
 
     def _risks(self, answers: Answers) -> Floats:
         """For rules without data, the answer stands for the probability."""

@@ -25,6 +25,11 @@ def has_prover(model: Model) -> bool:
     return isinstance(model, Tree) or sum_search_of(model) is not None
 
 
+def usual_steps(model: Tree | RuleList) -> int:
+    """Of one search for a complete record."""
+    return 200 + model.size * (4 if isinstance(model, Tree) else 20 + model.size // 4)
+
+
 def search_of(model: Model) -> Search | None:
     if model not in _searches and isinstance(model, Tree):
         _searches[model] = TreeSearch(model)

@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from tests.support.cards import RISKY, loan_card, two_class_loans
+from tests.support.cards import RISKY, loan_card, two_class_loans, with_feature
 from tests.support.exportable import model_named
 from tests.support.handmade import tax_rules, tax_tree
 from tests.support.served import EVADER
@@ -85,6 +85,14 @@ def test_a_linear_model_is_searched_exactly_at_any_precision(scale):
     model = fit_predictor("svm", table, kernel="linear")
     results = model.explain(records_of(table)[:30], counterfactual=True)
     assert all(own["counterfactual"]["optimal"] and own["counterfactual"]["changes"] for own in results)
+
+
+def test_a_huge_number_is_not_taken_for_proof():
+    table = two_class_loans(100)[["income", "decision"]]
+    model = with_feature(fit_predictor("logistic", table).fitted, "income", min=0.0)
+    result = ask(model, {"income": 1e99}, minimal=True, counterfactual=True)
+    assert said(result["minimal_reason"]) == [("income", ">=", 1e99)]
+    assert not result["counterfactual"]["optimal"]
 
 
 def test_past_the_budget_nothing_is_claimed(monkeypatch):

@@ -80,7 +80,7 @@ def test_the_best_income_is_not_too_low_even_where_nulls_lift_the_average_above_
         ("scorecard", {}, two_class_loans()),
         ("naive-bayes", {}, loans()),
         ("naive-bayes", {"numeric": "gaussian"}, two_class_loans()),
-        ("svm", {"kernel": "linear"}, two_class_loans()),
+        ("logistic", {}, two_class_loans()),
         ("mlp", {}, loans(100)),
     ],
 )
@@ -200,6 +200,7 @@ def test_a_positive_answers_codes_are_of_its_minimal_reason_in_any_batch(build):
 def test_a_model_with_codes_is_freed(algorithm):
     model = fitted(algorithm, loans()).model_
     assert any(result["reason_codes"] for result in model.predict(records_of(loans(50))))
+    assert model.predict([]) == []
     watched = weakref.ref(model.fitted)
     del model
     gc.collect()

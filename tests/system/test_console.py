@@ -9,6 +9,7 @@ from selenium.webdriver.common.by import By
 from selenium.webdriver.support.wait import WebDriverWait
 
 from tests.support.browser import chromium, resize
+from tests.support.cards import loan_card, with_feature
 from tests.support.pages import MARKUP, VARIANTS, ladder_file, model_file
 from tests.support.served import numeric_file, rules_file, stocked, tree_file
 from tests.support.server import ADMIN_TOKEN, serving
@@ -142,6 +143,20 @@ def test_labels_stand_for_names_and_stay_text(console, models):
         assert not console.all("#injected")
         console.fill(x="-1")
         console.sees("#answer", "takes numbers from 0 up")
+
+
+def test_a_card_shows_its_score_and_its_codes_as_text(console, models):
+    card = with_feature(loan_card(), "income", code=MARKUP, reason=MARKUP)
+    open_directory(models).add("card", to_bytes(card, Card("scorecard")))
+    with serving(models) as server:
+        console.open(server, "card")
+        console.fill(age="20", income="10", home="rent", purpose="3", guarantor="no")
+        console.sees("#answer .score", "Score 430")
+        assert [line.text for line in console.all(".codes li")][:2] == [
+            f"{MARKUP} {MARKUP}",
+            "age Age: up to 29",
+        ]
+        assert not console.all("#injected")
 
 
 def test_the_fired_rule_lights_up_and_the_counterfactual_can_be_applied(console, gallery):

@@ -67,7 +67,7 @@ class CounterfactualFinder:
         sums = sum_search_of(self._model)
         if label == self._to:
             return {}, bool(search or sums)
-        if sums and sums.measurable:
+        if sums and sums.is_exact_for(values):
             changes, optimal = sums.cheapest(values, self._fixed, goal, Budget(STEPS))
             if changes is None or self._model.predict(changed_rows(values, [changes])).item() in goal.wanted:
                 return changes, optimal

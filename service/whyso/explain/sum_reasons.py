@@ -16,6 +16,9 @@ from whyso.models.additive.model import LARGEST_NUMBER
 from whyso.models.conditions import Condition, among
 from whyso.schema import Floats
 
+# Of a lead, this share is held back: a huge number would otherwise seem to pay for its own loss.
+_ROUNDING = 1e-14
+
 
 class _Kept(NamedTuple):
     """A condition that costs nothing. `loss` is the most that a known value which fails it would cost."""
@@ -26,7 +29,7 @@ class _Kept(NamedTuple):
 
 def sum_reason(search: SumSearch, values: Sequence[float], label: int) -> list[Condition]:
     """For an encoded record and its answer."""
-    spare = np.maximum(search.spare(values, label), 0)
+    spare = np.maximum(search.spare(values, label), 0) * (1 - _ROUNDING)
     spare[label] = math.inf
     features = [_Feature(position, term, values[position], label) for position, term in search.terms.items()]
     features.sort(key=lambda own: float((own.loss / (spare + 1e-9)).max()))

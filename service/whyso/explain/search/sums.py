@@ -14,6 +14,9 @@ from whyso.rulelang.regions import Budget
 from whyso.schema import Floats
 from whyso.schema.target import TIE_TOLERANCE
 
+# Beside a term of more log-odds than this, the others are lost in rounding.
+_LARGEST_TERM = 1e6
+
 
 class SumSearch:
     def __init__(self, model: AdditiveModel, terms: Sequence[Term]) -> None:
@@ -21,6 +24,10 @@ class SumSearch:
         # A number on a slope can be changed only within a training range.
         self.measurable = all(term.feature.profile for term in terms if isinstance(term, Slope))
         self._base, self._temperature, self._target = model.base, model.temperature, model.schema.target
+
+    def is_exact_for(self, values: Sequence[float]) -> bool:
+        sizes = (np.abs(term.at(values[position])).max() for position, term in self.terms.items())
+        return self.measurable and all(size < _LARGEST_TERM * self._temperature for size in sizes)
 
     def spare(self, values: Sequence[float], label: int) -> Floats:
         """By how much a class leads each class, beyond the lead at which `Target.choose` prefers it."""

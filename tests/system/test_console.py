@@ -122,7 +122,9 @@ def test_every_kind_answers_its_example_as_the_api_does_and_fits_a_phone(console
     [result] = gallery.post(f"/v1/models/{kind}/explain", {"records": [example]}).json["results"]
     console.open(gallery, kind)
     assert console.find(".reason").get_attribute("textContent") == result["reason"]
-    assert bool(console.lit()) == (result["explanation"]["kind"] in ("rule", "votes", "path"))
+    assert bool(console.lit()) == (
+        kind == "scorecard" or result["explanation"]["kind"] in ("rule", "votes", "path")
+    )
     assert bool(console.all(".counterfactual")) == (kind != "regression")
     assert MARKUP in console.find(".features").text
     assert not console.all("#injected")

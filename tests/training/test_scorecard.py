@@ -123,7 +123,7 @@ def test_any_card_is_monotone_as_asked_within_its_size_and_free_of_needless_bins
     assert (np.diff(risk(classifier, sweep)) * (1 if monotone == "increasing" else -1) >= 0).all()
     assert classifier.model_.size <= options["max_size"]
     for name, own in bins(classifier).items():
-        assert len(own.bins) <= 8
+        assert len(own.bins) <= 10
         assert all(a != b for a, b in pairwise(points(own)))
         assert own.missing_is_bin or own.missing.points <= own.average + 1e-9
         if name != "home":

@@ -12,7 +12,9 @@ from whyso.training.scorecard.selection import Choice
 from whyso.training.scorecard.steps import Steps
 
 # The share of its height that a step must keep when it is fitted to the labels.
-_MIN_SUPPORT = 0.25
+_MIN_SUPPORT = 0.1
+# In log-odds. A smaller step, of 2 points on the usual scale, is not worth a line.
+_MIN_HEIGHT = 0.075
 _NEWTON_STEPS = 10
 _HALVINGS = 20
 _SETTLED = 0.05
@@ -25,7 +27,9 @@ def final_heights(steps: Steps, choice: Choice, taught: Floats) -> tuple[list[in
     A smooth teacher smears a sharp edge over its neighbours, where the labels show no step.
     """
     observed = _fitted(steps, choice.steps, choice.heights, steps.sample.aims)
-    kept = steps.unsigned[choice.steps] | (observed > _MIN_SUPPORT * choice.heights)
+    kept = steps.unsigned[choice.steps] | (
+        (observed > _MIN_SUPPORT * choice.heights) & (choice.heights > _MIN_HEIGHT)
+    )
     chosen = list(compress(choice.steps, kept))
     return chosen, _fitted(steps, chosen, choice.heights[kept], taught)
 

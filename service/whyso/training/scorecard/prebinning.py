@@ -13,6 +13,8 @@ _MAX_CATEGORIES = 24
 _MIN_CATEGORY_ROWS = 10
 # How far a cut may lie from its quantile to be rounder, in fine bins.
 _LEEWAY = 0.8
+# A value that fills so many fine bins gets a cut on each side.
+_COMMON = 1.5
 # By how much a less round cut must split better: as a chi-squared, and as a share of its own.
 _CLEAR_EDGE, _CLEAR_EDGE_SHARE = 15.0, 0.03
 
@@ -69,7 +71,7 @@ def _round_cuts(values: Floats, reached: Floats, count: int) -> Floats:
     # The arcsine puts more cuts in the tails, where risk changes fastest.
     gaps = count * (below + np.arcsin(below**0.5) * 2 / np.pi) / 2
     levels = np.arange(count) + 0.5
-    beside_common = np.flatnonzero(np.maximum(own[:-1], own[1:]).round(9) > 1.5 / count)
+    beside_common = np.flatnonzero(np.maximum(own[:-1], own[1:]).round(9) > _COMMON / count)
     firsts = np.append(beside_common, gaps.searchsorted(levels - _LEEWAY))
     lasts = np.append(beside_common + 1, gaps.searchsorted(levels + _LEEWAY))
     ranges = zip(values[firsts].tolist(), values[lasts].tolist(), strict=True)

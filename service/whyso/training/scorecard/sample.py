@@ -126,9 +126,7 @@ def _at_most_per_class(labels: Ints, seed: int) -> Ints:
 
 def _strongest_features(data: Dataset, kept: Ints, good: Mask, evidence: Evidence) -> list[Prebins]:
     """Those that vary, in the table's order. Where there is no room for all, the best on their own."""
-    numeric = sum(feature.numeric for feature in data.schema.features)
-    count = int(np.clip(_FINE_BINS // max(numeric, 1), *_FINE_BINS_PER_COLUMN))
-    strengths = {}
+    count, strengths = _bins_per_column(data, kept), {}
     for position, feature in enumerate(data.schema.features):
         column = data.columns[position][kept]
         prebins = prebin(position, feature, column, good, evidence, count)
@@ -137,6 +135,16 @@ def _strongest_features(data: Dataset, kept: Ints, good: Mask, evidence: Evidenc
     best = sorted(strengths, key=strengths.__getitem__, reverse=True)[:_MAX_FEATURES]
     room = int(np.cumsum([own.count for own in best]).searchsorted(_MAX_FINE_BINS)) + 1
     return sorted(best[:room], key=lambda own: own.position)
+
+
+def _bins_per_column(data: Dataset, kept: Ints) -> int:
+    """The most that the numeric columns can afford. One with few values leaves its share to the others."""
+    numeric = (column for column, own in zip(data.columns, data.schema.features, strict=True) if own.numeric)
+    distinct, (fewest, most) = [len(np.unique(column[kept])) for column in numeric], _FINE_BINS_PER_COLUMN
+    affordable = (
+        count for count in range(most, fewest, -1) if np.minimum(distinct, count).sum() <= _FINE_BINS
+    )
+    return next(affordable, fewest)
 
 
 def _association(bins: Ints, good: Mask, weights: Floats) -> float:

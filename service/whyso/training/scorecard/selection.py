@@ -10,10 +10,10 @@ from whyso.schema import Floats
 from whyso.training.scorecard.quadratic import Quadratic
 from whyso.training.scorecard.steps import Steps
 
-_MAX_BINS = 8
+_MAX_BINS = 10
 # A line must lower the loss by so many nats, summed over the rows, and by this share of the teacher's gain.
-_MIN_GAIN = 0.25
-_MIN_SHARE_OF_GAIN = 0.001
+_MIN_GAIN = 0.15
+_MIN_SHARE_OF_GAIN = 0.0003
 # What a step that adds no line is charged, so that it too has a gain per line.
 _FREE_STEP_LINES = 0.25
 _SWEEPS = 3

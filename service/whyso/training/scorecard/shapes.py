@@ -1,5 +1,6 @@
 """Which way a numeric feature's points may run."""
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -8,9 +9,8 @@ from scipy.optimize import isotonic_regression
 from whyso.schema import Floats
 from whyso.schema.features import Monotone
 
-# How much better a shape must fit, as a chi-squared, to run against the bad rates or to turn once.
-_CLEAR = 8.0
-_CLEARLY_WAVY = 3 * _CLEAR
+# The evidence, as a chi-squared, that it takes to turn or to run against the bad rates.
+_CLEAR = 6.0
 
 
 class Curve(NamedTuple):
@@ -31,23 +31,28 @@ def directions(monotone: Monotone | None, curve: Curve) -> Floats:
     rising = np.ones(len(effects) - 1)
     if monotone:
         return -rising if monotone == "increasing" else rising
-    usual = 1 if round(_misfit(rates, totals, 1) - _misfit(rates, totals, -1), 9) <= 0 else -1
-    shapes = [(_misfit(effects, weights, usual), usual * rising)]
-    if shapes[0][0] > _CLEAR:
-        shapes.append((_misfit(effects, weights, -usual) + _CLEAR, -usual * rising))
-    # A turn must clearly beat both directions, or it would come free with a reversal.
-    if len(shapes) > 1 and shapes[1][0] > 2 * _CLEAR:
-        for first in (1, -1):
-            turn = int((first * effects).argmax())
-            misfit = _misfit(effects[: turn + 1], weights[: turn + 1], first)
-            misfit += _misfit(effects[turn:], weights[turn:], -first)
-            signs = np.where(np.arange(len(rising)) < turn, first, -first) * rising
-            shapes.append((misfit + _CLEAR, signs))
-        shapes.append((_CLEARLY_WAVY, np.where(np.diff(effects) < 0, -rising, rising)))
-    return min(shapes, key=lambda shape: shape[0])[1]
+    usual = 1 if _lead(rates, totals, 1) >= 0 else -1
+    if _misfit(effects, weights, usual) <= _CLEAR:
+        return usual * rising
+    signs = np.where(np.diff(effects).round(9) * usual < 0, -usual, usual) * rising
+    # The least clear stretch joins its neighbours, until all that are left are clear.
+    while len(ends := [0, *np.flatnonzero(np.diff(signs)) + 1, len(signs)]) > 2:
+        lead, start, stop = min(
+            (_lead(effects[start : stop + 1], weights[start : stop + 1], signs[start]), start, stop)
+            for start, stop in pairwise(ends)
+        )
+        if lead > _CLEAR:
+            return signs
+        signs[start:stop] *= -1
+    return (-usual if _lead(effects, weights, -usual) > _CLEAR else usual) * rising
 
 
-def _misfit(values: Floats, weights: Floats, direction: int) -> float:
+def _lead(values: Floats, weights: Floats, direction: float) -> float:
+    """How much better the values fit this direction than the other."""
+    return round(_misfit(values, weights, -direction) - _misfit(values, weights, direction), 9)
+
+
+def _misfit(values: Floats, weights: Floats, direction: float) -> float:
     """The squared error of the nearest values that run one way."""
     fitted = isotonic_regression(values, weights=weights, increasing=direction > 0).x
     return float(weights @ (values - fitted) ** 2)

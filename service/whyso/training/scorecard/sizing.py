@@ -10,8 +10,8 @@ from whyso.training.scorecard.selection import Selector
 from whyso.training.scorecard.steps import Steps
 from whyso.training.scorecard.teacher import Smoother
 
-# Differences in held-out loss below this are noise. In nats, summed over the rows.
-_NOISE = 2.0
+# In nats of held-out loss, summed over the rows: what a card must gain, and what counts as clearly worse.
+_MIN_GAIN, _CLEARLY_WORSE = 0.5, 4.0
 
 
 def best_size(
@@ -35,6 +35,6 @@ def best_size(
                 log_odds = loss.log_odds(design, steps.coefficients_of(choice.steps, choice.heights))
                 own[steps.size(choice.steps) :] = log_loss(log_odds, aims, weights)
         losses += own
-    if losses.min() > losses[0] - _NOISE / 2:
+    if losses.min() > losses[0] - _MIN_GAIN:
         return 0
-    return int(np.flatnonzero(losses <= losses.min() + _NOISE)[-1])
+    return int(np.flatnonzero(losses <= losses.min() + _CLEARLY_WORSE)[-1])

@@ -76,7 +76,7 @@ def _only_scored_class(model: Linear) -> int | None:
 
 def _log_odds(model: Linear, scored: int) -> str:
     def cells(figures: list[float]) -> list[str]:
-        return [f"{figures[scored] + 0.0:+.4g}", f"{math.exp(min(figures[scored], 700)):.3g}"]
+        return [f"{figures[scored] + 0.0:+.4g}", f"{math.exp(min(figures[scored], 700)):.4g}"]
 
     target = model.schema.target
     lines = [["", "log-odds", "odds times"], *table_lines(_weights(model), cells)]

@@ -14,7 +14,7 @@ _MIN_CATEGORY_ROWS = 10
 # How far a cut may lie from its quantile to be rounder, in fine bins.
 _LEEWAY = 0.8
 # A value that fills so many fine bins gets a cut on each side.
-_COMMON = 1.5
+_COMMON = 3.0
 # By how much a less round cut must split better: as a chi-squared, and as a share of its own.
 _CLEAR_EDGE, _CLEAR_EDGE_SHARE = 15.0, 0.03
 

@@ -14,6 +14,8 @@ _MAX_BINS = 10
 # A line must lower the loss by so many nats, summed over the rows, and by this share of the teacher's gain.
 _MIN_GAIN = 0.15
 _MIN_SHARE_OF_GAIN = 0.0003
+# A feature costs its reader more than its lines do.
+_MIN_FEATURE_GAIN = 0.6
 # What a step that adds no line is charged, so that it too has a gain per line.
 _FREE_STEP_LINES = 0.25
 _SWEEPS = 3
@@ -90,8 +92,9 @@ class Selector:
         pull = self._pull - choice.heights @ overlaps
         # What is left of each step once the chosen ones are refitted around it.
         novelty = self._gram.diagonal() - ((choice.whitener @ overlaps) ** 2).sum(axis=0)
-        gains = pull**2 / novelty.clip(_RIDGE) / 2 / np.maximum(lines, _FREE_STEP_LINES)
-        gains *= allowed & (steps.unsigned | (pull > 0))
+        gains = pull**2 / novelty.clip(_RIDGE) / 2
+        allowed &= (steps.unsigned | (pull > 0)) & (gains > _MIN_FEATURE_GAIN * (lines > steps.lines))
+        gains *= allowed / np.maximum(lines, _FREE_STEP_LINES)
         # Among equal steps, as in two copies of a column, the first wins whatever the rounding.
         best = int((gains * _BETTER >= gains.max()).argmax())
         return best if gains[best] > self._min_gain else None

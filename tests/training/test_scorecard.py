@@ -179,6 +179,20 @@ def test_sampling_keeps_a_rare_class_and_the_base_rate(monkeypatch):
     assert roc_auc_score(outcomes == "bad", risk(classifier, later)) > 0.75
 
 
+@pytest.mark.parametrize("weight", [1, 10**7])
+def test_counts_with_long_thin_tails_and_copied_columns_are_learned_from(weight):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.zipf(3, (4000, 12)) - 1.0).add_prefix("x")
+    table = table.assign(copy=table.x0)
+    labels = drawn(-1 - 8 * (table.x0 > 0) + 2 * (table.x1 > 0) - 2 * (table.x2 > 0))
+    assert roc_auc_score(labels == "bad", risk(fit(table, labels, np.full(4000, weight)), table)) > 0.72
+
+
+def test_a_grade_can_be_cut_anywhere():
+    table = pd.DataFrame({"grade": np.repeat([0, 4, 5, 6, 7, 9], [3700, 60, 60, 60, 60, 60])})
+    assert bins(fit(table, np.where(table.grade > 6, "bad", "good")))["grade"].cuts == (6,)
+
+
 def test_a_wide_table_is_screened(monkeypatch):
     monkeypatch.setattr(sample, "_MAX_FEATURES", 2)
     table = applicants().iloc[:, ::-1]

@@ -66,14 +66,19 @@ def prebin(
 
 
 def _round_cuts(values: Floats, reached: Floats, count: int) -> Floats:
-    """The roundest number near each of `count` quantiles, and on both sides of a common value such as 0."""
+    """The roundest number near each of `count` quantiles, and on both sides of a common value such as 0.
+
+    A column with no more than `count` values, such as a grade, can be cut anywhere.
+    """
     own, below = np.diff(reached, prepend=0), reached[:-1].round(9)
     # The arcsine puts more cuts in the tails, where risk changes fastest.
     gaps = count * (below + np.arcsin(below**0.5) * 2 / np.pi) / 2
     levels = np.arange(count) + 0.5
-    beside_common = np.flatnonzero(np.maximum(own[:-1], own[1:]).round(9) > _COMMON / count)
-    firsts = np.append(beside_common, gaps.searchsorted(levels - _LEEWAY))
-    lasts = np.append(beside_common + 1, gaps.searchsorted(levels + _LEEWAY))
+    alone = np.flatnonzero(
+        (np.maximum(own[:-1], own[1:]).round(9) > _COMMON / count) | (len(values) <= count)
+    )
+    firsts = np.append(alone, gaps.searchsorted(levels - _LEEWAY))
+    lasts = np.append(alone + 1, gaps.searchsorted(levels + _LEEWAY))
     ranges = zip(values[firsts].tolist(), values[lasts].tolist(), strict=True)
     cuts = np.array([roundest(low, high) for low, high in dict.fromkeys(ranges) if low < high])
     one_per_gap = np.unique(values.searchsorted(cuts, "right"), return_index=True)[1]

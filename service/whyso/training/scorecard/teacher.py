@@ -8,7 +8,7 @@ these components are estimated from the data (MacKay's evidence updates), so wea
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import lapack
+from scipy.linalg import cho_factor, cho_solve, lapack
 from scipy.special import ndtri
 
 from whyso.schema import Floats, Ints
@@ -29,7 +29,7 @@ _POOLING = np.array([0.3, 1.0, 0.5, 1.0])
 # The degrees of freedom of each component's Student-t prior. Heavy tails let a walk jump at a sharp edge.
 _TAILS = 3.0
 _MAX_SPREAD = 2.0
-_MAX_VARIANCE, _MAX_FACTOR = 10.0, 100.0
+_MIN_VARIANCE, _MAX_VARIANCE, _MAX_FACTOR = 1e-5, 10.0, 100.0
 
 
 class Variances(NamedTuple):
@@ -61,7 +61,7 @@ class Smoother:
         owners, first, second = self._pairs.nonzero()
         self._cells = sample.columns[owners, first], sample.columns[owners, second]
         self._components, self._types = _components(sample)
-        self._padding = np.eye(sample.width) * np.where(sample.free, 1e-8, 1)[:, None]
+        self._padding = np.eye(sample.width) * np.where(sample.free, _MIN_VARIANCE, 1)[:, None]
         self.first_variances = Variances(
             np.tile(_FIRST_VARIANCES, (len(self._types), 1)), np.ones(self._types.shape)
         )
@@ -84,13 +84,16 @@ class Smoother:
 
     def _precisions(self, variances: Variances) -> Floats:
         scaled = self._components * (self._by_component(variances.shared) * variances.own)[:, :, None]
-        return np.asarray(np.linalg.inv(scaled.mT @ self._components + self._padding))
+        # By way of its factor, the inverse stays positive definite however nearly two fine bins are tied.
+        whiteners = np.linalg.inv(np.linalg.cholesky(scaled.mT @ self._components + self._padding))
+        return np.asarray(whiteners.mT @ whiteners)
 
     def _solve(self, loss: Quadratic, precisions: Floats) -> tuple[Floats, Floats]:
         system = loss.hessian.copy()
         system[self._cells] += precisions[self._pairs]
-        factor, coefficients, _ = lapack.dposv(system.T, loss.pull, overwrite_a=True)
-        return coefficients, factor
+        system[np.diag_indices_from(system)] *= 1 + 1e-9  # Equal columns would cancel to below 0.
+        factor = cho_factor(system.T, overwrite_a=True, check_finite=False)
+        return cho_solve(factor, loss.pull, check_finite=False), factor[0]
 
     def _evidence(self, loss: Quadratic, variances: Variances) -> tuple[Floats, Floats]:
         """[feature, component]: its squared size, and how far the data rather than the prior determine it."""

@@ -64,6 +64,13 @@ class Dataset:
         counts = np.bincount(self.labels[chosen], self.weights[chosen], minlength=self.class_count)
         return counts.astype(np.float64)
 
+    def ranks_in_class(self, order: Ints) -> Ints:
+        """How many rows of its own class come before each row, in the given order of the rows."""
+        by_class = order[np.argsort(self.labels[order], kind="stable")]
+        ranks = np.empty(len(self), dtype=np.int64)
+        ranks[by_class] = np.arange(len(self)) - np.searchsorted(self.labels[by_class], self.labels[by_class])
+        return ranks
+
     def sha256(self) -> str:
         """A hash of the content, independent of the file format."""
         names = [(feature.name, feature.values) for feature in self.schema.features]

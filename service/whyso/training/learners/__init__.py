@@ -26,7 +26,7 @@ class Learner:
 LEARNERS = {
     learner.name: learner
     for learner in (
-        Learner("auto", "the best small rule list or tree for this table", screened=False),
+        Learner("auto", "a short rule list that ranks risk", monotone=True, screened=False),
         Learner("id3", "a tree by information gain, for categorical columns"),
         Learner("c45", "a tree by gain ratio, pruned by pessimistic error"),
         Learner("cart", "a binary tree, pruned by cost-complexity", monotone=True),

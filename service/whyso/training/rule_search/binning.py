@@ -5,10 +5,12 @@ from collections.abc import Iterator
 import numpy as np
 
 from whyso.models.conditions import Condition, among
-from whyso.schema import Floats, Ints
+from whyso.schema import Floats, Ints, Mask
 from whyso.schema.numbers import short_threshold
 from whyso.tables.datasets.dataset import Dataset
-from whyso.training.rule_search.bitsets import ALL_BINS, MISSING, Codes
+from whyso.training.rule_search.bitsets import ALL_BINS, MISSING, POOLED, Codes
+
+_NEARBY_BINS = 3
 
 
 class Binning:
@@ -37,7 +39,7 @@ class Binning:
             elif inside.all():
                 yield Condition(feature, "is not missing")
             elif not self.numeric[feature]:
-                yield among(feature, self._features[feature], values[inside].tolist())
+                yield self._among(feature, inside)
             else:
                 first, last = np.flatnonzero(inside)[[0, -1]]
                 if first > 0:
@@ -45,11 +47,24 @@ class Binning:
                 if last < len(values) - 1:
                     yield Condition(feature, "<=", (short_threshold(*values[last : last + 2]),))
 
-    def adjacent_range(self, bound: Condition) -> tuple[float, float]:
-        """The range of the two bins on either side of a threshold, within which the search saw no detail."""
+    def _among(self, position: int, inside: Mask) -> Condition:
+        """Categories that no row has go with the pooled ones, or else with the larger side."""
+        feature, values, pooled = (
+            self._features[position],
+            self._values[position],
+            self._bins[position] == POOLED,
+        )
+        if inside[pooled].any() if pooled.any() else 2 * inside.sum() > len(inside):
+            return among(
+                position, feature, np.setdiff1d(np.arange(feature.code_count), values[~inside]).tolist()
+            )
+        return among(position, feature, values[inside].tolist())
+
+    def nearby_range(self, bound: Condition) -> tuple[float, float]:
+        """The range of the few bins on either side of a threshold."""
         values, bins = self._values[bound.feature], self._bins[bound.feature]
         under = bins[np.searchsorted(values, bound.values[0], side="right") - 1]
-        near = values[(bins == under) | (bins == under + 1)]
+        near = values[(bins > under - _NEARBY_BINS) & (bins <= under + _NEARBY_BINS)]
         return near.item(0), near.item(-1)
 
 
@@ -64,4 +79,4 @@ def _numeric_bins(counts: Ints) -> Ints:
 def _categorical_bins(counts: Ints) -> Ints:
     """Categories past the number of bins, the rarest, share the last one."""
     ranks = np.argsort(np.argsort(-counts, kind="stable"))
-    return np.minimum(ranks, MISSING - 1)
+    return np.minimum(ranks, POOLED)

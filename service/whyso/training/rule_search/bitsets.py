@@ -13,6 +13,7 @@ Codes: TypeAlias = NDArray[np.uint8]
 
 BINS = 64
 MISSING = BINS - 1
+POOLED = MISSING - 1  # The categories that are too rare to have a bin each.
 ALL_BINS = -1  # Every bit set: no condition on the feature.
 
 

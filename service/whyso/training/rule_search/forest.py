@@ -1,12 +1,19 @@
 """A random forest on binned rows. It is never saved: it only supplies soft labels and candidate rules."""
 
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from whyso.schema import Floats, Ints, Mask
 from whyso.training.compiled import compiled, helper
 from whyso.training.rule_search.bitsets import ALL_BINS, BINS, MISSING, Codes, has, lowest_bit, span
+
+# Single precision, since with many classes these are the largest arrays.
+Counts: TypeAlias = NDArray[np.float32]
+# Sorting many categories by their labels finds a split in noise alone, of about this gain for each.
+_CHANCE_PER_CATEGORY = 1.0
+_FEW_CATEGORIES = 3
 
 
 class Bootstrap(NamedTuple):
@@ -26,7 +33,8 @@ class RandomTree(NamedTuple):
     child: Ints
     parent: Ints
     depth: Ints
-    counts: Floats
+    weight: Floats
+    counts: Counts
 
 
 class _Buffers(NamedTuple):
@@ -43,23 +51,26 @@ def grow(sample: Bootstrap, classes: int, tries: int, seed: int) -> RandomTree:
     rows = np.flatnonzero(sample.weights)
     capacity = 2 * len(rows) + 1
     feature, left, child, parent, depth = np.zeros((5, capacity), dtype=np.int64)
-    tree = RandomTree(feature, left, child, parent, depth, np.zeros((capacity, classes)))
+    weight, counts = np.zeros(capacity), np.zeros((capacity, classes), np.float32)
+    tree = RandomTree(feature, left, child, parent, depth, weight, counts)
     work = _Buffers(np.zeros((BINS, classes)), np.zeros(BINS, np.int64), np.zeros(BINS), np.zeros(classes))
     size = _build(sample, rows, np.arange(len(sample.codes)), tries, seed, tree, work)
-    return RandomTree._make(array[:size].copy() for array in tree)
+    return RandomTree._make(array[:size] for array in tree)
 
 
 @compiled
-def add_votes(tree: RandomTree, codes: Codes, rows: Ints, votes: Floats) -> None:
-    """Adds the class probabilities of each row's leaf to `votes`, which is [row, class]."""
+def add_votes(tree: RandomTree, codes: Codes, rows: Ints, min_splits: Floats, votes: Counts) -> None:
+    """Adds each row's class probabilities to `votes`, which is [pruning, row, class].
+
+    Each pruning undoes the splits of nodes lighter than its entry in `min_splits`, which falls.
+    """
     for row in rows:
-        node, total = 0, 0.0
-        while tree.child[node]:
-            node = tree.child[node] + 1 - has(tree.left[node], codes[tree.feature[node], row])
-        for label in range(votes.shape[1]):
-            total += tree.counts[node, label]
-        for label in range(votes.shape[1]):
-            votes[row, label] += tree.counts[node, label] / total
+        node = 0
+        for pruning in range(len(min_splits)):
+            while tree.child[node] and tree.weight[node] >= min_splits[pruning]:
+                node = tree.child[node] + 1 - has(tree.left[node], codes[tree.feature[node], row])
+            for label in range(votes.shape[2]):
+                votes[pruning, row, label] += tree.counts[node, label] / tree.weight[node]
 
 
 def paths(tree: RandomTree, nodes: Ints, features: int) -> Ints:
@@ -107,7 +118,9 @@ def _choose_split(
         counts[labels[row]] += weights[row]
         total += weights[row]
         impure |= labels[row] != labels[rows[0]]
-    best, tried = 0.0, 0
+    tree.weight[node], impurity, best, tried = total, 1.0, 0.0, 0
+    for label in range(len(counts)):
+        impurity -= (counts[label] / total) ** 2
     for k in range(len(features) if impure else 0):
         other = k + _random_int(len(features) - k)
         features[k], features[other] = features[other], features[k]
@@ -117,6 +130,8 @@ def _choose_split(
             present |= 1 << int(codes[feature, row])
         count = _order_bins(work, present, numeric[feature], labels[rows[_random_int(len(rows))]])
         score, cut = _best_cut(work, count, counts, total)
+        if not numeric[feature]:
+            score -= _CHANCE_PER_CATEGORY * max(count - _FEW_CATEGORIES, 0) * impurity
         if score > best:
             best, tree.feature[node] = score, feature
             tree.left[node] = _left_bins(work.order, cut, present, numeric[feature])
@@ -151,7 +166,7 @@ def _order_bins(work: _Buffers, present: int, numeric: bool, focus: int) -> int:
 
 
 @helper
-def _best_cut(work: _Buffers, count: int, counts: Floats, total: float) -> tuple[float, int]:
+def _best_cut(work: _Buffers, count: int, counts: Counts, total: float) -> tuple[float, int]:
     histogram, order, _, below = work
     best, cut, weight = 0.0, 0, 0.0
     for label in range(len(below)):

@@ -1,78 +1,95 @@
-"""Rule lists at decreasing penalties, and so of increasing length. Each search starts from the last list."""
+"""From a table to a finished rule list: sets up the search, runs it, and estimates each rule's risk."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from whyso.models.conditions import Condition, all_hold
+from whyso.execution.progress import tracked
+from whyso.models.conditions import Condition, all_hold, merged
 from whyso.models.rules.model import RuleList
-from whyso.schema import Floats
-from whyso.schema.numbers import short_threshold
+from whyso.models.rules.rule import DEFAULT_ID, Rule
+from whyso.schema import Floats, Ints
 from whyso.tables.datasets.dataset import Dataset
 from whyso.training.rule_search.binning import Binning
-from whyso.training.rule_search.search import BoxList, LocalSearch
-from whyso.training.rule_search.teacher import distill_forest
-from whyso.training.rules.statistics import ordered_list
-from whyso.training.rules.training_rows import Body, CandidateRule, cost_weighted
+from whyso.training.rule_search.box_list import BoxList
+from whyso.training.rule_search.brier import EMPTY, group_totals
+from whyso.training.rule_search.problem import class_sample, pose
+from whyso.training.rule_search.search import LocalSearch
+from whyso.training.rule_search.teacher import Lesson, teach
+from whyso.training.rule_search.thresholds import rounded_bodies
+from whyso.training.rules.statistics import measured
 
-# A list short enough to read gains nothing from more rows than this; its statistics still count them all.
-MAX_ROWS = 100_000
+# The search starts at a high price, so that the strongest rules come first.
+_MARKUPS = (8, 3, 1)
+# The forest's opinion of a rule counts as this many rows, and more where a class is rare.
+_PRIOR_ROWS = 10
 
 
-def search_rule_lists(
-    original: Dataset, penalties: Iterable[float], max_size: int, seed: int
-) -> Iterator[RuleList]:
-    """A penalty is the number of rows that a rule, and each of its conditions, must correct."""
+def search_rule_list(data: Dataset, max_size: int, max_conditions: int, seed: int) -> RuleList:
     rng = np.random.default_rng(seed)
-    data = cost_weighted(original)
-    if len(data) > MAX_ROWS:
-        data = data.subset(np.sort(rng.choice(len(data), MAX_ROWS, replace=False)))
-    binning = Binning(data)
-    soft_data, candidates = distill_forest(data, binning, rng)
-    search, found = LocalSearch(soft_data, candidates, max_size, rng), BoxList.empty(soft_data)
-    for penalty in penalties:
-        found = search.improve(found, penalty)
-        *rules, default = (
-            CandidateRule(tuple(binning.conditions(box)), label)
-            for box, label in zip(found.boxes, found.labels.tolist(), strict=True)
-        )
-        bodies = _refit_thresholds(rules, default.label, data, binning)
-        yield ordered_list((_narrowest_first(body, data) for body in bodies), original)
+    sample = class_sample(data, rng)
+    binning = Binning(sample)
+    lesson = teach(sample, binning, rng)
+    problem, price = pose(data, sample, binning, lesson)
+    search, found = (
+        LocalSearch(problem, lesson.candidates, max_size, max_conditions, rng),
+        BoxList.empty(problem),
+    )
+    for markup in tracked(_MARKUPS, "Searching for rules", len(_MARKUPS)):
+        found = search.improve(found, markup * price)
+    found = search.restart(found, price)
+    bodies = [*rounded_bodies(found, sample, binning, price), []]
+    kept = _still_supported(bodies, data, found)
+    bodies = [sorted(bodies[i], key=lambda test: np.count_nonzero(test.mask(data.rows))) for i in kept]
+    probabilities = _probabilities(bodies, data, sample, lesson)
+    return _rule_list(
+        bodies, problem.monotony.enforced(found.boxes[kept], binning.widths, probabilities), data
+    )
 
 
-def _narrowest_first(body: Body, data: Dataset) -> Body:
-    """The most selective condition says most about a rule, so it is printed first."""
-    return tuple(sorted(body, key=lambda condition: np.count_nonzero(condition.mask(data.rows))))
+def _deciders(bodies: Sequence[Sequence[Condition]], data: Dataset) -> Ints:
+    first = np.empty(len(data), dtype=np.int64)
+    for position, body in reversed(list(enumerate(bodies))):
+        first[all_hold(body, data.rows)] = position
+    return first
 
 
-def _refit_thresholds(
-    rules: Sequence[CandidateRule], default: int, data: Dataset, binning: Binning
-) -> list[Body]:
-    """Moves each threshold from the edge of a bin to the best cut among the column's own values."""
-    bodies = [list(rule.body) for rule in rules]
-    covered = [all_hold(body, data.rows) for body in bodies]
-    first = np.argmax([*covered, np.ones(len(data), dtype=bool)], axis=0)
-    otherwise = np.full(len(data), default)
-    for i in reversed(range(len(rules))):
-        body, label = bodies[i], rules[i].label
-        gains = data.weights * (first >= i) * (1.0 * (data.labels == label) - (data.labels == otherwise))
-        for position, bound in enumerate(body):
-            if bound.op in ("<=", ">"):
-                others = all_hold(body[:position] + body[position + 1 :], data.rows)
-                body[position] = _best_bound(bound, binning, data.columns[bound.feature], gains * others)
-        otherwise[all_hold(body, data.rows)] = label
-    return [tuple(body) for body in bodies]
+def _still_supported(bodies: Sequence[Sequence[Condition]], data: Dataset, found: BoxList) -> list[int]:
+    """The positions of the rules that rounding has left enough rows."""
+    kept = list(range(len(bodies)))
+    while len(kept) > 1:
+        deciders = _deciders([bodies[i] for i in kept], data)
+        thin = found.problem.thin_rules(deciders, data.labels, found.totals[kept])
+        if not thin.any():
+            break
+        del kept[min(thin.argmax(), len(kept) - 2)]
+    return kept
 
 
-def _best_bound(bound: Condition, binning: Binning, column: Floats, gains: Floats) -> Condition:
-    """`gains` is what each row adds if the bound covers it. The bound moves only if that gains."""
-    low, high = binning.adjacent_range(bound)
-    near = (column >= low) & (column <= high)
-    values, inverse = np.unique(column[near], return_inverse=True)
-    totals = np.cumsum(np.bincount(inverse, gains[near]))[:-1] * (1 if bound.op == "<=" else -1)
-    present = np.searchsorted(values, bound.values[0], side="right") - 1
-    best = np.flatnonzero(totals > totals.max() - 1e-9)
-    if present in best:
-        return bound
-    middle = best[len(best) // 2]
-    return Condition(bound.feature, bound.op, (short_threshold(*values[middle : middle + 2]),))
+def _probabilities(
+    bodies: Sequence[Sequence[Condition]], data: Dataset, sample: Dataset, lesson: Lesson
+) -> Floats:
+    """Each rule's class shares, shrunk towards what the forest's trees say of rows that they did not see."""
+    target, deciders = data.schema.target, _deciders(bodies, data)
+    observed = np.zeros((len(bodies), data.class_count))
+    np.add.at(observed, (deciders, data.labels), data.weights / data.weights.mean())
+    expected = group_totals(lesson.out_of_bag, _deciders(bodies, sample), len(bodies))
+    expected = sample.schema.target.smooth(expected) * target.priors
+    expected /= np.maximum(sample.schema.target.priors, EMPTY)
+    prior_rows = _PRIOR_ROWS / max(1 - float(target.priors @ target.priors), EMPTY)
+    totals = observed + prior_rows * expected / expected.sum(axis=1, keepdims=True)
+    shares: Floats = totals / totals.sum(axis=1, keepdims=True)
+    return shares
+
+
+def _rule_list(bodies: Sequence[Sequence[Condition]], probabilities: Floats, data: Dataset) -> RuleList:
+    labels, _ = data.schema.target.choose(probabilities)
+    rules = [
+        Rule(f"R{number}" if body else DEFAULT_ID, merged(body, data.schema), label)
+        for number, (body, label) in enumerate(zip(bodies, labels.tolist(), strict=True), start=1)
+    ]
+    counted = zip(measured(rules, data).rules, probabilities.tolist(), strict=True)
+    return RuleList(
+        data.schema, tuple(replace(rule, probabilities=tuple(shares)) for rule, shares in counted)
+    )

@@ -1,124 +1,170 @@
-"""Local search for the rule list with the best soft accuracy, minus a penalty for each rule and condition."""
+"""Local search for the rule list with the best Brier score, less the price of its conditions."""
 
-from dataclasses import dataclass
-from functools import cached_property
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from whyso.schema import Ints
+from whyso.schema import Floats, Ints, Mask
 from whyso.training.rule_search.bitsets import ALL_BINS
-from whyso.training.rule_search.boxes import Assignment, SoftData, assign, best_positions, covers
-from whyso.training.rule_search.refining import lengths, refine
-from whyso.training.rule_search.teacher import CandidateBoxes
+from whyso.training.rule_search.box_list import BoxList, Placement
+from whyso.training.rule_search.boxes import covers
+from whyso.training.rule_search.brier import EMPTY, rough_gains, row_scores
+from whyso.training.rule_search.candidates import Candidates
+from whyso.training.rule_search.prices import FORBIDDEN, Prices, box_lengths
+from whyso.training.rule_search.problem import Problem
+from whyso.training.rule_search.refining import refine_box
 
 _SHORTLIST = 10
-_ROUNDS = 4
-_MIN_GAIN = 1e-6
+_SPLITS = 6
+_ROUNDS = 3
+_PATIENCE = 3
+_REFITS = 2
+_DROPPED_AT_RESTART = 0.3
+# Proposals are costly, so all that gain this share of the best one's gain are taken together.
+_NEARLY_AS_GOOD = 0.5
 
 
 class _Move(NamedTuple):
-    gain: float
+    net_gain: float
     box: Ints
-    label: int
     position: int
 
 
-@dataclass(frozen=True, eq=False)
-class BoxList:
-    """The last box is the default's, and covers every row."""
-
-    data: SoftData
-    boxes: Ints
-    labels: Ints
-    covered: Ints
-
-    @classmethod
-    def empty(cls, data: SoftData) -> "BoxList":
-        boxes = np.full((1, len(data.widths)), ALL_BINS, dtype=np.int64)
-        return cls(data, boxes, data.soft_labels.sum(axis=1).argmax(keepdims=True), covers(data, boxes))
-
-    def __len__(self) -> int:
-        return len(self.labels)
-
-    @cached_property
-    def current(self) -> Assignment:
-        return assign(self.data, self.covered, self.labels)
-
-    def objective(self, penalty: float) -> float:
-        length = len(self) + lengths(self.data, self.boxes).sum()
-        return float(self.current.correct.sum() - penalty * length)
-
-    def subset(self, positions: Ints) -> "BoxList":
-        return BoxList(self.data, self.boxes[positions], self.labels[positions], self.covered[positions])
-
-    def without(self, position: int) -> "BoxList":
-        return self.subset(np.flatnonzero(np.arange(len(self)) != position))
-
-    def insert(self, move: _Move) -> "BoxList":
-        box, at = move.box[np.newaxis], move.position
-        pairs = (self.boxes, box), (self.labels, [move.label]), (self.covered, covers(self.data, box))
-        return BoxList(self.data, *(np.concatenate([old[:at], new, old[at:]]) for old, new in pairs))
-
-    def relabelled(self) -> "BoxList":
-        totals = [np.bincount(self.current.first_rule, soft, len(self)) for soft in self.data.soft_labels]
-        return BoxList(self.data, self.boxes, np.argmax(totals, axis=0), self.covered)
-
-
 class LocalSearch:
+    """Every `price` is that of one condition."""
+
     def __init__(
-        self, data: SoftData, candidates: CandidateBoxes, max_size: int, rng: np.random.Generator
+        self,
+        problem: Problem,
+        candidates: Candidates,
+        max_size: int,
+        max_conditions: int,
+        rng: np.random.Generator,
     ) -> None:
-        self._data, self._candidates, self._max_size, self._rng = data, candidates, max_size, rng
-        self._covered, self._lengths = covers(data, candidates.boxes), lengths(data, candidates.boxes)
+        self._problem, self._candidates, self._max_size, self._rng = problem, candidates, max_size, rng
+        self._prices = Prices(1.0, max_conditions, np.zeros_like(problem.monotony.signs))
+        self._covered = covers(problem.rows, candidates.boxes)
+        # Refining will shorten a candidate that is too long.
+        self._lengths = box_lengths(problem.rows, candidates.boxes, self._prices) % FORBIDDEN
 
-    def improve(self, rules: BoxList, penalty: float) -> BoxList:
-        """Iterated local search: climbs to a local optimum, then drops random rules and climbs again."""
-        best = self._climb(rules, penalty)
-        if len(best) == 1:
-            return best
-        kept = self._rng.random(len(best)) > 0.3
-        kept[-1] = True
-        other = self._climb(best.subset(np.flatnonzero(kept)).relabelled(), penalty)
-        return max(best, other, key=lambda rules: rules.objective(penalty))
-
-    def _climb(self, rules: BoxList, penalty: float) -> BoxList:
+    def improve(self, rules: BoxList, price: float) -> BoxList:
+        """Climbs to a local optimum."""
         for _ in range(_ROUNDS):
-            before = rules.objective(penalty)
-            rules = self._reinsert_rules(self._add_rules(rules, penalty), penalty)
-            if rules.objective(penalty) < before + _MIN_GAIN:
+            before = self._objective(rules, price)
+            rules = self._reinsert_rules(self._add_rules(rules, price), price)
+            if self._objective(rules, price) < before + price / 2:
                 break
         return rules
 
-    def _add_rules(self, rules: BoxList, penalty: float) -> BoxList:
-        boxes, labels = self._candidates
-        while len(rules) < self._max_size and len(labels):
-            gains, positions = best_positions(self._data, rules.current, len(rules), self._covered, labels)
-            shortlist = np.argsort(penalty * self._lengths - gains, kind="stable")[:_SHORTLIST]
-            moves = (self._move(rules, boxes[at], labels[at], positions[at], penalty) for at in shortlist)
-            best = max(moves, key=lambda move: move.gain)
-            if best.gain < _MIN_GAIN:
+    def restart(self, rules: BoxList, price: float) -> BoxList:
+        """Drops random rules and climbs again, and keeps the better list."""
+        kept = np.append(self._rng.random(len(rules) - 1) > _DROPPED_AT_RESTART, True)
+        other = rules if kept.all() else self.improve(rules.subset(kept).repaired(), price)
+        return max(rules, other, key=partial(self._objective, price=price))
+
+    def _objective(self, rules: BoxList, price: float) -> float:
+        return float(
+            rules.scores.sum() - price * box_lengths(self._problem.rows, rules.boxes, self._prices).sum()
+        )
+
+    def _add_rules(self, rules: BoxList, price: float) -> BoxList:
+        untried, failures = np.ones(len(self._covered), dtype=bool), 0
+        while len(rules) < self._max_size and failures < _PATIENCE:
+            before, enough = rules, 0.0
+            moves = sorted(self._proposals(rules, untried, price), key=lambda move: -move.net_gain)
+            if moves[0].net_gain <= 0:
                 break
-            rules = _trim(rules.insert(best))
+            for move in moves:
+                if move.net_gain <= enough or len(rules) >= self._max_size:
+                    break
+                longer = _applied(rules, move._replace(position=rules.place(move.box).position))
+                if (gain := self._objective(longer, price) - self._objective(rules, price)) > enough + EMPTY:
+                    rules, enough = longer, enough or _NEARLY_AS_GOOD * gain
+            failures += rules is before
         return rules
 
-    def _reinsert_rules(self, rules: BoxList, penalty: float) -> BoxList:
+    def _proposals(self, rules: BoxList, untried: Mask, price: float) -> list[_Move]:
+        """The most promising candidates, and narrower copies of the rules that have most left to gain."""
+        labels, (boxes, focus) = self._problem.labels, self._candidates
+        # What one class gains, the others gain about once more.
+        gains = 2 * rough_gains(labels, rules.first_rule, rules.totals, rules.weights, self._covered, focus)
+        ranked = np.argsort(price * self._lengths - gains, kind="stable")
+        shortlist = _shortlist(ranked[untried[ranked]], focus)
+        untried[shortlist] = False
+        moves = [self._refined(rules, box, rules.place(box), price) for box in boxes[shortlist]]
+        for rule in np.argsort(rules.scores - rules.weights, kind="stable")[:_SPLITS].tolist():
+            whole = Placement(0.0, rule, np.array([rule]), rules.totals[[rule]])
+            moves.append(self._refined(rules, rules.boxes[rule], whole, price))
+        return moves
+
+    def _reinsert_rules(self, rules: BoxList, price: float) -> BoxList:
         """Removes each rule in turn, and reinserts it, refined and at its best position, if that gains."""
         for i in reversed(range(len(rules) - 1)):
             if i < len(rules) - 1:
-                own, others = slice(i, i + 1), rules.without(i)
-                covered, label = rules.covered[own], rules.labels[own]
-                _, positions = best_positions(self._data, others.current, len(others), covered, label)
-                move = self._move(others, rules.boxes[i], rules.labels[i], positions[0], penalty)
-                rules = _trim(others.insert(move)) if move.gain > _MIN_GAIN else others
-        return rules.relabelled()
+                others = rules.without(i)
+                move = self._refined(others, rules.boxes[i], others.place(rules.boxes[i]), price)
+                choices = others.repaired(), rules, _applied(others, move)
+                rules = max(choices, key=partial(self._objective, price=price))
+        return rules
 
-    def _move(self, rules: BoxList, box: Ints, label: int, position: int, penalty: float) -> _Move:
-        gain, box = refine(self._data, rules.current, box, label, position, penalty)
-        return _Move(gain - penalty, box, label, position)
+    def _refined(self, rules: BoxList, box: Ints, placement: Placement, price: float) -> _Move:
+        """Refines the box and refits the predictions in turn."""
+        rows = self._problem.rows
+        prices = self._prices._replace(condition=price, sides=_sides(rules, placement))
+
+        def move_of(box: Ints, placement: Placement) -> _Move:
+            length = box_lengths(rows, box[np.newaxis], prices).item()
+            return _Move(placement.gain - price * length, box, placement.position)
+
+        best = move_of(box, placement)
+        for _ in range(_REFITS):
+            if not len(placement.donors):
+                break
+            box = refine_box(
+                rows, _moments(rules, placement), rules.reaching(placement.position), best.box, prices
+            )
+            if (box == best.box).all():
+                break
+            placement = rules.place(box)
+            if (move := move_of(box, placement)).net_gain <= best.net_gain:
+                break
+            best = move
+        return best
 
 
-def _trim(rules: BoxList) -> BoxList:
-    """A rule that has lost all its conditions is the new default."""
-    last = int((rules.boxes == ALL_BINS).all(axis=1).argmax())
-    return rules if last == len(rules) - 1 else rules.subset(np.arange(last + 1))
+def _shortlist(ranked: Ints, focus: Ints) -> Ints:
+    """The best few candidates. Where classes are many, also the best for each of a part of them."""
+    firsts = np.sort(np.unique(focus[ranked], return_index=True)[1])
+    return ranked[np.union1d(np.arange(min(_SHORTLIST, len(ranked))), firsts[: len(firsts) // 4])]
+
+
+def _applied(rules: BoxList, move: _Move) -> BoxList:
+    return (rules if (move.box == ALL_BINS).all() else rules.insert(move.box, move.position)).repaired()
+
+
+def _sides(rules: BoxList, placement: Placement) -> Ints:
+    """From which side a new rule may bound each monotone feature, given that it is risky or that it is safe."""
+    signs, positive = rules.problem.monotony
+    if not signs.any():
+        return signs
+    own, rest = placement.taken.sum(axis=0), rules.totals[placement.position :].sum(axis=0)
+    return signs if own[positive] * rest.sum() >= rest[positive] * own.sum() else -signs
+
+
+def _moments(rules: BoxList, placement: Placement) -> Floats:
+    """What `refine_box` needs to know of each row, once the new rule has taken its rows from the donors."""
+    labels, donors = rules.problem.labels, placement.donors
+    own = placement.taken.sum(axis=0)
+    own /= max(own.sum(), EMPTY)
+    left = rules.totals[donors] - placement.taken + EMPTY * rules.means[donors]
+    predictions = rules.means.copy()
+    predictions[donors] = left / left.sum(axis=1, keepdims=True)
+    # The prediction is refitted along the line from itself to certainty of its likeliest class.
+    direction = -own
+    direction[own.argmax()] += 1
+    direction /= max(float(np.linalg.norm(direction)), EMPTY)
+    everyone = np.zeros(len(labels.weights), dtype=np.int64)
+    present, moved = (row_scores(labels, at[np.newaxis], everyone) for at in (own, own + direction))
+    residuals = (moved - present + labels.weights * (direction @ direction)) / 2
+    return np.array([present - row_scores(labels, predictions, rules.first_rule), residuals, labels.weights])

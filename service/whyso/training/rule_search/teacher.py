@@ -4,88 +4,104 @@ from typing import NamedTuple
 
 import numpy as np
 
-from whyso.schema import Floats, Ints
+from whyso.execution.progress import tracked
+from whyso.schema import Floats
 from whyso.tables.datasets.dataset import Dataset
 from whyso.training.rule_search import forest
 from whyso.training.rule_search.binning import Binning
-from whyso.training.rule_search.bitsets import ALL_BINS, MISSING, Codes
-from whyso.training.rule_search.boxes import SoftData, soft_data_of
+from whyso.training.rule_search.bitsets import Codes
+from whyso.training.rule_search.brier import EMPTY, SoftLabels
+from whyso.training.rule_search.candidates import Candidates, best_paths
 
-_TREES = 40
+_TREES = 64
 _ROWS_PER_TREE = 10_000
-# The share of a row's soft label that comes from the forest's out-of-bag probabilities.
-_SOFTENING = 0.5
+_CANDIDATES_PER_TREE = 12
+# The forest is pruned to whichever of these node sizes predicts best. With many classes it is not pruned.
+_MIN_SPLITS = (640.0, 160.0, 40.0, 10.0, 0.0)
+_MANY_CLASSES = 50
+# The forest's share of a real row's soft label: where labels have no noise, and where they are all noise.
+_SOFTENING = (0.3, 0.85)
 _SYNTHETIC_ROWS = 4000
 _SYNTHETIC_PER_ROW = 16
 # The weight of all synthetic rows, as a multiple of that of the real ones.
 _SYNTHETIC_WEIGHT = 2.0
 _CROSSOVER_RATE = 0.5
-_MAX_CANDIDATES = 1000
-_MAX_DEPTH = 8
+_PARTNERS = 6
 
 
-class CandidateBoxes(NamedTuple):
-    boxes: Ints
-    labels: Ints
+class Lesson(NamedTuple):
+    """What the forest leaves behind. `codes` and `soft_labels` have the real rows, then the synthetic."""
+
+    codes: Codes
+    soft_labels: SoftLabels
+    out_of_bag: SoftLabels
+    noise_share: float  # of the labels' variance, what the forest cannot predict
+    candidates: Candidates
 
 
-def distill_forest(
-    data: Dataset, binning: Binning, rng: np.random.Generator
-) -> tuple[SoftData, CandidateBoxes]:
-    """The soft labels are scaled to sum to `len(data)`, so that gains and penalties are in rows."""
-    weights = data.weights / data.weights.mean()
-    mixed = _crossover(binning.codes, min(_SYNTHETIC_ROWS, _SYNTHETIC_PER_ROW * len(data)), rng)
-    codes = np.hstack([binning.codes, mixed])
-    trees, soft = _fit_forest(data, binning, codes, rng)
+def teach(data: Dataset, binning: Binning, rng: np.random.Generator) -> Lesson:
+    """The rows' weights should average 1. So do the soft labels, if the real rows alone are counted."""
+    mixed = _crossover(binning, min(_SYNTHETIC_ROWS, _SYNTHETIC_PER_ROW * len(data)), rng)
+    codes = np.ascontiguousarray(np.hstack([binning.codes, mixed]))
+    prunings, candidates = _fit_forest(data, binning, codes, rng)
+    noise_shares = [_noise_share(probabilities[: len(data)], data) for probabilities in prunings]
+    soft, noise_share = prunings[np.argmin(noise_shares)], min(noise_shares)
     real, synthetic = np.split(soft, [len(data)])
-    real *= _SOFTENING
-    real[np.arange(len(data)), data.labels] += 1 - real.sum(axis=1)
-    real *= weights[:, np.newaxis]
+    real *= data.weights[:, np.newaxis]
+    out_of_bag = SoftLabels.of(real)
+    softening = float(np.interp(noise_share, (0, 1), _SOFTENING))
+    real *= softening
+    real[np.arange(len(data)), data.labels] += (1 - softening) * data.weights
     synthetic *= min(_SYNTHETIC_WEIGHT * len(data) / len(synthetic), 1)
-    soft *= len(data) / soft.sum()
-    return soft_data_of(codes, binning.widths, binning.numeric, soft), _candidates(trees, binning.widths)
+    return Lesson(codes, SoftLabels.of(soft), out_of_bag, noise_share, candidates)
 
 
-def _crossover(codes: Codes, count: int, rng: np.random.Generator) -> Codes:
-    """Rows that take some of their values from another row."""
-    own, other = (codes.take(rng.integers(codes.shape[1], size=count), axis=1) for _ in range(2))
-    return np.where(rng.random(own.shape, dtype=np.float32) < _CROSSOVER_RATE, other, own)
+def _crossover(binning: Binning, count: int, rng: np.random.Generator) -> Codes:
+    """Rows that take some of their values from another row, the nearest of a few drawn at random."""
+    codes, numeric = binning.codes, binning.numeric[:, np.newaxis]
+    own, *partners = (
+        codes.take(rng.integers(codes.shape[1], size=count), axis=1) for _ in range(1 + _PARTNERS)
+    )
+    scales = np.where(numeric, 2 / np.maximum(binning.widths, 1)[:, np.newaxis], 1).astype(np.float32)
+    distances = [
+        np.minimum(np.abs(own.astype(np.int8) - other.astype(np.int8)) * scales, 1).sum(axis=0)
+        for other in partners
+    ]
+    nearest = np.array(partners)[np.argmin(distances, axis=0), :, np.arange(count)].T
+    return np.where(rng.random(own.shape, dtype=np.float32) < _CROSSOVER_RATE, nearest, own)
 
 
 def _fit_forest(
     data: Dataset, binning: Binning, codes: Codes, rng: np.random.Generator
-) -> tuple[list[forest.RandomTree], Floats]:
-    """The trees, and out-of-bag probabilities for each row of `codes`, which starts with the data's."""
-    trees, votes = [], np.zeros((codes.shape[1], data.class_count))
-    for _ in range(_TREES):
+) -> tuple[forest.Counts, Candidates]:
+    """Out-of-bag probabilities, as [pruning, row of `codes`, class]; and candidate rules."""
+    min_splits = np.array(_MIN_SPLITS if data.class_count <= _MANY_CLASSES else _MIN_SPLITS[-1:])
+    # A trace of the priors answers for a row that every tree drew.
+    votes = np.tile(
+        (EMPTY * data.schema.target.priors).astype(np.float32), (len(min_splits), codes.shape[1], 1)
+    )
+    candidates = []
+    for _ in tracked(range(_TREES), "Growing a forest", _TREES):
         drawn = rng.integers(len(data), size=min(len(data), _ROWS_PER_TREE))
-        draws = np.bincount(drawn, minlength=len(votes))
+        draws = np.bincount(drawn, minlength=codes.shape[1])
         weights = draws[: len(data)] * data.weights
         sample = forest.Bootstrap(binning.codes, binning.numeric, data.labels, weights)
         tries = round(len(codes) ** rng.uniform(0.5, 1))
-        trees.append(forest.grow(sample, data.class_count, tries, int(rng.integers(2**31))))
-        forest.add_votes(trees[-1], codes, np.flatnonzero(draws == 0), votes)
-    return trees, votes / np.maximum(votes.sum(axis=1, keepdims=True), 1)
+        tree = forest.grow(sample, data.class_count, tries, int(rng.integers(2**31)))
+        forest.add_votes(tree, codes, np.flatnonzero(draws == 0), min_splits, votes)
+        candidates.append(best_paths(tree, binning.widths, max(_CANDIDATES_PER_TREE, data.class_count // 8)))
+    votes /= votes.sum(axis=2, keepdims=True)
+    return votes, Candidates.joined(candidates)
 
 
-def _candidates(trees: list[forest.RandomTree], widths: Ints) -> CandidateBoxes:
-    """The paths to the nodes whose class has the largest margin, taken evenly from the classes."""
-    counts = np.vstack([tree.counts for tree in trees])
-    depths = np.concatenate([tree.depth for tree in trees])
-    labels, margins = counts.argmax(axis=1), 2 * counts.max(axis=1) - counts.sum(axis=1)
-    eligible = np.flatnonzero((depths > 0) & (depths <= _MAX_DEPTH))
-    ranked = eligible[np.lexsort((-margins[eligible], labels[eligible]))]
-    rank_in_class = np.arange(len(ranked)) - np.searchsorted(labels[ranked], labels[ranked])
-    chosen = np.zeros(len(counts), dtype=bool)
-    chosen[ranked[np.argsort(rank_in_class, kind="stable")[:_MAX_CANDIDATES]]] = True
-    by_tree = np.split(chosen, np.cumsum([len(tree.depth) for tree in trees[:-1]]))
-    boxes = [forest.paths(t, np.flatnonzero(own), len(widths)) for t, own in zip(trees, by_tree, strict=True)]
-    rules = np.column_stack([_expressible(np.vstack(boxes), widths), labels[chosen]])
-    distinct = rules[list({rule.tobytes(): i for i, rule in enumerate(rules)}.values())]
-    return CandidateBoxes(distinct[:, :-1].copy(), distinct[:, -1].copy())
+def _noise_share(probabilities: forest.Counts, data: Dataset) -> float:
+    """One minus the squared correlation of the probabilities with the labels."""
+    priors = data.schema.target.priors
 
+    def mean(values: Floats) -> float:
+        return float(np.average(values, weights=data.weights))
 
-def _expressible(boxes: Ints, widths: Ints) -> Ints:
-    """A branch may take missing values along with others, but a rule's condition takes one kind only."""
-    known = boxes & ~(-1 << widths)
-    return np.where(boxes == ALL_BINS, ALL_BINS, np.where(known != 0, known, -1 << MISSING))
+    by_chance, constant = mean(np.einsum("ij,j->i", probabilities, priors)), float(priors @ priors)
+    covariance = mean(probabilities[np.arange(len(data)), data.labels]) - by_chance
+    variance = mean(np.einsum("ij,ij->i", probabilities, probabilities)) - 2 * by_chance + constant
+    return max(1 - max(covariance, 0) ** 2 / max(variance * (1 - constant), EMPTY), 0)

@@ -1,6 +1,7 @@
 """Names, counts and tables as plain text."""
 
 import json
+import math
 import re
 from collections.abc import Sequence
 
@@ -22,6 +23,7 @@ def aligned(lines: Sequence[Sequence[str]], alignment: str) -> str:
 BARE_WORD = re.compile(r'(?![(\'\u2018\u201c\u201e])[^\s"{},:#<>=!]+')
 
 KEYWORDS = frozenset({"if", "and", "then", "else", "in", "not", "is", "missing", "vote", "votes"})
+_MAX_DECIMALS = 6
 _PLURALS = {"class": "classes", "leaf": "leaves"}
 
 
@@ -38,3 +40,13 @@ def counted(count: float, noun: str) -> str:
     """A count with its noun. Rows may be counted in fractions, when they are weighted or shared out."""
     number = f"{count:,.1f}".removesuffix(".0")
     return f"{number} {noun if number == '1' else _PLURALS.get(noun, noun + 's')}"
+
+
+def share_text(share: float) -> str:
+    """A percentage with one decimal, or more where a small share needs them.
+
+    >>> share_text(0.1234), share_text(0.00023), share_text(0)
+    ('12.3%', '0.023%', '0.0%')
+    """
+    decimals = 1 if not 0 < share < 0.01 else min(-1 - math.floor(math.log10(share)), _MAX_DECIMALS)
+    return f"{share:.{decimals}%}"

@@ -1,7 +1,8 @@
 """Scores as text."""
 
+from whyso.schema import Target
 from whyso.store.card import Card, Scores
-from whyso.text import aligned, quoted
+from whyso.text import aligned, quoted, share_text
 
 _MAX_CLASSES_IN_A_MATRIX = 30
 _HEADINGS = {"test": "On the test file", "fidelity": "Agreement with the imitated model, on held-out rows"}
@@ -11,26 +12,42 @@ def percent(share: float | None) -> str:
     return "-" if share is None else f"{share:.1%}"
 
 
-def card_scores_text(card: Card) -> str:
+def card_scores_text(card: Card, target: Target) -> str:
     return "\n\n".join(
-        scores_text(_HEADINGS.get(method, f"Cross-validated, {scores.folds} folds"), scores)
+        scores_text(_HEADINGS.get(method, f"Cross-validated, {scores.folds} folds"), scores, target)
         for method, scores in card.scores.items()
     )
 
 
-def scores_text(heading: str, scores: Scores) -> str:
-    figures = (
-        ("accuracy", scores.accuracy, ".1%"),
-        ("balanced accuracy", scores.balanced_accuracy, ".1%"),
-        ("AUC", scores.auc, ".3f"),
-        ("log loss", scores.log_loss, ".3f"),
-        ("RMSE", scores.rmse, ".6g"),
-        ("mean absolute error", scores.mae, ".6g"),
-        ("R²", scores.r2, ".3f"),
+def scores_text(heading: str, scores: Scores, target: Target) -> str:
+    """Two classes lead with the ranking, since accuracy says little where one of them is rare."""
+    labels = _figures(
+        ("accuracy", scores.accuracy, ".1%"), ("balanced accuracy", scores.balanced_accuracy, ".1%")
     )
-    summary = ", ".join(f"{name} {value:{style}}" for name, value, style in figures if value is not None)
-    headline = f"{heading} ({scores.rows:,} rows): {summary}"
-    return f"{headline}\n{_class_table(scores)}" if scores.classes else headline
+    ranking = _figures(("AUC", scores.auc, ".3f"), ("log loss", scores.log_loss, ".3f"))
+    heading = f"{heading} ({scores.rows:,} rows):"
+    if not scores.classes:
+        errors = (
+            ("RMSE", scores.rmse, ".6g"),
+            ("mean absolute error", scores.mae, ".6g"),
+            ("R²", scores.r2, ".3f"),
+        )
+        return f"{heading} {_figures(*errors)}"
+    if len(target.classes) == 2 and ranking:
+        return f"{heading} {ranking}; {_base_rate(scores, target)}\n{labels}\n{_class_table(scores)}"
+    return f"{heading} {', '.join(filter(None, [labels, ranking]))}\n{_class_table(scores)}"
+
+
+def _base_rate(scores: Scores, target: Target) -> str:
+    name = target.classes[target.positive_index or 0]
+    rate = scores.classes[name].rows / max(scores.rows, 1) if name in scores.classes else 0
+    return (
+        f"base rate {share_text(rate)} {quoted(name)} (a constant's log loss: {scores.constant_log_loss:.3f})"
+    )
+
+
+def _figures(*figures: tuple[str, float | None, str]) -> str:
+    return ", ".join(f"{name} {value:{style}}" for name, value, style in figures if value is not None)
 
 
 def _class_table(scores: Scores) -> str:

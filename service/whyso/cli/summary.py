@@ -1,4 +1,4 @@
-"""A saved model's summary: what it is, its description, its features and its scores."""
+"""A saved model's summary: what it is, its scores, its description and its features."""
 
 from whyso.cli.scores import card_scores_text
 from whyso.explain.descriptions import model_text, spec_text
@@ -19,11 +19,12 @@ def summary_text(stored: StoredModel) -> str:
     """Around a rule list, all the rest is comment, so that the whole text compiles."""
     model = stored.model
     heading = f"{_headline(stored)}\n{_target(model.schema.target)}"
-    details = [_features(model), _spec(model.schema), card_scores_text(stored.card)]
+    opening = [heading, card_scores_text(stored.card, model.schema.target)]
+    details = [_features(model), _spec(model.schema)]
     if isinstance(model, RuleList):
-        heading = commented(heading)
+        opening = list(map(commented, opening))
         details = list(map(commented, [findings_text(analyse(model)), *details]))
-    return "\n\n".join(filter(None, [heading, model_text(model), *details]))
+    return "\n\n".join(filter(None, [*opening, model_text(model), *details]))
 
 
 def summary_json(stored: StoredModel) -> Json:
@@ -45,6 +46,8 @@ def _rule_json(rule: Rule, schema: Schema) -> Json:
         "coverage": rule.coverage,
         "accuracy": rule.accuracy,
         "decided": rule.decided,
+        "probabilities": rule.probabilities
+        and dict(zip(schema.target.classes, rule.probabilities, strict=True)),
     }
 
 

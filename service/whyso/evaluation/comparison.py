@@ -30,6 +30,7 @@ class LearnerResult:
     accuracy: float
     accuracy_sd: float
     balanced_accuracy: float | None
+    auc: float | None
     log_loss: float | None
     size: float
     fit_seconds: float
@@ -90,6 +91,7 @@ def _summarize(trainer: Trainer, data: Dataset, folds: Sequence[FoldResult]) -> 
         scores.accuracy,
         float(np.std([np.mean(fold.predictions == fold.truth) for fold in folds], ddof=1)),
         scores.balanced_accuracy,
+        scores.auc,
         scores.log_loss,
         float(np.mean([fold.size for fold in folds])),
         float(np.mean([fold.fit_seconds for fold in folds])),

@@ -7,6 +7,9 @@ from whyso.models.rules.rule import Rule
 from whyso.schema import Target, number_text
 from whyso.text import counted, quoted
 
+# Remarks line up, but not behind a rule that is longer than this.
+_REMARK_COLUMN = 100
+
 
 def rules_text(rule_list: RuleList) -> str:
     target = rule_list.schema.target
@@ -15,10 +18,11 @@ def rules_text(rule_list: RuleList) -> str:
         *_sentinels(rule_list),
         *([_header(target)] if rule_list.voting else []),
     ]
-    lines += [
-        rule.text(rule_list.schema, source=True) + _votes(rule, target) + _remark(rule)
-        for rule in rule_list.rules
-    ]
+    texts = [rule.text(rule_list.schema, source=True) + _votes(rule, target) for rule in rule_list.rules]
+    width = max((len(text) for text in texts if len(text) <= _REMARK_COLUMN), default=0)
+    for text, rule in zip(texts, rule_list.rules, strict=True):
+        remark = _remark(rule, rule_list)
+        lines.append(f"{text:<{width}}  # {remark}" if remark else text)
     return "\n".join(lines)
 
 
@@ -52,9 +56,10 @@ def _class_numbers(numbers: Iterable[tuple[str, float]]) -> str:
     return "{" + ", ".join(f"{quoted(label)}: {number_text(number)}" for label, number in numbers) + "}"
 
 
-def _remark(rule: Rule) -> str:
+def _remark(rule: Rule, rule_list: RuleList) -> str:
     shares = {"coverage": rule.coverage, "accuracy": rule.accuracy} if rule.conditions else {}
-    parts = [f"{name} {share:.1%}" for name, share in shares.items() if share is not None]
+    parts = list(filter(None, [rule_list.probability_text(rule)]))
+    parts += [f"{name} {share:.1%}" for name, share in shares.items() if share is not None]
     if rule.decided is not None:
         parts.append(f"decided {counted(rule.decided, 'row')}")
-    return f"  # {', '.join(parts)}" if parts else ""
+    return ", ".join(parts)

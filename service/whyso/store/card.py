@@ -1,5 +1,6 @@
 """How a model was made, and how well it did."""
 
+import math
 from typing import Annotated, TypeAlias
 
 from msgspec import Meta, field
@@ -37,6 +38,12 @@ class Scores(StorageStruct, frozen=True):
     def __post_init__(self) -> None:
         if any(len(line) != len(self.classes) for line in (self.confusion, *self.confusion)):
             raise InvalidInput("The confusion matrix needs a row and a column per class.")
+
+    @property
+    def constant_log_loss(self) -> float:
+        """The log loss of always giving these rows' own class shares."""
+        shares = [own.rows / max(self.rows, 1) for own in self.classes.values()]
+        return sum(share * math.log(1 / share) for share in shares if share)
 
 
 class Card(StorageStruct, frozen=True):

@@ -1,8 +1,11 @@
 """whyso compare"""
 
 import math
+from dataclasses import replace
 
 import click
+import numpy as np
+from scipy.stats import entropy
 
 from whyso.cli.common import json_option, print_json
 from whyso.cli.progress import showing_progress
@@ -16,6 +19,7 @@ from whyso.cli.table_options import (
 )
 from whyso.cli.training_options import scheduler_option, seed_option
 from whyso.evaluation.comparison import Comparison, LearnerResult, compare
+from whyso.tables.datasets.dataset import Dataset
 from whyso.tables.datasets.roles import Roles
 from whyso.tables.read_options import ReadOptions
 from whyso.text import aligned
@@ -23,6 +27,13 @@ from whyso.training.learners import LEARNERS
 from whyso.training.recipe import Recipe
 
 _MAX_SECONDS = 120
+# The figures to sort by, each with the sign that puts its best first.
+_SIGNS = {"log_loss": 1, "auc": -1, "accuracy": -1, "balanced_accuracy": -1, "size": 1, "fit_seconds": 1}
+
+
+class _Figure(click.Choice[str]):
+    def normalize_choice(self, choice: str, ctx: click.Context | None) -> str:
+        return choice.lower().replace("-", "_")
 
 
 @click.command("compare")
@@ -37,6 +48,11 @@ _MAX_SECONDS = 120
 )
 @role_options
 @click.option("--folds", metavar="K", type=click.IntRange(2, 1000), default=5, help="Folds.  [default: 5]")
+@click.option(
+    "--sort",
+    type=_Figure(list(_SIGNS)),
+    help="Put the best by this figure first.  [default: log_loss; with --json, accuracy]",
+)
 @seed_option
 @table_options
 @scheduler_option
@@ -46,6 +62,7 @@ def command(
     algorithms: tuple[str, ...],
     roles: Roles,
     folds: int,
+    sort: str | None,
     seed: int,
     reading: ReadOptions,
     as_json: bool,
@@ -61,26 +78,36 @@ def command(
     with showing_progress():
         comparison = compare(recipes, examples, folds, seed, math.inf if algorithms else _MAX_SECONDS)
     if as_json:
-        print_json(comparison)
+        print_json(_sorted(comparison, sort) if sort else comparison)
     else:
-        click.echo(_text(comparison))
+        click.echo(_text(_sorted(comparison, sort or "log_loss"), examples))
 
 
-def _text(comparison: Comparison) -> str:
-    header = ["algorithm", "accuracy", "spread", "balanced", "log loss", "size", "fit"]
-    table = aligned([header, *map(_cells, comparison.results)], "<>>>>>>")
+def _sorted(comparison: Comparison, figure: str) -> Comparison:
+    def place(result: LearnerResult) -> float:
+        value = getattr(result, figure)
+        return math.inf if value is None else _SIGNS[figure] * value
+
+    return replace(comparison, results=sorted(comparison.results, key=place))
+
+
+def _text(comparison: Comparison, data: Dataset) -> str:
+    header = ["algorithm", "log loss", "AUC", "accuracy", "spread", "balanced", "size", "fit"]
+    table = aligned([header, *map(_cells, comparison.results)], "<>>>>>>>")
+    rows = np.bincount(data.labels)
+    constant = f"A constant has log loss {entropy(rows):.3f} and accuracy {percent(rows.max() / len(data))}."
     skipped = (f"Skipped {entry.algorithm}: {entry.reason}" for entry in comparison.skipped)
     heading = f"Cross-validated, {comparison.folds} folds ({comparison.rows:,} rows)"
-    return "\n".join([heading, table, *skipped])
+    return "\n".join([heading, table, constant, *skipped])
 
 
 def _cells(result: LearnerResult) -> list[str]:
     return [
         result.algorithm,
+        *("-" if figure is None else f"{figure:.3f}" for figure in (result.log_loss, result.auc)),
         percent(result.accuracy),
         f"±{percent(result.accuracy_sd)}",
         percent(result.balanced_accuracy),
-        "-" if result.log_loss is None else f"{result.log_loss:.3f}",
         f"{result.size:,.0f}",
         f"{result.fit_seconds:.3f} s",
     ]

@@ -39,4 +39,4 @@ def command(
     if as_json:
         print_json(scores)
     else:
-        click.echo(scores_text(stored.label, scores))
+        click.echo(scores_text(stored.label, scores, stored.model.schema.target))

@@ -3,6 +3,8 @@
 import click
 from msgspec import structs
 
+from whyso.cli.advice import advice
+from whyso.cli.common import notice
 from whyso.cli.progress import showing_progress
 from whyso.cli.saving import Destination, saving_options
 from whyso.cli.table_options import (
@@ -77,7 +79,11 @@ def command(
         tested = {"test": evaluate(model, test, reading, "missing", None)} if test else {}
         if folds:
             scores["cross_validation"] = cross_validate(recipe, examples, folds)
-    destination.save(model, structs.replace(recipe.card(examples), scores=scores | tested), data)
+        card = structs.replace(recipe.card(examples), scores=scores | tested)
+        remarks = list(advice(model, card, examples))
+    destination.save(model, card, data)
+    for remark in remarks:
+        notice(remark)
 
 
 def _revealing(algorithm: str) -> dict[str, str]:

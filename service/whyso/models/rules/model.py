@@ -11,7 +11,7 @@ from whyso.models.base import SMALL_BATCH, Answers, Model
 from whyso.models.conditions import all_hold
 from whyso.models.rules.rule import DEFAULT_ID, Rule
 from whyso.schema import Batch, Floats, Ints, Json, Mask, Schema, plain_number, warning
-from whyso.text import quoted
+from whyso.text import quoted, share_text
 
 _PASSES_PER_CONDITION = 10
 
@@ -64,10 +64,26 @@ class RuleList(Model):
 
     @property
     def summary(self) -> str:
+        if self.risk_class is not None:
+            positive = quoted(self.schema.target.classes[self.risk_class])
+            return f"The first rule that holds decides. Its risk is the probability of {positive}."
         if not self.voting:
             return "The first rule that holds decides."
         shares = "Every rule that holds votes, and a class's share of the votes is its probability."
         return f"{shares} {self.schema.target.decision_rule}"
+
+    @property
+    def risk_class(self) -> int | None:
+        """The class whose probability each rule shows, if it is not the rule's own."""
+        return None if self.voting or not self.has_probabilities else self.schema.target.positive_index
+
+    def probability_text(self, rule: Rule) -> str:
+        """Empty where a rule's probabilities are not those of the records that it decides."""
+        if self.voting or rule.probabilities is None:
+            return ""
+        if self.risk_class is None:
+            return f"probability {share_text(rule.probabilities[rule.label])}"
+        return f"risk {share_text(rule.probabilities[self.risk_class])}"
 
     @cached_property
     def reasons(self) -> list[str]:

@@ -1,4 +1,4 @@
-"""Accuracy and size on fixed folds: python -m benchmarks.accuracy DATA c45 svm:kernel=linear ..."""
+"""Scores and size on fixed folds: python -m benchmarks.accuracy DATA c45 svm:kernel=linear ..."""
 
 import argparse
 import time
@@ -7,30 +7,48 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from sklearn.metrics import log_loss, roc_auc_score
 
 from benchmarks.datasets import read_folds, read_set, small_sets
 from whyso import Classifier
+from whyso.models.base import Model
+from whyso.models.rules.model import RuleList
+from whyso.models.tree.model import Tree
 
 
 def measure(folder: Path, name: str, learner: str, seed: int) -> dict[str, float]:
-    """Accuracy pooled over the folds, and the means of size and of CPU seconds per fit."""
+    """Accuracy pooled over the folds, and the means of the other figures. Seconds are a fit's CPU time."""
     algorithm, _, settings = learner.partition(":")
     options = dict(setting.split("=") for setting in settings.split(",") if setting)
     features, labels = read_set(folder, name)
     folds = read_folds(folder, name)
-    right, sizes, seconds = 0, [], []
+    right, lines = 0, []
     for fold in np.unique(folds):
         held = folds == fold
         started = time.process_time()
         classifier = Classifier(algorithm, options, seed).fit(features[~held], labels[~held])
-        seconds.append(time.process_time() - started)
+        seconds = time.process_time() - started
         right += (classifier.predict(features[held]) == labels[held].to_numpy()).sum()
-        sizes.append(classifier.model_.size)
-    return {
-        "accuracy": 100 * right / len(labels),
-        "size": float(np.mean(sizes)),
-        "seconds": float(np.mean(seconds)),
-    }
+        model = classifier.model_
+        lines.append(
+            ranking(classifier, features[held], labels[held])
+            | {"size": model.size, "conditions": conditions(model), "seconds": seconds}
+        )
+    return {"accuracy": 100 * right / len(labels), **pd.DataFrame(lines).mean()}
+
+
+def ranking(classifier: Classifier, features: pd.DataFrame, labels: pd.Series) -> dict[str, float]:
+    if len(classifier.classes_) != 2:
+        return {}
+    second, risks = labels == classifier.classes_[1], classifier.predict_proba(features)[:, 1]
+    return {"auc": roc_auc_score(second, risks), "log loss": log_loss(second, risks)}
+
+
+def conditions(model: Model) -> float:
+    """An interval counts as two. A tree's are its splits."""
+    if isinstance(model, RuleList):
+        return sum(len(rule.conditions) for rule in model.rules)
+    return len(model.feature) - model.size if isinstance(model, Tree) else np.nan
 
 
 def main() -> None:
@@ -47,7 +65,7 @@ def main() -> None:
             [measure(arguments.data, name, learner, arguments.seed) for name in names], names
         )
         table.loc["mean"] = table.mean()
-        print(f"{learner}\n{table.round(3)}\n", flush=True)
+        print(f"{learner}\n{table.round(4)}\n", flush=True)
 
 
 if __name__ == "__main__":

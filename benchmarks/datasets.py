@@ -17,7 +17,7 @@ def catalogue(folder: Path) -> dict[str, Any]:
 
 
 def small_sets(folder: Path) -> list[str]:
-    return [name for name, entry in catalogue(folder).items() if not entry["large"]]
+    return [name for name, entry in catalogue(folder).items() if not entry.get("large")]
 
 
 def read_set(folder: Path, name: str) -> tuple[pd.DataFrame, "pd.Series[Any]"]:

@@ -84,4 +84,4 @@ def _against_a_scorecard(scores: Scores, card: Card, data: Dataset) -> Iterator[
     except InvalidInput:
         return
     if findings.clearly_better(rival, scores):
-        yield f"A scorecard would do better here, with AUC {rival.auc:.3f} against {scores.auc:.3f}: use {flags}."
+        yield f"A scorecard would do better, with AUC {rival.auc:.3f} against {scores.auc:.3f}: use {flags}."

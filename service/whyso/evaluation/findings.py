@@ -1,4 +1,4 @@
-"""What a new model's scores say of it: how it stands to a constant and to a rival, and what it never answers."""
+"""How a new model stands to a constant and to a rival, and which classes it never answers."""
 
 import math
 
@@ -48,7 +48,7 @@ def never_answered(model: Model, data: Dataset) -> list[int]:
 
 
 def _auc_error(scores: Scores) -> float:
-    """The standard error of the AUC of random scores (that of the Mann-Whitney statistic), mean over classes."""
+    """The standard error of random scores' AUC (that of the Mann-Whitney statistic), over all classes."""
     rows = [own.rows for own in scores.classes.values() if 0 < own.rows < scores.rows]
     variances = [(scores.rows + 1) / (12 * own * (scores.rows - own)) for own in rows]
     return math.sqrt(float(np.mean(variances)) / max(len(rows) - 1, 1))

@@ -49,11 +49,8 @@ class Binning:
 
     def _among(self, position: int, inside: Mask) -> Condition:
         """Categories that no row has go with the pooled ones, or else with the larger side."""
-        feature, values, pooled = (
-            self._features[position],
-            self._values[position],
-            self._bins[position] == POOLED,
-        )
+        feature, values = self._features[position], self._values[position]
+        pooled = self._bins[position] == POOLED
         if inside[pooled].any() if pooled.any() else 2 * inside.sum() > len(inside):
             return among(
                 position, feature, np.setdiff1d(np.arange(feature.code_count), values[~inside]).tolist()

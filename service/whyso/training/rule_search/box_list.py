@@ -86,15 +86,15 @@ class BoxList:
         return self.subset(np.arange(len(self)) != position)
 
     def repaired(self) -> "BoxList":
-        """Drops rules that are thin or break monotony. A thin default absorbs the rule before it."""
+        """Drops rules that are thin or break monotonicity. A thin default absorbs the rule before it."""
         rules = self
         while len(rules) > 1 and (faults := rules._faults()).any():
             rules = rules.without(min(int(faults.argmax()), len(rules) - 2))
         return rules
 
     def _faults(self) -> Mask:
-        truth, monotony = self.problem.true_labels, self.problem.monotony
+        truth, monotonicity = self.problem.true_labels, self.problem.monotonicity
         faults = self.problem.thin_rules(self.first_rule[: len(truth)], truth, self.totals)
-        if monotony.signs.any():
-            faults |= monotony.violations(self.boxes, self.problem.rows.widths, self.means)
+        if monotonicity.signs.any():
+            faults |= monotonicity.violations(self.boxes, self.problem.rows.widths, self.means)
         return faults

@@ -32,10 +32,8 @@ def search_rule_list(data: Dataset, max_size: int, max_conditions: int, seed: in
     binning = Binning(sample)
     lesson = teach(sample, binning, rng)
     problem, price = pose(data, sample, binning, lesson)
-    search, found = (
-        LocalSearch(problem, lesson.candidates, max_size, max_conditions, rng),
-        BoxList.empty(problem),
-    )
+    search = LocalSearch(problem, lesson.candidates, max_size, max_conditions, rng)
+    found = BoxList.empty(problem)
     for markup in tracked(_MARKUPS, "Searching for rules", len(_MARKUPS)):
         found = search.improve(found, markup * price)
     found = search.restart(found, price)
@@ -44,7 +42,7 @@ def search_rule_list(data: Dataset, max_size: int, max_conditions: int, seed: in
     bodies = [sorted(bodies[i], key=lambda test: np.count_nonzero(test.mask(data.rows))) for i in kept]
     probabilities = _probabilities(bodies, data, sample, lesson)
     return _rule_list(
-        bodies, problem.monotony.enforced(found.boxes[kept], binning.widths, probabilities), data
+        bodies, problem.monotonicity.enforced(found.boxes[kept], binning.widths, probabilities), data
     )
 
 

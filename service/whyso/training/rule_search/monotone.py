@@ -15,12 +15,12 @@ from whyso.training.rule_search.bitsets import MISSING
 _SIGNS = {"increasing": 1, "decreasing": -1, None: 0}
 
 
-class Monotony(NamedTuple):
+class Monotonicity(NamedTuple):
     signs: Ints  # per feature: 1 if risk rises with it, -1 if risk falls, and 0 if it is free
     positive: int
 
     @classmethod
-    def of(cls, schema: Schema) -> "Monotony":
+    def of(cls, schema: Schema) -> "Monotonicity":
         signs = np.array([_SIGNS[feature.monotone] for feature in schema.features], dtype=np.int64)
         return cls(signs, schema.target.positive_index or 0)
 

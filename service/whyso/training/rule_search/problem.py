@@ -9,7 +9,7 @@ from whyso.tables.datasets.dataset import Dataset
 from whyso.training.rule_search.binning import Binning
 from whyso.training.rule_search.boxes import BinnedRows
 from whyso.training.rule_search.brier import EMPTY, SoftLabels
-from whyso.training.rule_search.monotone import Monotony
+from whyso.training.rule_search.monotone import Monotonicity
 from whyso.training.rule_search.teacher import Lesson
 
 # A list short enough to read gains little from more rows than this; its statistics still count them all.
@@ -20,19 +20,19 @@ MAX_ROWS = 50_000
 _MIN_ROWS = 20
 _MIN_CLEAN_ROWS = 3
 _CLEAN = 0.75
-_MIN_SHARE = 0.02
+# Where labels are all noise, a rule also needs this share of the weight.
+_MIN_WEIGHT_SHARE = 0.02
 
 # A condition must gain a few hundredths of a row, some of what chance would gain, and a share of all that
-# there is to gain.
+# there is to gain. More classes need more rules, so the price falls as a power of their number.
 _MIN_PRICE = 0.03
 _CHANCE = 0.3
 _SHARE = 0.002
-_BALANCE = 1.0
+_CLASS_DISCOUNT = 1.2
 # Where the forest itself does no better than chance, a condition must beat the best of many by chance.
 _CHANCE_WITHOUT_SIGNAL = 5.0
 _CLEAR_SIGNAL = 5.0
 _TINY_TABLE = 200
-_KP = 1.2
 
 
 class Problem(NamedTuple):
@@ -43,7 +43,7 @@ class Problem(NamedTuple):
     true_labels: Ints
     min_rows: float
     min_weight: float
-    monotony: Monotony
+    monotonicity: Monotonicity
 
     def thin_rules(self, deciders: Ints, true_labels: Ints, totals: Floats) -> Mask:
         """Which rules rest on too few of the real rows that they decide."""
@@ -72,18 +72,18 @@ def pose(data: Dataset, sample: Dataset, binning: Binning, lesson: Lesson) -> tu
     contrasts = max(np.count_nonzero(data.schema.target.counts) - 1, 1)
     sampled = np.maximum(sample.schema.target.priors, EMPTY)
     # Noisy labels leave only ranking to be done, and ranking needs the rare class to weigh more.
-    shares = np.maximum(data.schema.target.priors, EMPTY) ** (1 - _BALANCE * lesson.noise_share / contrasts)
+    shares = np.maximum(data.schema.target.priors, EMPTY) ** (1 - lesson.noise_share / contrasts)
     shares /= shares.sum()
     problem = Problem(
         BinnedRows.of(lesson.codes, binning.widths, binning.numeric),
         lesson.soft_labels.reweighted(shares / sampled, len(sample)),
         sample.labels,
         min(_MIN_ROWS, len(sample) / (contrasts + 1) / 10),
-        _MIN_SHARE * len(sample) * lesson.noise_share / contrasts,
-        Monotony.of(data.schema),
+        _MIN_WEIGHT_SHARE * len(sample) * lesson.noise_share / contrasts,
+        Monotonicity.of(data.schema),
     )
     price = _price(len(sample), shares, sampled, lesson.noise_share)
-    return problem, _MIN_PRICE + price / contrasts**_KP
+    return problem, _MIN_PRICE + price / contrasts**_CLASS_DISCOUNT
 
 
 def _price(rows: int, shares: Floats, sampled: Floats, noise_share: float) -> float:

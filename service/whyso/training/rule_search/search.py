@@ -18,7 +18,7 @@ from whyso.training.rule_search.refining import refine_box
 _SHORTLIST = 10
 _SPLITS = 6
 _ROUNDS = 3
-_PATIENCE = 3
+_MAX_FAILURES = 3
 _REFITS = 2
 _DROPPED_AT_RESTART = 0.3
 # Proposals are costly, so all that gain this share of the best one's gain are taken together.
@@ -43,7 +43,7 @@ class LocalSearch:
         rng: np.random.Generator,
     ) -> None:
         self._problem, self._candidates, self._max_size, self._rng = problem, candidates, max_size, rng
-        self._prices = Prices(1.0, max_conditions, np.zeros_like(problem.monotony.signs))
+        self._prices = Prices(1.0, max_conditions, np.zeros_like(problem.monotonicity.signs))
         self._covered = covers(problem.rows, candidates.boxes)
         # Refining will shorten a candidate that is too long.
         self._lengths = box_lengths(problem.rows, candidates.boxes, self._prices) % FORBIDDEN
@@ -70,7 +70,7 @@ class LocalSearch:
 
     def _add_rules(self, rules: BoxList, price: float) -> BoxList:
         untried, failures = np.ones(len(self._covered), dtype=bool), 0
-        while len(rules) < self._max_size and failures < _PATIENCE:
+        while len(rules) < self._max_size and failures < _MAX_FAILURES:
             before, enough = rules, 0.0
             moves = sorted(self._proposals(rules, untried, price), key=lambda move: -move.net_gain)
             if moves[0].net_gain <= 0:
@@ -144,8 +144,8 @@ def _applied(rules: BoxList, move: _Move) -> BoxList:
 
 
 def _sides(rules: BoxList, placement: Placement) -> Ints:
-    """From which side a new rule may bound each monotone feature, given that it is risky or that it is safe."""
-    signs, positive = rules.problem.monotony
+    """From which side a new rule may bound each monotone feature. A risky and a safe rule differ in it."""
+    signs, positive = rules.problem.monotonicity
     if not signs.any():
         return signs
     own, rest = placement.taken.sum(axis=0), rules.totals[placement.position :].sum(axis=0)

@@ -9,9 +9,9 @@ import pytest
 
 from tests.support.pages import MARKUP, VARIANTS, ladder_file, model_file
 from tests.support.served import rules_file, tree_file
-from whyso.api.console.charts import charts
 from whyso.inference.predictor import Predictor
 from whyso.models.registry import KINDS, kind_named
+from whyso.pages.charts import charts
 from whyso.schema.examples import example_record
 from whyso.store.format.model_file import from_bytes
 

@@ -1,1 +1,1 @@
-"""A model as HTML, for the console and for the page that `whyso show --html` writes."""
+"""The console: the frame, forms and scripts around the pages that `whyso.pages` draws."""

@@ -8,23 +8,24 @@ from functools import partial
 
 from flask import Response, request
 
-from whyso.api.console.rendering import PAGE_STYLES, joined, render
 from whyso.api.http.calls import CALL_KEY, Call, Reply, error_reply
 from whyso.api.http.errors import Unauthorized
 from whyso.api.http.routing import Routes, response_of
 from whyso.errors import WhysoError
+from whyso.pages.rendering import PAGE_STYLES, Templates
 from whyso.schema import Json
 from whyso.store.repository.reference import LIVE
 
 routes = Routes("console")
 
+_FILES = Templates("whyso.api.console")
 _SCRIPTS = ("elements.js", "server.js", "evidence.js", "trial.js", "admin.js", "navigation.js")
 
 
 @routes.operation("GET", "/", {200: "text/html"}, errors=[401], access="open")
 def console(call: Call) -> Reply:
     """Browse, try and promote the models in a browser."""
-    frame = _text("text/html", render("frame.html"))
+    frame = _text("text/html", _FILES.render("frame.html"))
     try:
         call.service.guard.check("api", request.headers.get("Authorization", ""))
     except Unauthorized as error:
@@ -37,19 +38,19 @@ def console(call: Call) -> Reply:
 @routes.operation("GET", "/console.css", {200: "text/css"}, access="open")
 def console_styles(call: Call) -> Reply:
     """Fetch the console's styles."""
-    return _text("text/css", joined(*PAGE_STYLES, "console.css"))
+    return _text("text/css", _FILES.joined(*PAGE_STYLES, "console.css"))
 
 
 @routes.operation("GET", "/console.js", {200: "text/javascript"}, access="open")
 def console_script(call: Call) -> Reply:
     """Fetch the console's script."""
-    return _text("text/javascript", joined(*_SCRIPTS))
+    return _text("text/javascript", _FILES.joined(*_SCRIPTS))
 
 
 @routes.operation("GET", "/console.svg", {200: "image/svg+xml"}, access="open")
 def console_icon(call: Call) -> Reply:
     """Fetch the console's icon."""
-    return _text("image/svg+xml", joined("icon.svg"))
+    return _text("image/svg+xml", _FILES.joined("icon.svg"))
 
 
 @routes.get("/console/view")
@@ -59,7 +60,8 @@ def console_view() -> Response:
     service = call.service
     listing = service.verifying(service.catalog.listing)["models"]
     shown = _shown(call, listing, request.args.get("model", ""))
-    view = partial(render, "view.html", listing=listing, logged=bool(service.settings.decision_log), **shown)
+    logged = bool(service.settings.decision_log)
+    view = partial(_FILES.render, "view.html", listing=listing, logged=logged, **shown)
     return response_of(_text("text/html", service.verifying(view)))
 
 

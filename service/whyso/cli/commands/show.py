@@ -4,11 +4,11 @@ from pathlib import Path
 
 import click
 
-from whyso.api.console.rendering import standalone_page
 from whyso.cli.common import json_option, notice, print_json
 from whyso.cli.models import models_option, open_model
 from whyso.cli.summary import summary_json, summary_text
 from whyso.errors import InvalidInput
+from whyso.pages.rendering import standalone_page
 from whyso.store.atomic import atomic_file
 from whyso.store.repository.reference import SUFFIX
 

@@ -4,8 +4,8 @@ import math
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from whyso.api.console.filters import figure, percent
 from whyso.models.figures import FeatureFigures, Figures
+from whyso.pages.filters import figure, percent
 
 _MAX_CHARTS = 60
 _MAX_LINES = 24

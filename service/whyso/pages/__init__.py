@@ -1,0 +1,1 @@
+"""A model as HTML: what the console, `whyso show --html`, notebooks and the validation report draw."""

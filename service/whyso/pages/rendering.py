@@ -1,0 +1,68 @@
+"""Fills the templates. Everything that goes into one is escaped, and no request is needed."""
+
+import base64
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
+
+from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
+
+from whyso.explain.descriptions import model_text, spec_text
+from whyso.explain.search.exact import has_prover
+from whyso.models.conditions import clauses
+from whyso.models.registry import kind_named
+from whyso.models.scorecard import description as scorecard
+from whyso.pages import filters
+from whyso.pages.charts import charts
+from whyso.pages.tree import drawing
+from whyso.schema import number_text
+from whyso.schema.examples import typical_value
+from whyso.store.repository.stored_model import StoredModel
+from whyso.text import counted
+
+_SHARED = "whyso.pages"
+PAGE_STYLES = ("base.css", "model.css", "tree.css")
+
+
+def standalone_page(stored: StoredModel) -> str:
+    return Templates().document("standalone.html", PAGE_STYLES, stored=stored)
+
+
+@dataclass(frozen=True)
+class Templates:
+    """The shared templates and static files, with those of a `package` that builds on them."""
+
+    package: str = _SHARED
+
+    def render(self, template: str, **context: object) -> str:
+        return _environment(self.package).get_template(template).render(context)
+
+    def document(self, template: str, stylesheets: Sequence[str], **context: object) -> str:
+        """One file with no script, whose own policy lets it load nothing."""
+        styles = self.joined(*stylesheets)
+        digest = base64.b64encode(hashlib.sha256(styles.encode()).digest()).decode()
+        return self.render(template, styles=styles, digest=digest, **context)
+
+    def joined(self, *assets: str) -> str:
+        folders = (files(package) / "static" for package in (_SHARED, self.package))
+        by_name = {file.name: file for folder in folders for file in folder.iterdir()}
+        return "\n".join(by_name[asset].read_text(encoding="utf-8") for asset in assets)
+
+
+@cache
+def _environment(package: str) -> Environment:
+    environment = Environment(
+        loader=ChoiceLoader([PackageLoader(package), PackageLoader(_SHARED)]),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    for function in (filters.exact, filters.figure, filters.percent, filters.visible, counted, number_text):
+        environment.filters[function.__name__] = function
+    for view in (charts, clauses, drawing, has_prover, kind_named, model_text, spec_text, typical_value):
+        environment.globals[view.__name__] = view
+    environment.globals["scorecard"] = scorecard
+    return environment

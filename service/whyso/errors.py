@@ -1,6 +1,8 @@
 """Every refusal that whyso makes. The message is one sentence that names the cause."""
 
 import difflib
+import json
+import shlex
 from collections.abc import Iterable, Sequence
 from typing import Any, ClassVar
 
@@ -55,6 +57,19 @@ def shown(value: object, width: int = 60) -> str:
     """A user's value, shortened for a one-line message."""
     text = repr(value)
     return text if len(text) <= width else text[: width - 3] + "..."
+
+
+def argument(text: str) -> str:
+    """A user's value as part of a command that can be pasted into a shell."""
+    return shlex.quote(text) if text.isprintable() and len(text) <= 200 else shown(text)
+
+
+def json_fault(error: json.JSONDecodeError) -> str:
+    """What is wrong with some JSON. Python's own `json` writes NaN, which JSON does not have."""
+    for word in "NaN", "Infinity":
+        if error.doc.startswith(word, error.pos):
+            return f"JSON has no {word}, so write null for an unknown value"
+    return error.msg
 
 
 def listed(values: Sequence[object], most: int = 20) -> str:

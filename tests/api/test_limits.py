@@ -1,4 +1,6 @@
+import gzip
 import json
+import zlib
 
 import pytest
 
@@ -16,6 +18,22 @@ def test_a_body_may_be_as_long_as_the_limit_and_no_longer(api_with):
     # More often than the bodies that fit in memory at once, so each must give its share back.
     assert {api.post(PREDICT, body).status for _ in range(20)} == {200}
     assert api.post(PREDICT, body + b" ").status == 413
+
+
+@pytest.mark.parametrize(("encoding", "compress"), [("gzip", gzip.compress), ("deflate", zlib.compress)])
+def test_a_compressed_body_is_held_to_the_limit_once_inflated(api_with, encoding, compress):
+    body, headers = json.dumps(ONE).encode().ljust(2**20), {"Content-Encoding": encoding}
+    api = api_with(max_body_bytes=len(body))
+    assert api.post(PREDICT, compress(body), headers=headers).json == api.post(PREDICT, ONE).json
+    assert api.post(PREDICT, compress(body + b" "), headers=headers).status == 413
+    for damaged in body, compress(body)[:-3], compress(body) + b"more", b"":
+        assert api.post(PREDICT, damaged, headers=headers).status == 400
+
+
+@pytest.mark.parametrize("number", ["nan", "inf", "-inf"])
+def test_a_bare_nan_is_named_with_the_remedy(api, number):
+    reply = api.post(PREDICT, {"records": [{"né": "é", "income": float(number)}]})
+    assert (reply.status, "write null" in reply.json["error"]) == (400, True)
 
 
 def test_records_and_columns_are_counted(api_with):

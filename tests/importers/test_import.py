@@ -1,4 +1,6 @@
 import os
+import pickle
+from pathlib import Path
 
 import joblib
 import numpy as np
@@ -204,6 +206,18 @@ def test_the_check_catches_a_conversion_that_forgets_float32(monkeypatch):
     monkeypatch.setattr(trees, "_left", lambda inputs, limits: inputs <= limits)
     with pytest.raises(InvalidInput, match="differ on"):
         convert(fitted(typical(tree()), loans()))
+
+
+@pytest.mark.parametrize("fault", ["loading", "running"])
+def test_a_model_of_another_scikit_learn_is_refused_by_version(whyso, monkeypatch, fault):
+    model = fitted(typical(tree(3)), loans())
+    del model[0].transformers_
+    with monkeypatch.context() as patch:
+        patch.setattr("sklearn.base.__version__", "0.24.2")
+        content = pickle.dumps(model)
+    moved = content.replace(b"_column_transformer", b"_former_transformer")
+    Path("old.pkl").write_bytes(moved if fault == "loading" else content)
+    assert "scikit-learn 0.24.2 saved it" in whyso("import", "old.pkl", "--trust", fails=True).stderr
 
 
 def test_the_command_saves_a_model_that_loads(whyso):

@@ -1,11 +1,13 @@
 """Small files of kinds that trip other tools."""
 
 import json
+import unicodedata
 from pathlib import Path
 
 import pytest
 
 from whyso import load
+from whyso.errors import InvalidInput
 
 INPUTS = Path(__file__).parent / "inputs"
 
@@ -95,3 +97,21 @@ def test_a_title_and_empty_rows_change_nothing(read):
 def test_padding_in_arff_is_dropped(read):
     (kind,) = read(INPUTS / "padded.arff").data.schema.features
     assert (kind.name, kind.values) == ("the kind", ("x, y", "z"))
+
+
+def test_a_positive_class_is_found_as_a_number(train):
+    trained = train("float-labels.csv", "--positive", "1", "--json", target="bad")
+    assert json.loads(trained.stdout)["positive"] == "1.0"
+
+
+@pytest.mark.parametrize("form", ["NFC", "NFD"])
+@pytest.mark.parametrize("count", [1, 30])
+def test_names_and_categories_match_however_accents_are_encoded(train, form, count):
+    Path("t.csv").write_bytes(
+        (INPUTS / "decomposed.csv").read_bytes().replace(b"city", "cite\u0301".encode())
+    )
+    train(Path("t.csv").absolute(), target="class")
+    name, city = (unicodedata.normalize(form, text) for text in ("cité", "Zürich"))
+    assert answers(name, *[city, "Bern"] * count) == ["a", "b"] * count
+    with pytest.raises(InvalidInput, match="is not a column"):
+        load("models/m/1.whyso").predict([{"cit\u00e9": city, "cite\u0301": "Bern"}])

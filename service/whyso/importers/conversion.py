@@ -1,11 +1,13 @@
 """Loads a joblib file, converts its model and verifies the result."""
 
+import re
 import warnings
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import joblib
+import sklearn
 from sklearn.exceptions import InconsistentVersionWarning
 from sklearn.linear_model import LogisticRegression, LogisticRegressionCV
 from sklearn.model_selection import GridSearchCV, RandomizedSearchCV
@@ -30,6 +32,7 @@ _IMPORTERS: dict[type, type[TreeImporter | LinearImporter]] = {
     LogisticRegressionCV: LinearImporter,
     LinearSVC: LinearImporter,
 }
+_STORED_VERSION = re.compile(rb"_sklearn_version.{1,10}?(\d\.\d+(\.\d+)?)", re.DOTALL)
 
 
 class Imported(NamedTuple):
@@ -44,12 +47,33 @@ def import_file(path: Path, target: str | None = None) -> Imported:
         try:
             model = joblib.load(file)
         except Exception as error:  # unpickling can raise anything
-            raise InvalidInput(f"{path} cannot be loaded as a joblib file ({_brief(error)}).") from None
-    mismatches = (found.message for found in caught if isinstance(found.message, InconsistentVersionWarning))
-    imported = convert(model, target)
-    for version in {mismatch.original_sklearn_version for mismatch in mismatches}:
-        imported.notes.append(f"scikit-learn {version} saved this file; the check ran under another version.")
+            failure = f"{path} cannot be loaded as a joblib file ({_brief(error)})."
+            raise InvalidInput(failure + _version_advice(_saved_by(path, caught))) from None
+    version = _saved_by(path, caught)
+    if version in (None, sklearn.__version__):
+        return convert(model, target)
+    try:
+        imported = convert(model, target)
+    except InvalidInput as refusal:
+        raise InvalidInput(f"{refusal}{_version_advice(version)}") from None
+    imported.notes.append(f"scikit-learn {version} saved this file; the check ran under another version.")
     return imported
+
+
+def _saved_by(path: Path, caught: list[warnings.WarningMessage]) -> str | None:
+    """The version of scikit-learn. Loading can fail before it warns, but only compression hides the text."""
+    for found in caught:
+        if isinstance(found.message, InconsistentVersionWarning):
+            return str(found.message.original_sklearn_version)
+    stored = _STORED_VERSION.search(path.read_bytes())
+    return stored[1].decode() if stored else None
+
+
+def _version_advice(version: str | None) -> str:
+    if version == sklearn.__version__:
+        return ""
+    saver = f"scikit-learn {version} saved it" if version else "Another scikit-learn may have saved it"
+    return f" {saver}, and this is {sklearn.__version__}: import it under that version, or fit it again here."
 
 
 def convert(model: Any, target: str | None = None) -> Imported:
@@ -66,10 +90,7 @@ def convert(model: Any, target: str | None = None) -> Imported:
     except WhysoError:
         raise
     except (ValueError, TypeError, AttributeError) as error:
-        raise InvalidInput(
-            f"The original model does not run here ({_brief(error)}); "
-            "import it under the scikit-learn version that saved it."
-        ) from error
+        raise InvalidInput(f"The original model does not run here ({_brief(error)}).") from error
     agreement = f"It agrees with the original on all {checked:,} test records."
     notes = [agreement, *_differences(converted, original)]
     return Imported(converted, Card(f"sklearn.{kind.__name__}"), notes)

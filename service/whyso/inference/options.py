@@ -36,20 +36,21 @@ class CounterfactualOptions(NamedTuple):
         if self.to is None:
             return None
         classes = schema.target.classes
-        if (position := Vocabulary(classes).find(self.to)) is None:
+        if (position := Vocabulary(classes).find_written(self.to)) is None:
             raise InvalidInput(
                 f"The counterfactual's 'to' is {shown(self.to)}, but the classes are {listed(classes)}."
             )
         return position
 
     def fixed_positions(self, schema: Schema) -> set[int]:
-        for name in self.fixed:
+        names = list(map(schema.own_name, self.fixed))
+        for name in names:
             if name not in schema.known_columns:
                 near = suggestion(name, (feature.name for feature in schema.inputs))
                 raise InvalidInput(
                     f"The counterfactual's 'fixed' names {shown(name)}, which is not an input{near}."
                 )
-        return {schema.positions[name] for name in self.fixed if name in schema.positions}
+        return {schema.positions[name] for name in names if name in schema.positions}
 
 
 class DecisionOptions(NamedTuple):

@@ -90,6 +90,7 @@ class Encoder:
                 encoded.extend([math.nan] * len(self._inputs))
                 continue
             if not known.issuperset(record):
+                record = self._with_own_names(record)
                 validator.check_names(row, record)
             for name, position, codes, low, high in self._inputs:
                 value = record.get(name, ABSENT)
@@ -111,11 +112,17 @@ class Encoder:
             if len(column) != count:
                 raise InvalidRecords(f"The column {shown(name)} has {len(column)} values, not {count}.")
         validator = Validator(self.schema, unseen, self._largest, max_details)
+        columns = self._with_own_names(columns)
         validator.check_names(None, columns)
         for needed in self._inputs:
             if needed.name not in columns:
                 validator.refuse_absent(None, self.schema.features[needed.position])
         return self._from_columns([columns.get(needed.name) for needed in self._inputs], count, validator)
+
+    def _with_own_names(self, given: Mapping[str, Any]) -> Mapping[str, Any]:
+        """If two names are one column's, both stay as they are, and one of them is refused."""
+        renamed = dict(zip(map(self.schema.own_name, given), given.values(), strict=True))
+        return renamed if len(renamed) == len(given) else given
 
     def _transposed(self, records: Sequence[Any]) -> list[Column] | None:
         """A column per needed input, if every record is a dict with the needed keys and no unknown one."""

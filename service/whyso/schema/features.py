@@ -11,7 +11,7 @@ from whyso.errors import InvalidInput, shown
 from whyso.schema.numbers import number_text, plain_number
 from whyso.schema.sentinels import Sentinels
 from whyso.schema.target import Target
-from whyso.schema.vocabulary import Vocabulary
+from whyso.schema.vocabulary import Vocabulary, composed
 from whyso.text import quoted
 
 Monotone: TypeAlias = Literal["increasing", "decreasing"]
@@ -208,3 +208,13 @@ class Schema:
     def known_columns(self) -> frozenset[str]:
         target = [] if self.target.name is None else [self.target.name]
         return frozenset([*(feature.name for feature in self.inputs), *self.other_columns, *target])
+
+    def own_name(self, name: str) -> str:
+        """The model's spelling of a column's name, which may encode its accents in another way."""
+        if name in self.known_columns or not isinstance(name, str):
+            return name
+        return self._by_composed_name.get(composed(name), name)
+
+    @cached_property
+    def _by_composed_name(self) -> dict[str, str]:
+        return {composed(name): name for name in sorted(self.known_columns)}

@@ -2,7 +2,6 @@
 
 import os
 import tomllib
-import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -118,9 +117,9 @@ class Spec:
 
     def for_columns(self, names: Sequence[str], holder: str = "the table", advice: str = "") -> "Spec":
         """The spec with each name as `names` spells it. Refuses a column that is not among them."""
-        vocabulary, columns = _vocabulary(names), {}
+        vocabulary, columns = Vocabulary(names), {}
         for name, column in self.columns.items():
-            if (place := vocabulary.find(_composed(name))) is None:
+            if (place := vocabulary.find(name)) is None:
                 raise InvalidInput(
                     f"There is no column {shown(name)} for the spec{suggestion(name, names)}; "
                     f"{holder} has {listed(names, most=12) or 'none'}.{advice}"
@@ -133,8 +132,8 @@ class Spec:
     def for_model(self, schema: Schema) -> tuple["Spec", Schema]:
         """As `for_columns`, where there is no table. An ignored column joins those that records may carry."""
         names = [*schema.positions, *schema.other_columns]
-        known = _vocabulary(names)
-        added = [name for name in self.columns if self[name].ignore and known.find(_composed(name)) is None]
+        known = Vocabulary(names)
+        added = [name for name in self.columns if self[name].ignore and known.find(name) is None]
         advice = " If records carry it all the same, give it ignore = true."
         spec = self.for_columns([*names, *added], "the model", advice)
         return spec, replace(schema, other_columns=(*schema.other_columns, *added))
@@ -147,14 +146,6 @@ class Spec:
         if positive is None and any(feature.monotone or feature.code for feature in features):
             threshold = None  # It would choose the rarer class, and these need one that is named.
         return replace(schema, features=features, target=schema.target.with_positive(positive, threshold))
-
-
-def _composed(name: str) -> str:
-    return unicodedata.normalize("NFC", name)
-
-
-def _vocabulary(names: Sequence[str]) -> Vocabulary:
-    return Vocabulary(list(map(_composed, names)))
 
 
 def _read(path: Path) -> dict[str, Any]:

@@ -51,7 +51,7 @@ class Target:
 
     def with_positive(self, positive: str | None, threshold: float | None = None) -> "Target":
         """Finds the class however it is spelled. A threshold alone is for the rarer class."""
-        place = Vocabulary(self.classes).find(positive)
+        place = None if positive is None else Vocabulary(self.classes).find_written(positive)
         if positive is None and threshold is not None:
             place = self.positive_index
         return replace(self, positive=positive if place is None else self.classes[place], threshold=threshold)

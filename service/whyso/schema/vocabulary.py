@@ -1,6 +1,8 @@
 """How a caller's value finds its category."""
 
 import math
+import re
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from numbers import Real
@@ -9,9 +11,16 @@ import numpy as np
 
 from whyso.schema.numbers import number_text
 
+_PLAIN_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,14})(\.[0-9]+)?")
+
+
+def composed(text: str) -> str:
+    """Unicode can write an accent as part of its letter or after it, and the two look the same."""
+    return unicodedata.normalize("NFC", text)
+
 
 def folded(text: str) -> str:
-    return text.strip().casefold()
+    return composed(text).strip().casefold()
 
 
 def spellings(value: object) -> tuple[str, ...]:
@@ -28,10 +37,12 @@ def spellings(value: object) -> tuple[str, ...]:
 
 
 class Vocabulary:
-    """Matches by exact text, then without regard to case and outer spaces where that is unambiguous."""
+    """Matches by exact text, however its accents are encoded, then in any case where that is unambiguous."""
 
     def __init__(self, values: Sequence[str]) -> None:
+        self.values = values
         self.exact = {value: code for code, value in enumerate(values)}
+        self._composed = {composed(value): code for code, value in enumerate(values)}
         sharing = Counter(map(folded, values))
         self._loose = {folded(text): code for text, code in self.exact.items() if sharing[folded(text)] == 1}
 
@@ -40,4 +51,9 @@ class Vocabulary:
         for text in texts:
             if text in self.exact:
                 return self.exact[text]
-        return self._loose.get(folded(texts[0])) if texts else None
+        return self._composed.get(composed(texts[0]), self._loose.get(folded(texts[0]))) if texts else None
+
+    def find_written(self, text: str) -> int | None:
+        """For text that may be a number, as in a cell or a flag: Excel writes 3 where pandas writes 3.0."""
+        code = self.find(text)
+        return self.find(float(text)) if code is None and _PLAIN_NUMBER.fullmatch(text) else code

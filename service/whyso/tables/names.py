@@ -1,18 +1,17 @@
 """A table's column names, and lookup by the name that a user typed."""
 
-import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from whyso.errors import InvalidInput, listed, shown, suggestion
 from whyso.schema import Vocabulary
-from whyso.schema.vocabulary import folded
+from whyso.schema.vocabulary import composed, folded
 from whyso.tables.limits import check_columns
 
 
 def clean_text(text: str) -> str:
     """Removes invisible differences: outer spaces, padding, and how accents are encoded."""
-    return unicodedata.normalize("NFC", text.strip("\0\ufeff\u200b").strip())
+    return composed(text.strip("\0\ufeff\u200b").strip())
 
 
 def count_names(cells: Iterable[str], wanted: Iterable[str]) -> int:

@@ -1,6 +1,7 @@
 """Reading a request's body within its limit, whether its length is declared or it comes in chunks."""
 
 import time
+import zlib
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
@@ -11,7 +12,7 @@ import orjson
 
 from whyso.api.http.calls import Call
 from whyso.api.http.errors import TooSlow, Unreadable
-from whyso.errors import TooLarge, WhysoError
+from whyso.errors import TooLarge, WhysoError, json_fault
 from whyso.private_apis.gunicorn import ParseException
 
 T = TypeVar("T")
@@ -21,9 +22,35 @@ _MAX_BLOCKS_IN_PLACE = 4
 _BLOCK_SECONDS = 30
 _DISCARD_SECONDS = 10
 _MAX_CONTAINERS = 500_000
+_COMPRESSIONS = ("gzip", "x-gzip", "deflate")
+_GZIP_OR_ZLIB = 32 + zlib.MAX_WBITS
 
 
 def blocks(call: Call, limit: int) -> Iterator[bytes]:
+    """The limit holds for a compressed body both as it is sent and once it is inflated."""
+    compressed = call.environ.get("HTTP_CONTENT_ENCODING", "").lower() in _COMPRESSIONS
+    return _inflated(_sent_blocks(call, limit), limit) if compressed else _sent_blocks(call, limit)
+
+
+def _inflated(sent: Iterator[bytes], limit: int) -> Iterator[bytes]:
+    inflater, size = zlib.decompressobj(_GZIP_OR_ZLIB), 0
+    for unread in sent:
+        while unread and not inflater.unused_data:
+            try:
+                block = inflater.decompress(unread, _BLOCK_BYTES)
+            except zlib.error:
+                raise Unreadable("The body is damaged, or not compressed as Content-Encoding says.") from None
+            unread, size = inflater.unconsumed_tail, size + len(block)
+            if size > limit:
+                raise TooLarge(f"Once inflated, the body is larger than the limit of {limit:,} bytes.")
+            yield block
+            if unread:
+                time.sleep(1e-6)
+    if not inflater.eof or inflater.unused_data:
+        raise Unreadable("The body is not one whole compressed stream.")
+
+
+def _sent_blocks(call: Call, limit: int) -> Iterator[bytes]:
     environ, received = call.environ, 0
     declared = int(environ.get("CONTENT_LENGTH") or 0)
     if declared > limit:
@@ -63,7 +90,8 @@ def parse_json(body: bytes) -> Any:
     try:
         return orjson.loads(body)
     except orjson.JSONDecodeError as error:
-        raise Unreadable(f"The body is not valid JSON: {error}." if body else "The body is empty.") from None
+        fault = f"is not valid JSON at line {error.lineno}, column {error.colno}: {json_fault(error)}"
+        raise Unreadable(f"The body {fault if body else 'is empty'}.") from None
 
 
 def discard_body(call: Call) -> None:

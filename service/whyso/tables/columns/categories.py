@@ -1,6 +1,5 @@
 """Encodes a categorical column: by its own values for training, or by a model's for scoring."""
 
-import re
 from collections import Counter
 from collections.abc import Collection, Container
 from dataclasses import dataclass
@@ -13,7 +12,6 @@ from whyso.tables.names import clean_text
 from whyso.tables.table import Cells
 
 _MISSING = ("", "?")
-_PLAIN_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,14})(\.[0-9]+)?")
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,11 +59,9 @@ def encode_categories(
     return Coded(index[codes], [_known_spelling(text, vocabulary) for text in values])
 
 
-def _known_spelling(text: str, vocabulary: Vocabulary) -> str | float:
-    """A spreadsheet writes 3 for 3.0, and pandas 3.0 for 3."""
-    if vocabulary.find(text) is None and _PLAIN_NUMBER.fullmatch(text):
-        return text if vocabulary.find(float(text)) is None else float(text)
-    return text
+def _known_spelling(text: str, vocabulary: Vocabulary) -> str:
+    code = vocabulary.find_written(text)
+    return text if code is None else vocabulary.values[code]
 
 
 def _missing_markers(missing: Collection[str]) -> set[str]:

@@ -12,6 +12,7 @@ from whyso.errors import InvalidInput, shown
 from whyso.schema import Coded, Column, Feature, Floats, Ints, Mask, Schema, Target, number_text, spellings
 from whyso.schema.sentinels import Sentinels
 from whyso.schema.spec import ColumnSpec, Spec
+from whyso.schema.vocabulary import composed
 from whyso.tables.datasets.dataset import Dataset
 from whyso.tables.datasets.profiles import with_profiles
 from whyso.tables.limits import check_categories, check_classes, check_columns
@@ -66,6 +67,7 @@ def dataset_of(
 def columns_of(frame: pd.DataFrame, needed: Sequence[Feature]) -> dict[str, Column]:
     """Binds the needed columns by name, and ignores all others."""
     labels = dict(zip(column_names(frame), frame.columns, strict=True))
+    labels = {composed(name): label for name, label in labels.items()} | labels
     return {f.name: _column(f, frame[labels[f.name]]) for f in needed if f.name in labels}
 
 

@@ -31,6 +31,14 @@ def test_sql_reads_the_named_table(whyso):
     assert 'FROM "tax"."returns"' in whyso("export", "tax", "--format=sql", "--table=tax.returns").stdout
 
 
+def test_a_dialect_spells_the_query_for_its_database(whyso):
+    default = whyso("export", "tax", "--format=sql").stdout
+    assert whyso("export", "tax", "--format=sql", "--dialect=sqlite").stdout == default
+    assert "FROM `records`" in whyso("export", "tax", "--format=sql", "--dialect=MySQL").stdout
+    assert "::float8" in whyso("export", "tax", "--format=sql", "--dialect=postgresql").stdout
+    assert "needs --format sql" in whyso("export", "tax", "--dialect=mysql", fails=True).stderr
+
+
 def test_pmml_goes_to_a_file(whyso):
     assert not whyso("export", "tax", "--format=pmml", "--output=tax.pmml").stdout
     assert ElementTree.fromstring(Path("tax.pmml").read_bytes()).get("version") == "4.4"

@@ -5,7 +5,14 @@ from dataclasses import replace
 import duckdb
 import pytest
 
-from tests.support.exportable import assert_same_answers, edge_records, every_model, model_named, random_tree
+from tests.support.exportable import (
+    assert_same_answers,
+    boolean_models,
+    edge_records,
+    every_model,
+    model_named,
+    random_tree,
+)
 from whyso.errors import InvalidInput, TooLarge
 from whyso.export.sql import sql_export
 from whyso.rulelang.compiler import compile_rules
@@ -15,9 +22,10 @@ ENGINES = {"sqlite": sqlite3.connect, "duckdb": duckdb.connect}
 every_engine = pytest.mark.parametrize("engine", ENGINES)
 
 
-def run(engine, query, features, records):
+def run(engine, query, features, records, category_type="TEXT"):
     columns = [
-        '"{}" {}'.format(f.name.replace('"', '""'), "DOUBLE" if f.numeric else "TEXT") for f in features
+        '"{}" {}'.format(f.name.replace('"', '""'), "DOUBLE" if f.numeric else category_type)
+        for f in features
     ]
     places = ", ".join(["(" + ", ".join("?" * (len(features) + 1)) + ")"] * len(records))
     values = [value for row, record in enumerate(records) for value in (row, *record.values())]
@@ -46,6 +54,29 @@ def test_thousands_of_voting_rules_stay_within_the_engines_limits(engine):
     assert_same_answers(
         model, records, run(engine, sql_export(model, "records"), model.schema.features, records)
     )
+
+
+@pytest.mark.parametrize("words", [("False", "True"), ("FALSE", "TRUE"), ("false", "true")])
+@pytest.mark.parametrize(
+    ("engine", "column_type", "stored"),
+    [
+        *((engine, "BOOLEAN", (False, True)) for engine in ENGINES),
+        *((engine, kind, (0, 1)) for engine in ENGINES for kind in ("INTEGER", "DOUBLE", "TEXT")),
+        *((engine, "TEXT", ("False", "True")) for engine in ENGINES),
+        ("sqlite", "", (0, 1)),
+    ],
+)
+def test_a_boolean_is_its_category_however_it_is_stored(words, engine, column_type, stored):
+    for model in boolean_models(words):
+        records = [{"insured": value} for value in (*stored, None)]
+        rows = run(engine, sql_export(model, "records"), model.schema.features, records, column_type)
+        assert_same_answers(model, [{"insured": word} for word in (*words, None)], rows)
+
+
+def test_a_category_named_1_is_not_taken_for_true():
+    model = compile_rules('IF x = True THEN a IF x = "1" THEN b ELSE c')
+    rows = run("sqlite", sql_export(model, "records"), model.schema.features, [{"x": "1"}, {"x": "True"}])
+    assert [row["prediction"] for row in rows] == ["b", "a"]
 
 
 def test_a_column_that_the_table_lacks_is_an_error_not_a_text():

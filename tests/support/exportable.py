@@ -126,6 +126,13 @@ def hostile_schema():
     return Schema(tuple(features), Target("select", tuple(sorted(HOSTILE)), (1.0, 2.0) * 4))
 
 
+def boolean_models(words):
+    """One of each kind, whose only feature has these two categories."""
+    schema = Schema((Feature("insured", "nominal", words),), WARY)
+    rules = compile_rules(f'IF insured != "{words[1]}" THEN no IF insured = "{words[1]}" THEN ok ELSE ask')
+    return [rules, random_tree(schema, 1), random_card(schema), random_linear(schema)]
+
+
 def specified_schema():
     """Sentinels on and between the thresholds, and outside the bounds."""
     columns = {

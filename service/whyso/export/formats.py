@@ -13,7 +13,7 @@ from whyso.models.tree.model import Tree
 LANGUAGES = ("rules", "sql", "pmml")
 
 
-def export(model: Model, label: str, language: str, table: str, prefix: str) -> str:
+def export(model: Model, label: str, language: str, table: str, prefix: str, dialect: str = "sqlite") -> str:
     """`label` names the model in a refusal."""
     if not isinstance(model, SqlModel):
         raise InvalidInput(
@@ -21,7 +21,7 @@ def export(model: Model, label: str, language: str, table: str, prefix: str) -> 
             f"{model.name} model; whyso distill learns a rule list that imitates it."
         )
     if language == "sql":
-        return sql_export(model, table, prefix)
+        return sql_export(model, table, prefix, dialect)
     if isinstance(model, Tree | RuleList):
         return rules_export(model) if language == "rules" else pmml_export(model, prefix)
     if isinstance(model, Scorecard) and language == "pmml":

@@ -1,70 +1,172 @@
-"""Pieces of SQL that mean the same in SQLite and DuckDB."""
+"""How each database spells names, texts, numbers and the steps of a query."""
 
-from collections.abc import Iterable, Sequence
-from typing import TypeAlias
+import re
+import zlib
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+from typing import ClassVar, TypeAlias
 
-import numpy as np
-
-from whyso.errors import InvalidInput
+from whyso.errors import InvalidInput, shown
 from whyso.export.outputs import refuse_characters
-from whyso.models.conditions import EXCLUSIONS, Condition
-from whyso.schema import Feature, Schema, Target, number_text, spellings
-from whyso.schema.target import TIE_TOLERANCE
+from whyso.schema import number_text
 
 # New columns by name. Each stage of a query can read the columns of those before it.
 Stage: TypeAlias = dict[str, str]
+_Texts: TypeAlias = tuple[tuple[str, ...], tuple[str, ...]]
 
 # Engines limit the depth of an expression, and each operator in a chain adds a level.
 _LONGEST_CHAIN = 40
+# PostgreSQL and MySQL raise an error where EXP leaves the range of a double.
+_LARGEST_EXPONENT = 690
+_SHORTENED_BYTES = 54
 
 
-def identifier(name: str) -> str:
-    if not name:
-        raise InvalidInput("SQL cannot hold an empty name.")
-    return _quoted(name, '"')
+@dataclass(frozen=True)
+class Dialect:
+    """What SQLite and DuckDB both read. `own_columns` are the table's, which cannot be renamed."""
+
+    own_columns: Collection[str] = ()
+
+    title = "SQL"
+    # Categories that a boolean column may stand for, false and then true.
+    truth_words: ClassVar[_Texts] = (("false",), ("true",))
+    # What `as_text` makes of a stored boolean, false and then true.
+    booleans: ClassVar[_Texts] = (("false", "0", "0.0"), ("true", "1", "1.0"))
+
+    def identifier(self, name: str) -> str:
+        """The name of a table, or of one of its own columns."""
+        if not name:
+            raise InvalidInput("SQL cannot hold an empty name.")
+        return _quoted(name, '"')
+
+    def can_hold(self, name: str) -> bool:
+        return True
+
+    def name_key(self, name: str) -> object:
+        """Equal for names that the database takes for the same."""
+        return name.encode().lower()
+
+    def column_name(self, name: str) -> str:
+        """An added column's name is cut to what the database can hold, and a checksum keeps it distinct."""
+        if name in self.own_columns or self.can_hold(name):
+            return name
+        start = re.sub(r"[^\w ]", "_", name.strip()).encode()[:_SHORTENED_BYTES].decode(errors="ignore")
+        return f"{start}_{zlib.crc32(name.encode()):08x}"
+
+    def column(self, name: str) -> str:
+        # Qualified, because SQLite reads a lone quoted name that it cannot find as text.
+        return f"t.{self.identifier(self.column_name(name))}"
+
+    def text(self, value: str) -> str:
+        return _quoted(value, "'")
+
+    def double(self, number: float) -> str:
+        """Without an exponent, DuckDB and MySQL would read a decimal, and SQLite a whole number."""
+        digits = number_text(number)
+        return digits if "e" in digits else f"{digits}e0"
+
+    def null_text(self) -> str:
+        return "CAST(NULL AS TEXT)"
+
+    def as_text(self, value: str) -> str:
+        """A value of any type, for comparing with texts character by character."""
+        return f"CAST({value} AS TEXT)"
+
+    def exact(self, value: str) -> str:
+        """A text column, for comparing with texts character by character."""
+        return value
+
+    def exp(self, power: str) -> str:
+        return f"EXP({power})"
+
+    def step(self, name: str, select: str) -> str:
+        # Unless it is materialized, a column is computed again wherever it is named.
+        return f"{name} AS MATERIALIZED (\n{select}\n)"
 
 
-def column(name: str) -> str:
-    # Qualified, because SQLite reads a lone quoted name that it cannot find as text.
-    return f"t.{identifier(name)}"
+class _Server(Dialect):
+    """A column has a strict type and a collation, which may ignore case, accents or trailing spaces."""
+
+    def exact(self, value: str) -> str:
+        return self.as_text(value)
+
+    def exp(self, power: str) -> str:
+        return f"EXP(LEAST(GREATEST({power}, -{_LARGEST_EXPONENT}), {_LARGEST_EXPONENT}))"
 
 
-def value_of(feature: Feature) -> str:
-    """A feature's column, with NULL in place of its sentinels."""
-    subject, sentinels = column(feature.name), feature.sentinels
-    numbers = sentinels.numbers if feature.numeric else ()
-    texts = (
-        sentinels.words
-        if feature.numeric
-        else [own for value in sentinels.values for own in spellings(value)]
-    )
-    tests = [f"{subject} IN ({', '.join(map(double, numbers))})"] if numbers else []
-    if texts:
-        tests.append(f"CAST({subject} AS TEXT) IN ({', '.join(map(text, dict.fromkeys(texts)))})")
-    return f"CASE WHEN {' OR '.join(tests)} THEN NULL ELSE {subject} END" if tests else subject
+class PostgreSQL(_Server):
+    title = "PostgreSQL"
+    truth_words = (("false", "f", "no", "n", "0", "0.0"), ("true", "t", "yes", "y", "1", "1.0"))
+
+    def can_hold(self, name: str) -> bool:
+        return len(name.encode()) <= 63
+
+    def name_key(self, name: str) -> object:
+        return name.encode()[:63].decode(errors="ignore")
+
+    def text(self, value: str) -> str:
+        # An E string means the same whatever standard_conforming_strings is.
+        literal = super().text(value)
+        return "E" + literal.replace("\\", "\\\\") if "\\" in value else literal
+
+    def double(self, number: float) -> str:
+        return f"{number_text(number)}::float8"
+
+    def as_text(self, value: str) -> str:
+        return f'CAST({value} AS TEXT) COLLATE "C"'
 
 
-def out_of_bounds(features: Iterable[Feature]) -> str:
-    """True where whyso would refuse a row for a number outside its bounds; empty if there are none."""
-    limits = ((own, sign, limit) for own in features for sign, limit in (("<", own.min), (">", own.max)))
-    return chain(
-        "OR", [f"{value_of(own)} {sign} {double(limit)}" for own, sign, limit in limits if limit is not None]
-    )
+class MySQL(_Server):
+    """MariaDB too."""
+
+    title = "MySQL"
+    booleans = (("false", "0", "\0"), ("true", "1", "\1"))  # The last is a BIT(1).
+
+    def identifier(self, name: str) -> str:
+        if not self.can_hold(name):
+            raise InvalidInput(
+                f"MySQL cannot hold the name {shown(name)}: a name has 1 to 64 characters, "
+                "no emoji and no space at either end."
+            )
+        return _quoted(name, "`")
+
+    def can_hold(self, name: str) -> bool:
+        return 0 < len(name) <= 64 and name == name.strip() and max(name) <= "\uffff"
+
+    def name_key(self, name: str) -> object:
+        return name.lower()
+
+    def text(self, value: str) -> str:
+        # What a backslash means depends on sql_mode, and the mysql client drops some control characters.
+        if "\\" in value or not value.isprintable():
+            return f"_utf8mb4 X'{value.encode().hex()}'"
+        return ("" if value.isascii() else "_utf8mb4") + super().text(value)
+
+    def null_text(self) -> str:
+        return "CAST(NULL AS CHAR)"
+
+    def as_text(self, value: str) -> str:
+        # The two databases share no collation that counts trailing spaces.
+        return f"CAST(CONVERT({value} USING utf8mb4) AS BINARY)"
+
+    def step(self, name: str, select: str) -> str:
+        # There is no MATERIALIZED, but a step with a limit is never merged into the next.
+        return f"{name} AS (\n{select}\nLIMIT {2**63 - 1}\n)"
 
 
-def text(value: str) -> str:
-    return _quoted(value, "'")
+DIALECTS: dict[str, type[Dialect]] = {
+    "sqlite": Dialect,
+    "duckdb": Dialect,
+    "postgresql": PostgreSQL,
+    "postgres": PostgreSQL,
+    "mysql": MySQL,
+    "mariadb": MySQL,
+}
 
 
 def _quoted(content: str, mark: str) -> str:
     refuse_characters("\0", [content], "SQL")
     return mark + content.replace(mark, mark * 2) + mark
-
-
-def double(number: float) -> str:
-    """Without an exponent, DuckDB would read a decimal, and SQLite would divide whole numbers."""
-    digits = number_text(number)
-    return digits if "e" in digits else f"{digits}e0"
 
 
 def chain(operator: str, terms: Sequence[str]) -> str:
@@ -78,55 +180,3 @@ def case(branches: Iterable[tuple[str, str]], otherwise: str, subject: str = "")
     lines = [f"    WHEN {when} THEN {then}" for when, then in branches]
     opening = f"CASE {subject}".rstrip()
     return "\n".join([opening, *lines, f"    ELSE {otherwise}", "  END"]) if lines else otherwise
-
-
-def holds(conditions: Iterable[Condition], schema: Schema) -> str:
-    return chain("AND", [predicate(condition, schema) for condition in conditions]) or "1 = 1"
-
-
-def predicate(condition: Condition, schema: Schema) -> str:
-    """True exactly where the condition holds; elsewhere false or NULL."""
-    feature = schema.features[condition.feature]
-    subject = value_of(feature)
-    if not (feature.numeric or feature.open):
-        return _known_category(condition, feature)
-    if not condition.values:
-        return f"{subject} IS NULL" if condition.op == "is missing" else f"{subject} IS NOT NULL"
-    values = [_value(feature, value) for value in condition.values]
-    if len(values) > 1:
-        return f"{subject} {condition.op.upper()} ({', '.join(values)})"
-    operator = "<>" if condition.op in EXCLUSIONS else "=" if condition.op == "in" else condition.op
-    return f"{subject} {operator} {values[0]}"
-
-
-def _known_category(condition: Condition, feature: Feature) -> str:
-    """Lists what passes rather than what fails, so that an unknown category counts as missing."""
-    if condition.op == "is missing":
-        return f"({_among(feature, feature.values)}) IS NOT TRUE"
-    return _among(feature, [value for code, value in enumerate(feature.values) if condition.holds(code)])
-
-
-def _among(feature: Feature, values: Sequence[str]) -> str:
-    if len(values) == 1:
-        return f"{column(feature.name)} = {text(values[0])}"
-    return f"{column(feature.name)} IN ({', '.join(map(text, values))})" if values else "1 = 0"
-
-
-def _value(feature: Feature, encoded: float) -> str:
-    if not feature.numeric:
-        return text(feature.values[int(encoded)])
-    return number_text(encoded) if encoded.is_integer() and abs(encoded) < 2**24 else double(encoded)
-
-
-def winner(scores: Sequence[str], target: Target) -> str:
-    labels = list(map(text, target.classes))
-    if target.positive is not None and target.threshold is not None:
-        positive = target.classes.index(target.positive)
-        least = f"({double(target.threshold)} - {double(TIE_TOLERANCE)}) * ({chain('+', scores)})"
-        return case([(f"{scores[positive]} >= {least}", labels[positive])], labels[1 - positive])
-    order, nearly = np.argsort(-target.priors, kind="stable").tolist(), double(1 - TIE_TOLERANCE)
-    branches = []
-    for place, own in enumerate(order[:-1], start=1):
-        beats = [f"{scores[own]} >= {scores[rarer]} * {nearly}" for rarer in order[place:]]
-        branches.append((chain("AND", beats), labels[own]))
-    return case(branches, labels[order[-1]])

@@ -6,6 +6,8 @@ from collections import Counter
 
 from pytest import approx  # noqa: PT013
 
+from tests.support.expressions import value_of
+
 COMPARISONS = {
     "=": operator.eq,
     "!=": operator.ne,
@@ -30,6 +32,7 @@ def check(result, record):
     assert result["reason"]
     assert "\n" not in result["reason"]
     explanation = result["explanation"]
+    record = with_derived(record, explanation.get("derived", []))
     recomputed = CHECKS[explanation["kind"]](explanation, record)
     if "score" in result or "base_points" in explanation:
         check_points(result)
@@ -49,6 +52,16 @@ def check(result, record):
         assert result["prediction"] == explanation["label"]
     if explanation["kind"] != "rule" or "threshold" in result:
         check_label(recomputed, result)
+
+
+def with_derived(record, derived):
+    """The record with each derived value, which must follow from its expression."""
+    record = dict(record)
+    for own in derived:
+        if own["expression"] is not None:
+            assert own["value"] == approx(value_of(own["expression"], record), rel=1e-12)
+        record[own["name"]] = own["value"]
+    return record
 
 
 def check_label(probabilities, result):

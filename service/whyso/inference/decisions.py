@@ -60,8 +60,7 @@ class Decisions:
             for result in results:
                 result["threshold"], result["positive"] = target.threshold, target.positive
         if self.options.explain:
-            for row, result in enumerate(results):
-                result["explanation"] = self.answers.explanation(row)
+            self._add_evidence(results)
         for row, own in self.warnings():
             results[row].setdefault("warnings", []).append(own)
         if self.options.minimal:
@@ -71,6 +70,12 @@ class Decisions:
         if self.ids is None:
             return results
         return [{"id": self.ids[row], **result} for row, result in enumerate(results, self.start)]
+
+    def _add_evidence(self, results: list[Json]) -> None:
+        for row, result in enumerate(results):
+            result["explanation"] = self.answers.explanation(row)
+            if self.model.derivations:
+                result["explanation"]["derived"] = self.model.derived_evidence(self.answers, row)
 
     def _add_sufficient_reasons(self, results: list[Json]) -> None:
         batch, predictions = self.answers.batch, self.answers.predictions

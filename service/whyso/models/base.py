@@ -3,7 +3,7 @@
 import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, ClassVar, NamedTuple
 
@@ -106,8 +106,20 @@ class Model(ABC):
 
     @cached_property
     def derivations(self) -> tuple[Derivation, ...]:
-        """One for each derived feature of the schema, in order."""
-        return ()
+        """One for each derived feature of the schema, in order. A kind adds any that have no expression."""
+        return tuple(map(self._by_expression, self.schema.formulas))
+
+    def _by_expression(self, position: int) -> Derivation:
+        formula = self.schema.formulas[position]
+        return Derivation(position, formula.sources, lambda batch: formula(batch.rows))
+
+    def derived_evidence(self, answers: Answers, row: int) -> list[Json]:
+        """An explanation's `derived`."""
+        return [
+            {"name": own.name, "expression": own.expression, "value": answers.batch.observed(row, position)}
+            for position, own in enumerate(self.schema.features)
+            if own.derived
+        ]
 
     @cached_property
     def used_inputs(self) -> tuple[int, ...]:
@@ -127,7 +139,7 @@ class Model(ABC):
         """The same records with their derived features filled in."""
         if not self.derivations:
             return inputs
-        batch = replace(inputs, rows=inputs.rows.copy(order="F"))
+        batch = Batch(inputs.schema, inputs.rows.copy(order="F"), inputs.warnings, inputs.unlisted)
         for derivation in self.derivations:
             batch.rows[:, derivation.feature] = derivation.compute(batch)
         return batch

@@ -18,7 +18,9 @@ class Drift:
     """Counts values into the bins of each feature's training histogram."""
 
     def __init__(self, schema: Schema) -> None:
-        self._profiled = [(feature, feature.profile) for feature in schema.inputs if feature.profile]
+        self._profiled = [
+            (feature, feature.profile) for feature in schema.inputs if feature.profile and not feature.is_date
+        ]
         self._counts = {f.name: np.zeros(len(profile.counts) + 2) for f, profile in self._profiled}
 
     def add(self, column_of: Callable[[Feature], Column]) -> None:

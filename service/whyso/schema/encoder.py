@@ -14,7 +14,8 @@ from numpy.typing import NDArray
 
 from whyso.errors import InvalidRecords, shown
 from whyso.schema.batch import Batch
-from whyso.schema.features import Schema
+from whyso.schema.dates import encode_date, encode_dates
+from whyso.schema.features import Feature, Schema
 from whyso.schema.types import Floats, Unseen
 from whyso.schema.validation import ABSENT, Validator, usual_range
 
@@ -37,7 +38,7 @@ class Coded:
         return len(self.codes)
 
 
-# A list holds JSON values, with None for unknown; an array holds numbers, with NaN for unknown.
+# A list holds JSON values, with None for unknown; an array holds numbers or dates, with NaN or NaT.
 Column: TypeAlias = list[Any] | NDArray[Any] | Coded
 
 
@@ -60,8 +61,8 @@ class Encoder:
         self._largest = largest
         self._columns = np.array(self.needed, dtype=np.intp)
         self._inputs = [self._input(position) for position in self.needed]
-        # A row per input. A category's code is never out of range.
-        ranges = [usual_range(own, largest) if own.numeric else (0, math.inf) for own in self.features]
+        # A row per input.
+        ranges = [usual_range(own, largest) for own in self.features]
         self._lows, self._highs = np.array(ranges, dtype=np.float64).reshape(-1, 2, 1).swapaxes(0, 1)
         self._sentinels = [
             (place, own.sentinels.numbers)
@@ -154,9 +155,10 @@ class Encoder:
 
     def _plain(self, needed: _Input, column: Column) -> NDArray[Any]:
         """The column's plain numbers or codes, with NaN for any other value."""
+        if (feature := self.schema.features[needed.position]).is_date:
+            return _plain_dates(feature, column)
         if isinstance(column, Coded):
-            vocabulary = self.schema.features[needed.position].vocabulary
-            found = [*map(vocabulary.find, column.values), None]
+            found = [*map(feature.vocabulary.find, column.values), None]
             return np.take(np.array(found, dtype=np.float64), column.codes)
         if isinstance(column, np.ndarray):
             numbers = needed.codes is None and column.dtype.kind in "iuf"
@@ -172,6 +174,16 @@ class Encoder:
             with suppress(OverflowError):
                 return np.fromiter(column, np.float64, len(column))
         return np.array([v if type(v) is float else None for v in column], dtype=np.float64)
+
+
+def _plain_dates(feature: Feature, column: Column) -> Floats:
+    if isinstance(column, np.ndarray):
+        seconds = encode_dates(column) if column.dtype.kind == "M" else np.full(len(column), np.nan)
+    elif isinstance(column, Coded):
+        seconds = np.array([*map(encode_date, column.values), None], dtype=np.float64)[column.codes]
+    else:
+        seconds = np.array(list(map(encode_date, column)), dtype=np.float64)
+    return np.where(np.isin(seconds, feature.sentinels.dates), np.nan, seconds)
 
 
 def _value_at(column: Column, row: int) -> object:

@@ -7,11 +7,15 @@ from whyso.schema.features import Feature
 from whyso.schema.numbers import plain_number
 from whyso.schema.types import Json
 
+_ANY_DATE = 1_704_067_200.0  # 2024-01-01
+
 
 def typical_value(feature: Feature) -> str | int | float | None:
     """The median or the commonest category."""
     if feature.numeric:
         return plain_number(typical_number(feature))
+    if feature.is_date:
+        return feature.decode(feature.profile.median if feature.profile else _ANY_DATE)
     if not feature.values:
         return "any" if feature.open else None
     counts = feature.profile.counts if feature.profile else (1,)
@@ -44,4 +48,6 @@ def _any_value(feature: Feature, rng: random.Random) -> str | int | float | None
         return None
     if feature.numeric and feature.profile:
         return rng.choice((feature.profile.low, *feature.profile.edges, feature.profile.high))
+    if feature.is_date and feature.profile:
+        return feature.decode(rng.choice((feature.profile.low, feature.profile.high)))
     return rng.choice(feature.values) if feature.values else typical_value(feature)

@@ -8,6 +8,8 @@ from itertools import pairwise
 from typing import Literal, TypeAlias
 
 from whyso.errors import InvalidInput, shown
+from whyso.schema.dates import EARLIEST, LATEST, date_text
+from whyso.schema.expressions import ExpressionError, Formula, columns_read, parse_expression
 from whyso.schema.numbers import number_text, plain_number
 from whyso.schema.sentinels import Sentinels
 from whyso.schema.target import Target
@@ -15,6 +17,9 @@ from whyso.schema.vocabulary import Vocabulary, composed
 from whyso.text import quoted
 
 Monotone: TypeAlias = Literal["increasing", "decreasing"]
+FeatureKind: TypeAlias = Literal["numeric", "nominal", "date"]
+
+KIND_WORDS = {"numeric": "numbers", "nominal": "categories", "date": "dates"}
 
 
 @dataclass(frozen=True)
@@ -48,14 +53,16 @@ class Feature:
     """One column. Encoded, a number is itself, a category is its index in `values`, and unknown is NaN.
 
     An `open` feature takes any category, and encodes those not in `values` as `len(values)`.
-    A `derived` feature is computed by the model; the others are its inputs, which records carry.
+    A date is its seconds since 1970, and only expressions read it.
+    A `derived` feature is computed by the model, from its `expression` if it has one; the others are the
+    model's inputs, which records carry.
 
     The fields from `label` on come from the column spec, whose `change = "never"` is `fixed`. `missing` lists
     values that count as null. `monotone` is how the positive class's probability moves as the value rises.
     """
 
     name: str
-    kind: Literal["numeric", "nominal"]
+    kind: FeatureKind
     values: tuple[str, ...] = ()
     open: bool = False
     required: bool = False
@@ -71,19 +78,21 @@ class Feature:
     change: Literal["up", "down"] | None = None
     code: str | None = None
     reason: str | None = None
+    expression: str | None = None
 
     def __post_init__(self) -> None:
         if len(set(self.values)) != len(self.values):
             raise InvalidInput(f"The feature {shown(self.name)} lists a category twice.")
-        if self.numeric and (self.values or self.open):
-            raise InvalidInput(f"The numeric feature {shown(self.name)} has categories.")
+        if not self.categorical and (self.values or self.open):
+            raise InvalidInput(f"The {self.kind} feature {shown(self.name)} has categories.")
+        if self.expression is not None and not (self.derived and self.numeric):
+            raise InvalidInput(f"The feature {shown(self.name)} has an expression, but is no derived number.")
         if self.profile:
-            bins = len(self.profile.edges) + 1 if self.numeric else len(self.values)
+            bins = len(self.values) if self.categorical else len(self.profile.edges) + 1
             if len(self.profile.counts) != bins:
                 raise InvalidInput(f"The histogram of {shown(self.name)} has the wrong length.")
-        if problem := self._value_problem() or (
-            self._number_problem() if self.numeric else self._category_problem()
-        ):
+        problems = {"numeric": self._number_problem, "nominal": self._category_problem}
+        if problem := self._value_problem() or problems.get(self.kind, self._date_problem)():
             raise InvalidInput(f"The column {shown(self.name)} {problem}.")
 
     def _value_problem(self) -> str | None:
@@ -102,6 +111,14 @@ class Feature:
                 return f"holds categories, and {setting} is only for numbers"
         if self.missing and (both := [value for value in self.values if value in self.sentinels]):
             return f"has {shown(both[0])} both as a category and as missing"
+        return None
+
+    def _date_problem(self) -> str | None:
+        for key in "min", "max", "monotone", "bins", "code", "reason":
+            if getattr(self, key) not in (None, ()):
+                return f"holds dates, which take no {key}; give it to a feature derived from them"
+        if self.profile and not EARLIEST <= self.profile.low <= self.profile.high <= LATEST:
+            return "has a histogram of impossible dates"
         return None
 
     def _number_problem(self) -> str | None:
@@ -152,6 +169,14 @@ class Feature:
         return self.kind == "numeric"
 
     @property
+    def categorical(self) -> bool:
+        return self.kind == "nominal"
+
+    @property
+    def is_date(self) -> bool:
+        return self.kind == "date"
+
+    @property
     def code_count(self) -> int:
         return len(self.values) + self.open
 
@@ -162,7 +187,9 @@ class Feature:
     def decode(self, encoded: float) -> str | int | float | None:
         if math.isnan(encoded):
             return None
-        return plain_number(encoded) if self.numeric else self.values[int(encoded)]
+        if self.numeric:
+            return plain_number(encoded)
+        return date_text(encoded) if self.is_date else self.values[int(encoded)]
 
 
 @dataclass(frozen=True)
@@ -184,6 +211,7 @@ class Schema:
         for feature in self.features:
             if feature.monotone or feature.code:
                 self._check_positive(feature, "monotone" if feature.monotone else "a code")
+        self.formulas  # noqa: B018 - refuses an expression that cannot be computed
 
     def _check_positive(self, feature: Feature, setting: str) -> None:
         subject, classes = f"The column {shown(feature.name)} has {setting}", self.target.classes
@@ -194,6 +222,29 @@ class Schema:
             raise InvalidInput(
                 f"{subject}, which refers to the positive class; {self.target.ask_for_positive}."
             )
+
+    @cached_property
+    def formulas(self) -> dict[int, Formula]:
+        """By position, for each feature that has an expression."""
+        return {
+            position: self._formula(position, feature.expression)
+            for position, feature in enumerate(self.features)
+            if feature.expression is not None
+        }
+
+    def _formula(self, position: int, text: str) -> Formula:
+        subject = f"The derived feature {shown(self.features[position].name)}"
+        try:
+            expression = parse_expression(text)
+        except ExpressionError as error:
+            raise InvalidInput(f"{subject} has a faulty expression. {error}") from None
+        for name, kind in columns_read(expression).items():
+            if self.positions.get(name, position) >= position:
+                raise InvalidInput(f"{subject} reads {shown(name)}, which is no column before it.")
+            if (actual := self.features[self.positions[name]].kind) != kind:
+                holds = f"{shown(name)} holds {KIND_WORDS[actual]}"
+                raise InvalidInput(f"{subject} needs {KIND_WORDS[kind]}, but {holds}.")
+        return Formula(expression, self.positions)
 
     @cached_property
     def inputs(self) -> tuple[Feature, ...]:

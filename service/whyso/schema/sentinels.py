@@ -6,16 +6,21 @@ from contextlib import suppress
 from decimal import Decimal
 from numbers import Real
 
+from whyso.schema.dates import encode_date
 from whyso.schema.vocabulary import folded, spellings
 
 
 class Sentinels:
-    """`numbers` match by value or as text, and `words` without regard to case and outer spaces."""
+    """`numbers` match by value or as text, and `words` without regard to case and outer spaces.
+
+    In a column of dates, the words that are `dates` match in any spelling.
+    """
 
     def __init__(self, values: Sequence[float | str] = ()) -> None:
         self.values = parsed = tuple(dict.fromkeys(map(_number_or_word, values)))
         self.numbers = tuple(value for value in parsed if isinstance(value, float))
         self.words = tuple(value for value in parsed if isinstance(value, str))
+        self.dates = tuple(date for word in self.words if (date := encode_date(word)) is not None)
         self._texts = frozenset(folded(text) for value in parsed for text in spellings(value))
 
     def __contains__(self, value: object) -> bool:

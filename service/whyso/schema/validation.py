@@ -10,6 +10,7 @@ import numpy as np
 
 from whyso.errors import InvalidInput, InvalidRecords, listed, shown, suggestion
 from whyso.schema.batch import Batch, warning
+from whyso.schema.dates import EARLIEST, EXAMPLES, LATEST, encode_date
 from whyso.schema.features import Feature, Schema
 from whyso.schema.numbers import number_text
 from whyso.schema.types import Floats, Json, Unseen
@@ -20,6 +21,8 @@ ABSENT = object()
 
 def usual_range(feature: Feature, largest: float) -> tuple[float, float]:
     """Outside it a number is refused, or lies more than the training range's width outside that range."""
+    if not feature.numeric:
+        return (EARLIEST, LATEST) if feature.is_date else (0, math.inf)
     least, most = max(feature.bounds[0], -largest), min(feature.bounds[1], largest)
     if feature.profile is None:
         return least, most
@@ -50,10 +53,11 @@ class Validator:
             if feature.required:
                 self.refuse(row, feature.name, "is required, so it cannot be null")
         elif feature.missing and value in feature.sentinels:
-            if feature.required:
-                self.refuse(row, feature.name, f"is required, and {_described(value)} counts as null")
+            return self._sentinel(row, feature, value)
         elif feature.numeric:
             return self._number(row, feature, value)
+        elif feature.is_date:
+            return self._date(row, feature, value)
         else:
             return self._category(row, position, value)
         return math.nan
@@ -88,6 +92,11 @@ class Validator:
     def _warn(self, row: int, code: str, feature: Feature, message: str) -> None:
         self._warnings.setdefault(row, []).append(warning(code, feature.name, message))
 
+    def _sentinel(self, row: int, feature: Feature, value: object) -> float:
+        if feature.required:
+            self.refuse(row, feature.name, f"is required, and {_described(value)} counts as null")
+        return math.nan
+
     def _number(self, row: int, feature: Feature, value: object) -> float:
         if isinstance(value, Decimal) and value.is_finite():
             value = float(value)
@@ -110,6 +119,14 @@ class Validator:
             message = f"{number_text(float(number))} is far outside the training range, {seen}."
             self._warn(row, "out_of_range", feature, message)
         return float(number)
+
+    def _date(self, row: int, feature: Feature, value: object) -> float:
+        if (seconds := encode_date(value)) is None:
+            self.refuse(row, feature.name, f"takes a date such as {EXAMPLES}, not {_described(value)}")
+            return math.nan
+        if seconds in feature.sentinels.dates:
+            return self._sentinel(row, feature, value)
+        return seconds
 
     def _category(self, row: int, position: int, value: object) -> float:
         feature = self._schema.features[position]

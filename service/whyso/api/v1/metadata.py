@@ -6,17 +6,20 @@ import msgspec
 from marshmallow import fields, pre_dump
 
 from whyso.api.v1.replies import Shape, about
-from whyso.schema import Encoder, Json, features, plain_number
+from whyso.schema import Encoder, Json, dates, features, plain_number
 from whyso.schema.examples import example_record
 from whyso.store.repository.stored_model import StoredModel
 
 _SPEC_KEYS = ("label", "missing", "min", "max", "monotone", "bins", "change", "code", "reason")
+# JSON Schema's formats have no time without an offset.
+_DATE_PATTERN = r"^\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:\d\d)?)?$"
 
 
 class Feature(Shape):
     name = fields.String(required=True, attribute="feature.name")
     kind = fields.String(
-        attribute="feature.kind", **about("Numbers or categories.", enum=["numeric", "nominal"])
+        attribute="feature.kind",
+        **about("Numbers, categories or dates.", enum=["numeric", "nominal", "date"]),
     )
     needed = fields.Boolean(**about("Whether a record must have this key."))
     required = fields.Boolean(attribute="feature.required", **about("Whether null is refused."))
@@ -61,9 +64,9 @@ class Feature(Shape):
         view |= {
             key: _plain(value) for key in _SPEC_KEYS if (value := getattr(feature, key)) not in (None, ())
         }
-        if not feature.numeric:
+        if feature.categorical:
             view["categorical"] = feature
-        elif feature.profile:
+        elif feature.numeric and feature.profile:
             view["range"] = [plain_number(feature.profile.low), plain_number(feature.profile.high)]
         return view
 
@@ -125,7 +128,7 @@ def _record_schema(encoder: Encoder) -> Json:
 
 def _value_schema(feature: features.Feature) -> Json:
     title, sentinels = {"title": feature.label} if feature.label else {}, _plain(feature.missing)
-    if not (feature.numeric or feature.open):
+    if feature.categorical and not feature.open:
         return title | {
             "enum": [*feature.values] if feature.required else [*feature.values, *sentinels, None]
         }
@@ -133,6 +136,8 @@ def _value_schema(feature: features.Feature) -> Json:
     limits = (("minimum", feature.min), ("maximum", feature.max))
     values: Json = {"type": kind if feature.required else [kind, "null"]}
     values |= {key: plain_number(limit) for key, limit in limits if limit is not None}
+    if feature.is_date:
+        values |= {"pattern": _DATE_PATTERN, "description": f"ISO 8601, such as {dates.EXAMPLES}."}
     if not sentinels:
         return title | values
     listed = {"enum": sentinels}

@@ -32,6 +32,12 @@ class ResultWarning(Shape):
     message = fields.String(required=True)
 
 
+class Derived(Shape):
+    name = fields.String(required=True)
+    expression = fields.String(**about("How it is computed from the record."))
+    value = fields.Raw(allow_none=True, **about("For this record.", type="number"))
+
+
 class Explanation(Shape):
     kind = fields.String(
         **about(
@@ -40,6 +46,7 @@ class Explanation(Shape):
         )
     )
     base_points = fields.Integer(**about("With the terms' points, a scorecard's score.", required=False))
+    derived = fields.List(fields.Nested(Derived), **about("The model's derived features.", required=False))
 
 
 class Counterfactual(Shape):

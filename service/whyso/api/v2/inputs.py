@@ -63,7 +63,7 @@ def _matrix_columns(
     if categorical := next((feature for feature in schema.inputs if not feature.numeric), None):
         raise InvalidInput(
             f"One tensor for all features needs an all-numeric model, and {shown(categorical.name)} "
-            "is nominal: send a tensor per feature, by name."
+            f"is {categorical.kind}: send a tensor per feature, by name."
         )
     if tensor.shape[1] != (width := len(schema.inputs)):
         raise InvalidInput(

@@ -33,6 +33,8 @@ class Writer:
         self.file_format = max(self.file_format, kind.file_format)
         if model.schema.target.positive is not None and model.schema.target.threshold is None:
             self.file_format = 2  # Release 0.1 knows the two only together.
+        if any(feature.is_date for feature in model.schema.features):
+            self.file_format = 2
         fields = dict(self._fields(convert(model, kind.storage, from_attributes=True)))
         prefix = f"{len(self.submodels)}/" if held else ""
         for name in [name for name, value in fields.items() if isinstance(value, np.ndarray)]:
@@ -107,4 +109,5 @@ def _build(entry: ModelEntry, arrays: Arrays, unheld: dict[int, Model]) -> Model
     model: Model = kind.model(convert(entry.schema, Schema, from_attributes=True), **fields)  # type: ignore[call-arg]
     derived = list(range(len(model.schema.inputs), len(model.schema.features)))
     require([own.feature for own in model.derivations] == derived, "it cannot compute its derived features")
+    require(not any(model.schema.features[own].is_date for own in model.used), "it reads a date as it is")
     return model

@@ -20,7 +20,7 @@ class StoredProfile(StorageStruct, frozen=True):
 
 class StoredFeature(StorageStruct, frozen=True):
     name: str
-    kind: Literal["numeric", "nominal"]
+    kind: Literal["numeric", "nominal", "date"]
     values: tuple[str, ...] = ()
     open: bool = False
     required: bool = False
@@ -36,6 +36,7 @@ class StoredFeature(StorageStruct, frozen=True):
     change: SinceFormat2[Literal["up", "down"] | None] = None
     code: SinceFormat2[str | None] = None
     reason: SinceFormat2[str | None] = None
+    expression: SinceFormat2[str | None] = None
 
 
 class StoredTarget(StorageStruct, frozen=True):

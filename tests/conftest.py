@@ -1,5 +1,6 @@
 import hashlib
 import os
+from importlib.metadata import version
 from pathlib import Path
 
 import pytest
@@ -27,7 +28,8 @@ for name in [name for name in os.environ if name.startswith("WHYSO_")]:
 ROOT = Path(__file__).parents[1]
 sources = [file.read_bytes() for file in sorted(ROOT.glob("service/whyso/training/**/*.py"))]
 digest = hashlib.sha256(b"".join(source for source in sources if b"compiled" in source)).hexdigest()
-os.environ |= {"NUMBA_BOUNDSCHECK": "1", "NUMBA_CACHE_DIR": str(ROOT / ".numba_cache" / digest[:16])}
+cache = ROOT / ".numba_cache" / f"{version('numba')}-{digest[:16]}"
+os.environ |= {"NUMBA_BOUNDSCHECK": "1", "NUMBA_CACHE_DIR": str(cache)}
 
 
 @pytest.fixture

@@ -52,11 +52,13 @@ class _CompilationNotice(event.Listener):  # type: ignore[misc]
         self._console = console
         self._given = False
 
-    def on_start(self, _: object) -> None:
+    def on_start(self, compilation: event.Event) -> None:
         if not self._given:
             self._given = True
-            message = "Compiling this learner for your machine; later runs skip this."
-            self._console.print(message, soft_wrap=True)
+            later = "later runs skip this."
+            if compilation.data["dispatcher"].stats.cache_path is None:
+                later = "to skip this in later runs, set NUMBA_CACHE_DIR to a folder that you can write."
+            self._console.print(f"Compiling this learner for your machine; {later}", soft_wrap=True)
 
     def on_end(self, _: object) -> None:
         """Nothing to add."""

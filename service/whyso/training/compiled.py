@@ -1,6 +1,7 @@
 """How inner loops are compiled: once per machine, and free of the GIL so that folds can share a process."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, TypeVar, cast
 
 import numba
@@ -10,7 +11,11 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
 def compiled(function: _Function) -> _Function:
-    return cast(_Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+    jit = partial(numba.njit, function, nogil=True, error_model="numpy")
+    try:
+        return cast(_Function, jit(cache=True))
+    except RuntimeError:  # Numba found no folder that it can write, so each process compiles anew.
+        return cast(_Function, jit(cache=False))
 
 
 def helper(function: _Function) -> _Function:

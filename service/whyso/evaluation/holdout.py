@@ -1,81 +1,78 @@
-"""A model's scores on a labelled table."""
+"""Scores the rows of a labelled table."""
 
-from typing import Any
+from functools import partial
+from typing import NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
-
-from whyso.errors import InvalidInput, listed, shown
-from whyso.evaluation.scores import class_scores, number_scores
+from whyso.errors import InvalidInput, shown
+from whyso.evaluation.gathering import Gatherer, check_weights, is_known
+from whyso.evaluation.inputs import Inputs
+from whyso.evaluation.scored_rows import ScoredRows
 from whyso.execution.progress import tracked
 from whyso.inference import DecisionOptions, Pipeline
 from whyso.models.base import Model
-from whyso.schema import Floats, Unseen, Vocabulary
-from whyso.store.card import Scores
-from whyso.tables.bulk.binding import open_for
-from whyso.tables.columns.categories import encode_categories
-from whyso.tables.limits import check_classes
+from whyso.schema import Column, Feature, Unseen
+from whyso.tables.bulk.binding import Binding, open_for
 from whyso.tables.read_options import ReadOptions
-from whyso.tables.table import Cells
+from whyso.tables.table import Chunk
 
 
-def evaluate(model: Model, source: str, reading: ReadOptions, unseen: Unseen, target: str | None) -> Scores:
+class ScoredTable(NamedTuple):
+    rows: ScoredRows
+    inputs: Inputs
+
+
+def score_table(
+    model: Model,
+    source: str,
+    reading: ReadOptions,
+    unseen: Unseen,
+    target: str | None = None,
+    *,
+    weight: str | None = None,
+    by: tuple[str, ...] = (),
+    positive: str | None = None,
+) -> ScoredTable:
     """`target` is the column of true labels, if it is not named as in training."""
     if (target := target or model.schema.target.name) is None:
         raise InvalidInput("This model does not know the column of true labels; name it with --target.")
-    numeric, labels = model.schema.target.numeric, _Labels(model.schema.target.classes, target, reading)
-    parts: list[tuple[Floats, NDArray[Any], Floats | None]] = []
-    unlabelled = 0
+    inputs, left_out = Inputs(model), 0
     with open_for(Pipeline(model, DecisionOptions(unseen)), source, reading) as binding:
-        name = binding.table.names.require(target, "with the true labels")
-        for chunk in tracked(binding.table.chunks, "Scoring chunks of rows"):
-            truth = binding.numbers.parse(chunk, name) if numeric else labels.places(chunk.columns[name])
-            labelled = ~np.isnan(truth)
-            unlabelled += int((~labelled).sum())
-            if labelled.any():
-                answers = binding.pipeline.decide(binding.batch(chunk.only(labelled))).answers
-                parts.append((truth[labelled], answers.predictions, answers.probabilities))
-    if not parts:
-        raise InvalidInput(f"There are no rows with a label in {shown(name)} to score on.")
-    if unlabelled:
-        reading.notify(f"Rows without a label are left out: {unlabelled:,}.")
-    truths, predictions, probabilities = zip(*parts, strict=True)
-    truth, predicted = np.concatenate(truths), np.concatenate(predictions)
-    if numeric:
-        return number_scores(truth, predicted)
-    shares = None if probabilities[0] is None else np.concatenate(probabilities)
-    return class_scores(labels.all_classes(truth), truth.astype(np.int64), predicted, shares)
+        names = binding.table.names
+        target = names.require(target, "with the true labels")
+        weight = weight and names.require(weight, "for --weight")
+        gatherer = Gatherer(model, target, [names.require(name, "for --by") for name in by], positive)
+        for whole in tracked(binding.table.chunks, "Scoring chunks of rows"):
+            chunk = _counted_rows(binding, whole, gatherer.label, weight)
+            left_out += len(whole) - len(chunk)
+            if len(chunk):
+                _gather(binding, chunk, weight, gatherer, inputs)
+    if not gatherer:
+        weighing = " and a weight above 0" if weight else ""
+        raise InvalidInput(f"There are no rows with a label in {shown(target)}{weighing} to score on.")
+    if left_out:
+        reading.notify(
+            f"Rows without a label{' or with weight 0' * bool(weight)} are left out: {left_out:,}."
+        )
+    return ScoredTable(gatherer.rows(reading.notify), inputs)
 
 
-class _Labels:
-    """Numbers the true labels: the model's classes first, then any that it never saw."""
+def _counted_rows(binding: Binding, chunk: Chunk, label: Feature, weight: str | None) -> Chunk:
+    """The other rows are dropped before the model could refuse them."""
+    chunk = chunk.only(is_known(_column(binding, chunk, label)))
+    if weight and len(chunk):
+        return chunk.only(check_weights(binding.numbers.parse(chunk, weight), chunk.place) > 0)
+    return chunk
 
-    def __init__(self, classes: tuple[str, ...], target: str, reading: ReadOptions) -> None:
-        self._classes, self._target, self._reading = classes, target, reading
-        self._vocabulary = Vocabulary(classes)
-        self._unseen: dict[str, int] = {}
 
-    def places(self, cells: Cells) -> Floats:
-        column = encode_categories(cells, self._vocabulary, self._reading.missing)
-        places = np.full(len(column.values) + 1, np.nan)
-        for code in np.unique(column.codes[column.codes >= 0]).tolist():
-            places[code] = self._place(column.values[code])
-        return places.take(column.codes)
+def _gather(binding: Binding, chunk: Chunk, weight: str | None, gatherer: Gatherer, inputs: Inputs) -> None:
+    column_of = partial(_column, binding, chunk)
+    decisions = binding.pipeline.decide(binding.batch(chunk))
+    weights = binding.numbers.parse(chunk, weight) if weight else None
+    groups = {name: binding.column(chunk, feature, name) for name, feature in gatherer.groups.items()}
+    gatherer.add(decisions.answers, column_of(gatherer.label), weights, groups)
+    inputs.add(decisions.inputs.rows, column_of)
 
-    def _place(self, label: object) -> int:
-        if (place := self._vocabulary.find(label)) is not None:
-            return place
-        count = len(self._classes) + len(self._unseen)
-        check_classes(self._target, count)
-        return self._unseen.setdefault(str(label), count)
 
-    def all_classes(self, truth: Floats) -> list[str]:
-        unseen = list(self._unseen)
-        if truth.min() >= len(self._classes):
-            raise InvalidInput(
-                f"The labels in {shown(self._target)} are {listed(unseen, most=5)}, "
-                f"but the model's classes are {listed(self._classes, most=5)}."
-            )
-        if unseen:
-            self._reading.notify(f"Labels that the model never saw count as mistakes: {listed(unseen)}.")
-        return [*self._classes, *unseen]
+def _column(binding: Binding, chunk: Chunk, feature: Feature) -> Column:
+    name = binding.table.names.find(feature.name)
+    return [] if name is None else binding.column(chunk, feature, name)

@@ -13,49 +13,73 @@ _MIN_PROBABILITY = 1e-15
 
 
 def class_scores(
-    classes: Sequence[str], truth: Ints, predicted: Ints, probabilities: Floats | None
+    classes: Sequence[str],
+    truth: Ints,
+    predicted: Ints,
+    probabilities: Floats | None,
+    weights: Floats | None = None,
 ) -> Scores:
-    """`classes` starts with the model's own, followed by any labels that occur only in `truth`."""
+    """`classes` starts with the model's own, followed by any labels that occur only in `truth`.
+
+    Weights bear on every score, and on no count.
+    """
     count = len(classes)
-    confusion = np.bincount(truth * count + predicted, minlength=count**2).reshape(count, count)
-    correct, actual, assigned = confusion.diagonal(), confusion.sum(axis=1), confusion.sum(axis=0)
+    counted, weighed = (
+        np.bincount(truth * count + predicted, own, count**2).reshape(count, count) for own in (None, weights)
+    )
+    correct, actual, assigned = weighed.diagonal(), weighed.sum(axis=1), weighed.sum(axis=0)
     if probabilities is not None:
-        probabilities = np.pad(probabilities, ((0, 0), (0, count - probabilities.shape[1])))
+        probabilities = for_all_classes(probabilities, count)
     return Scores(
         rows=len(truth),
-        accuracy=float(correct.sum() / len(truth)),
+        accuracy=float(correct.sum() / actual.sum()),
         balanced_accuracy=float(np.mean(correct[actual > 0] / actual[actual > 0])),
-        auc=None if probabilities is None else _auc(truth, probabilities),
-        log_loss=None if probabilities is None else _log_loss(truth, probabilities),
+        auc=None if probabilities is None else mean_auc(truth, probabilities, weights),
+        log_loss=None if probabilities is None else mean(log_losses(truth, probabilities), weights),
         classes={
-            name: ClassScores(int(rows), _ratio(hits, positives), _ratio(hits, rows))
-            for name, hits, rows, positives in zip(classes, correct, actual, assigned, strict=True)
+            name: ClassScores(int(rows.sum()), ratio(hits, answered), ratio(hits, own))
+            for name, rows, hits, own, answered in zip(
+                classes, counted, correct, actual, assigned, strict=True
+            )
         },
-        confusion=tuple(map(tuple, confusion.tolist())),
+        confusion=tuple(map(tuple, counted.tolist())),
     )
 
 
-def number_scores(truth: Floats, predicted: Floats) -> Scores:
-    squared_error, variance = float(np.mean((truth - predicted) ** 2)), float(truth.var())
+def number_scores(truth: Floats, predicted: Floats, weights: Floats | None = None) -> Scores:
+    squared_error = mean((truth - predicted) ** 2, weights)
+    variance = mean((truth - mean(truth, weights)) ** 2, weights)
     return Scores(
         rows=len(truth),
         rmse=squared_error**0.5,
-        mae=float(np.abs(truth - predicted).mean()),
+        mae=mean(np.abs(truth - predicted), weights),
         r2=1 - squared_error / variance if variance else None,
     )
 
 
-def _ratio(part: int, whole: int) -> float | None:
+def mean(values: Floats, weights: Floats | None) -> float:
+    return float(np.average(values, weights=weights))
+
+
+def ratio(part: float, whole: float) -> float | None:
     return float(part / whole) if whole else None
 
 
-def _auc(truth: Ints, probabilities: Floats) -> float | None:
+def for_all_classes(probabilities: Floats, count: int) -> Floats:
+    """Labels that the model never saw have probability 0."""
+    return np.pad(probabilities, ((0, 0), (0, count - probabilities.shape[1])))
+
+
+def mean_auc(truth: Ints, probabilities: Floats, weights: Floats | None) -> float | None:
     """The mean over the classes present, each against the rest."""
     present = np.unique(truth)
     if len(present) < 2:
         return None
-    return float(np.mean([roc_auc_score(truth == label, probabilities[:, label]) for label in present]))
+    areas = [roc_auc_score(truth == own, probabilities[:, own], sample_weight=weights) for own in present]
+    return float(np.mean(areas))
 
 
-def _log_loss(truth: Ints, probabilities: Floats) -> float:
-    return float(-np.log(probabilities[np.arange(len(truth)), truth].clip(_MIN_PROBABILITY)).mean())
+def log_losses(truth: Ints, probabilities: Floats) -> Floats:
+    """Each row's."""
+    losses: Floats = -np.log(probabilities[np.arange(len(truth)), truth].clip(_MIN_PROBABILITY))
+    return losses

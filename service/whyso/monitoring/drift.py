@@ -35,6 +35,15 @@ class Drift:
             if (counts := self._counts[feature.name]).any()
         }
 
+    def is_nil(self) -> bool | None:
+        """Whether every bin holds as many values as in training. None if no feature had any values."""
+        matches = [
+            counts.tolist() == [*profile.counts, profile.missing, 0]
+            for feature, profile in self._profiled
+            if (counts := self._counts[feature.name]).any()
+        ]
+        return all(matches) if matches else None
+
 
 def stability_index(expected: Floats, observed: Floats) -> float:
     before, after = (np.maximum(counts / (counts.sum() or 1), _MIN_SHARE) for counts in (expected, observed))

@@ -7,7 +7,7 @@ from whyso.cli.models import models_option, open_model
 from whyso.cli.progress import showing_progress
 from whyso.cli.scores import scores_text
 from whyso.cli.table_options import TABLE, table_options, unseen_option
-from whyso.evaluation.holdout import evaluate
+from whyso.evaluation.holdout import score_table
 from whyso.schema import Unseen
 from whyso.tables.read_options import ReadOptions
 
@@ -35,7 +35,7 @@ def command(
     """
     stored = open_model(reference, models)
     with showing_progress():
-        scores = evaluate(stored.model, data, reading, unseen, target)
+        scores = score_table(stored.model, data, reading, unseen, target).rows.scores()
     if as_json:
         print_json(scores)
     else:

@@ -18,7 +18,7 @@ from whyso.cli.table_options import (
 from whyso.cli.training_options import options_option, scheduler_option, seed_option
 from whyso.errors import InvalidInput
 from whyso.evaluation.cross_validation import cross_validate
-from whyso.evaluation.holdout import evaluate
+from whyso.evaluation.holdout import score_table
 from whyso.tables.datasets.roles import Roles
 from whyso.tables.read_options import ReadOptions
 from whyso.text import aligned
@@ -76,7 +76,7 @@ def command(
     with showing_progress():
         model = recipe.fit(examples)
         # The test file comes first, so that a fault in it does not wait for the folds.
-        tested = {"test": evaluate(model, test, reading, "missing", None)} if test else {}
+        tested = {"test": score_table(model, test, reading, "missing").rows.scores()} if test else {}
         if folds:
             scores["cross_validation"] = cross_validate(recipe, examples, folds)
         card = structs.replace(recipe.card(examples), scores=scores | tested)

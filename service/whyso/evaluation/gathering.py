@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from whyso.errors import InvalidInput, TooLarge, listed, shown
 from whyso.evaluation.scored_rows import Grouping, ScoredRows
+from whyso.evaluation.scores import for_all_classes
 from whyso.models.base import Answers, Model
 from whyso.schema import Coded, Column, Feature, Floats, Ints, Mask, Vocabulary, spellings
 from whyso.schema.vocabulary import folded
@@ -68,6 +69,8 @@ class Gatherer:
             truth = np.array([classes.index(text) for text in self._labels.texts])[truth]
         if classes[: len(self._answers)] != self._answers:
             probabilities = None
+        elif probabilities is not None:
+            probabilities = for_all_classes(probabilities, len(classes))
         return ScoredRows(classes, self._answers, truth, predictions, probabilities, weights, groups)
 
     def _classes(self, notify: Callable[[str], None]) -> tuple[str, ...]:

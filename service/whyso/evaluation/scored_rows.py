@@ -1,13 +1,17 @@
 """A model's answers beside the true labels: all that scores and validation figures are computed from."""
 
+import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
+import numpy as np
 from numpy.typing import NDArray
 
-from whyso.evaluation.scores import class_scores, number_scores
-from whyso.schema import Floats, Ints
+from whyso.evaluation.intervals import Estimate, mean_auc_estimate, mean_estimate
+from whyso.evaluation.ranking import Ranking
+from whyso.evaluation.scores import class_scores, log_losses, mean, mean_auc, number_scores, ratio
+from whyso.schema import Floats, Ints, Mask
 from whyso.store.card import Scores
 
 
@@ -24,7 +28,7 @@ class ScoredRows:
     """`truth` has places among the `classes`, and `predictions` among the `answers`; or both have numbers.
 
     The classes usually start with the answers, and go on with any labels that the model never saw.
-    `probabilities` has a column for each of the first classes. A weight is positive.
+    `probabilities` has a column for each class. A weight is positive.
     """
 
     classes: tuple[str, ...]
@@ -43,9 +47,59 @@ class ScoredRows:
         """Not so for a policy, whose outcomes are neither right nor wrong."""
         return self.classes[: len(self.answers)] == self.answers
 
+    def take(self, rows: Ints) -> "ScoredRows":
+        return replace(
+            self,
+            truth=self.truth[rows],
+            predictions=self.predictions[rows],
+            probabilities=None if self.probabilities is None else self.probabilities[rows],
+            weights=None if self.weights is None else self.weights[rows],
+            groups=(),
+        )
+
+    def share(self, rows: Mask, among: Mask | None = None) -> float | None:
+        """By weight. None among no rows."""
+        among = np.ones(len(self), dtype=bool) if among is None else among
+        if self.weights is None:
+            return ratio(int((rows & among).sum()), int(among.sum()))
+        return ratio(self.weights[rows & among].sum(), self.weights[among].sum())
+
+    def flagged(self, positive: int, adverse: int | None) -> Mask | None:
+        """The rows answered positive. For a policy, they are those with the adverse outcome."""
+        answer = positive if self.answers_are_labels else adverse
+        return None if answer is None else self.predictions == answer
+
+    def ranking(self, positive: int) -> Ranking | None:
+        if self.probabilities is None:
+            return None
+        return Ranking(self.probabilities[:, positive], self.truth == positive, self.weights)
+
+    def mean_auc(self) -> float | None:
+        return None if self.probabilities is None else mean_auc(self.truth, self.probabilities, self.weights)
+
     def scores(self) -> Scores:
         if not self.classes:
             return number_scores(self.truth, self.predictions, self.weights)
-        if not self.answers_are_labels:
+        if self.answers_are_labels:
+            return class_scores(self.classes, self.truth, self.predictions, self.probabilities, self.weights)
+        if self.probabilities is None:
             return Scores(len(self))
-        return class_scores(self.classes, self.truth, self.predictions, self.probabilities, self.weights)
+        log_loss = mean(log_losses(self.truth, self.probabilities), self.weights)
+        return Scores(len(self), auc=self.mean_auc(), log_loss=log_loss)
+
+    def estimates(self) -> dict[str, Estimate]:
+        """The scores that apply and have a variance, by name."""
+        if not self.classes:
+            errors = self.truth - self.predictions
+            squared = mean_estimate(errors**2, self.weights)
+            root = math.sqrt(squared.value)
+            rmse = Estimate(root, squared.influence / (2 * root or 1))
+            return {"rmse": rmse, "mae": mean_estimate(np.abs(errors), self.weights)}
+        found = {}
+        if self.probabilities is not None:
+            if auc := mean_auc_estimate(self.truth, self.probabilities, self.weights):
+                found["auc"] = auc
+            found["log_loss"] = mean_estimate(log_losses(self.truth, self.probabilities), self.weights)
+        if self.answers_are_labels:
+            found["accuracy"] = mean_estimate(1.0 * (self.truth == self.predictions), self.weights)
+        return found

@@ -29,7 +29,7 @@ def measure(folder: Path, name: str, learner: str, seed: int) -> dict[str, float
         classifier = Classifier(algorithm, options, seed).fit(features[~held], labels[~held])
         seconds = time.process_time() - started
         right += (classifier.predict(features[held]) == labels[held].to_numpy()).sum()
-        model = classifier.model_
+        model = classifier.model_.fitted
         lines.append(
             ranking(classifier, features[held], labels[held])
             | {"size": model.size, "conditions": conditions(model), "seconds": seconds}

@@ -17,7 +17,7 @@ labels:
 images:
   - name: whyso
     newName: registry.example/whyso
-    newTag: 0.2.0
+    newTag: 0.3.0
 
 configMapGenerator:
   - name: whyso

@@ -53,9 +53,26 @@ def _deciders(bodies: Sequence[Sequence[Condition]], data: Dataset) -> Ints:
     return first
 
 
+def _distinct(bodies: Sequence[Sequence[Condition]], data: Dataset) -> list[int]:
+    """The positions of the rules, but for those that part rows of one class from others of the same.
+
+    The forest is less sure near a boundary, and the search can spend a rule on that alone.
+    """
+    covered, deciders = np.array([all_hold(body, data.rows) for body in bodies]), _deciders(bodies, data)
+    kept = []
+    for position in range(len(bodies) - 1):
+        own = np.flatnonzero(deciders == position)
+        heirs = covered[position + 1 :, own].argmax(axis=0) + position + 1
+        if len(np.unique(data.labels[np.isin(deciders, [position, *set(heirs)])])) > 1:
+            kept.append(position)
+        else:
+            deciders[own] = heirs
+    return [*kept, len(bodies) - 1]
+
+
 def _still_supported(bodies: Sequence[Sequence[Condition]], data: Dataset, found: BoxList) -> list[int]:
-    """The positions of the rules that rounding has left enough rows."""
-    kept = list(range(len(bodies)))
+    """The positions of the distinct rules that rounding has left enough rows."""
+    kept = _distinct(bodies, data)
     while len(kept) > 1:
         deciders = _deciders([bodies[i] for i in kept], data)
         thin = found.problem.thin_rules(deciders, data.labels, found.totals[kept])

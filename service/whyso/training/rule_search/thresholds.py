@@ -1,7 +1,9 @@
 """Moves each threshold from the edge of a bin to a round number among the column's own values."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from decimal import Decimal
+from itertools import chain
 from math import floor, log10
 
 import numpy as np
@@ -24,20 +26,28 @@ def rounded_bodies(found: BoxList, data: Dataset, binning: Binning, price: float
     """The conditions of each rule but the default. `price` is a condition's."""
     bodies = [list(binning.conditions(box)) for box in found.boxes[:-1]]
     labels, first_rule = found.problem.labels, found.first_rule[: len(data)]
-    otherwise = np.full(len(data), len(bodies))
+    otherwise, cuts = np.full(len(data), len(bodies)), defaultdict[int, dict[float, float]](dict)
     for i, body in reversed(list(enumerate(bodies))):
         own, other = (row_scores(labels, found.means, by) for by in (np.full(len(data), i), otherwise))
         gains = (own - other) * (first_rule >= i) / price
         for position, bound in enumerate(body):
             if bound.op in ("<=", ">"):
                 others = all_hold(body[:position] + body[position + 1 :], data.rows)
-                body[position] = _best_bound(bound, binning, data.columns[bound.feature], gains * others)
+                column, familiar = data.columns[bound.feature], cuts[bound.feature]
+                cut, digits = _best_cut(bound, binning, column, gains * others, familiar)
+                body[position] = Condition(bound.feature, bound.op, (cut,))
+                familiar.setdefault(cut, digits - 1)
         otherwise[all_hold(body, data.rows)] = i
     return bodies
 
 
-def _best_bound(bound: Condition, binning: Binning, column: Floats, gains: Floats) -> Condition:
-    """`gains` is what each row adds if the bound covers it."""
+def _best_cut(
+    bound: Condition, binning: Binning, column: Floats, gains: Floats, familiar: dict[float, float]
+) -> tuple[float, float]:
+    """A threshold and its digits. `gains` is what each row adds if the bound covers it.
+
+    The `familiar` ones are those of other rules, which count a digit less.
+    """
     low, high = binning.nearby_range(bound)
     near = (column >= low) & (column <= high)
     values, inverse = np.unique(column[near], return_inverse=True)
@@ -52,10 +62,8 @@ def _best_bound(bound: Condition, binning: Binning, column: Floats, gains: Float
             totals.item(np.searchsorted(values, cut, side="right") - 1) - _DIGIT * digits - _MOVE * distance
         )
 
-    choices = (
-        choice for cut in (present, best) for choice in _roundings(cut, width) if low <= choice[0] < high
-    )
-    return Condition(bound.feature, bound.op, (max(choices, key=merit)[0],))
+    choices = chain(_roundings(present, width), _roundings(best, width), familiar.items())
+    return max((choice for choice in choices if low <= choice[0] < high), key=merit)
 
 
 def _roundings(number: float, width: Decimal) -> Iterator[tuple[float, float]]:

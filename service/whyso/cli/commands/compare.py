@@ -32,8 +32,8 @@ _SIGNS = {"log_loss": 1, "auc": -1, "accuracy": -1, "balanced_accuracy": -1, "si
 
 
 class _Figure(click.Choice[str]):
-    def normalize_choice(self, choice: str, ctx: click.Context | None) -> str:
-        return choice.lower().replace("-", "_")
+    def normalize_choice(self, choice: object, ctx: click.Context | None) -> str:
+        return str(choice).lower().replace("-", "_")
 
 
 @click.command("compare")

@@ -52,7 +52,8 @@ class BoxList:
 
     @cached_property
     def means(self) -> Floats:
-        return self.totals / self.weights[:, np.newaxis]
+        means: Floats = self.totals / self.weights[:, np.newaxis]
+        return means
 
     @cached_property
     def scores(self) -> Floats:

@@ -110,14 +110,11 @@ def rough_gains(
                 taken[rule, 0] += amount
                 taken[rule, 1] += labels.weights[row]
         amount = weight = others = 0.0
-        for rule in range(len(totals) - 1, -1, -1):
-            if taken[rule, 1]:
-                amount, weight, had = (
-                    amount + taken[rule, 0],
-                    weight + taken[rule, 1],
-                    totals[rule, focus[box]],
-                )
-                others += (had - taken[rule, 0]) ** 2 / max(weights[rule] - taken[rule, 1], EMPTY)
-                others -= had**2 / weights[rule]
+        for donor in range(len(totals) - 1, -1, -1):
+            if taken[donor, 1]:
+                amount, weight = amount + taken[donor, 0], weight + taken[donor, 1]
+                had = totals[donor, focus[box]]
+                others += (had - taken[donor, 0]) ** 2 / max(weights[donor] - taken[donor, 1], EMPTY)
+                others -= had**2 / weights[donor]
                 gains[box] = max(gains[box], amount**2 / weight + others)
     return gains

@@ -78,7 +78,7 @@ def _still_supported(bodies: Sequence[Sequence[Condition]], data: Dataset, found
         thin = found.problem.thin_rules(deciders, data.labels, found.totals[kept])
         if not thin.any():
             break
-        del kept[min(thin.argmax(), len(kept) - 2)]
+        del kept[min(int(thin.argmax()), len(kept) - 2)]
     return kept
 
 

@@ -57,7 +57,7 @@ def length(rows: BinnedRows, prices: Prices, feature: int, allowed: int) -> floa
     width = rows.widths[feature]
     if rows.numeric[feature]:
         lower, upper, side = 1 - has(allowed, 0), 1 - has(allowed, width - 1), prices.sides[feature]
-        return max(1.0, lower + upper) + FORBIDDEN * (lower * (side < 0) + upper * (side > 0))
+        return float(max(1.0, lower + upper) + FORBIDDEN * (lower * (side < 0) + upper * (side > 0)))
     chosen = 0
     for code in range(width):
         chosen += has(allowed, code)

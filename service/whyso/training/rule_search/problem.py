@@ -52,7 +52,7 @@ class Problem(NamedTuple):
         if not small.any():
             return small
         errors = np.bincount(deciders, true_labels != totals.argmax(axis=1)[deciders], len(totals))
-        clean = (
+        clean: Mask = (
             (errors == 0) & (rows >= _MIN_CLEAN_ROWS) & (totals.max(axis=1) >= _CLEAN * totals.sum(axis=1))
         )
         return small & ~clean
@@ -69,7 +69,7 @@ def class_sample(data: Dataset, rng: np.random.Generator) -> Dataset:
 
 def pose(data: Dataset, sample: Dataset, binning: Binning, lesson: Lesson) -> tuple[Problem, float]:
     """The problem, with soft labels that add up to the sample's rows; and the price of a condition."""
-    contrasts = max(np.count_nonzero(data.schema.target.counts) - 1, 1)
+    contrasts = max(sum(map(bool, data.schema.target.counts)) - 1, 1)
     sampled = np.maximum(sample.schema.target.priors, EMPTY)
     # Noisy labels leave only ranking to be done, and ranking needs the rare class to weigh more.
     shares = np.maximum(data.schema.target.priors, EMPTY) ** (1 - lesson.noise_share / contrasts)

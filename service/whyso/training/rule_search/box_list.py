@@ -48,12 +48,12 @@ class BoxList:
 
     @cached_property
     def weights(self) -> Floats:
-        return np.maximum(self.totals.sum(axis=1), EMPTY)
+        weights: Floats = np.maximum(self.totals.sum(axis=1), EMPTY)
+        return weights
 
     @cached_property
     def means(self) -> Floats:
-        means: Floats = self.totals / self.weights[:, np.newaxis]
-        return means
+        return self.totals / self.weights[:, np.newaxis]
 
     @cached_property
     def scores(self) -> Floats:

@@ -3,8 +3,10 @@
 import difflib
 import json
 import shlex
-from collections.abc import Iterable, Sequence
-from typing import Any, ClassVar
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, ClassVar, TypeVar
+
+T = TypeVar("T")
 
 
 class WhysoError(Exception):
@@ -51,6 +53,23 @@ class MissingExtra(WhysoError, ImportError):
     @classmethod
     def named(cls, extra: str, purpose: str) -> "MissingExtra":
         return cls(f"{purpose} needs the extra '{extra}': in whyso's folder, run pip install '.[{extra}]'.")
+
+
+def apply_to_all(action: Callable[[str], T], columns: Iterable[str], most: int = 20) -> dict[str, T]:
+    """Tries every column before it refuses any, so that the user can mend them all in one go."""
+    results, refusals = {}, []
+    for column in columns:
+        try:
+            results[column] = action(column)
+        except InvalidInput as refusal:
+            refusals.append(refusal)
+    if len(refusals) == 1:
+        raise refusals[0]
+    if refusals:
+        messages = list(dict.fromkeys(map(str, refusals)))
+        more = [f"And {len(messages) - most:,} more."] if len(messages) > most else []
+        raise InvalidInput("\n".join([f"{len(refusals):,} columns are refused.", *messages[:most], *more]))
+    return results
 
 
 def shown(value: object, width: int = 60) -> str:

@@ -1,5 +1,9 @@
 """Type inference for training columns, and the errors that it raises."""
 
+import re
+import shlex
+from pathlib import Path
+
 import pandas as pd
 import pytest
 
@@ -26,8 +30,8 @@ def with_column(name, values):
         ("joined", "{:02}.01.2024", "dates"),
         ("joined", "{} Jan 2024", "dates"),
         ("called", "09:{:02}", "times"),
-        ("price", "{}.50 EUR", "with a unit, such as '1.50 EUR'"),
-        ("mass", "{}kg", "with a unit"),
+        ("mass", "{},500 kg", "with a unit, such as '1,500 kg'"),
+        ("invoice", "INV {}", "identifier"),
     ],
 )
 def test_unusable_columns_are_skipped_unless_given_a_type(read, name, pattern, why):
@@ -58,7 +62,7 @@ def test_arff_declarations_are_respected(read):
 
 
 def test_rows_without_a_label_or_weight_are_dropped_before_typing(read):
-    examples = read("x,w,y\nkg,,\n1,2,a\n2,0,c\n3,4,b\n4,1,?\n", roles={"weight": "W"})
+    examples = read("x,w,y\n1,2,a\nkg,,\n2,0,c\n3,4,b\n4,1,?\n", roles={"weight": "W"})
     assert (examples.unlabelled, examples.zero_weight) == (2, 1)
     assert examples.data.rows.tolist() == [[1], [3]]
     assert examples.data.schema.target.counts == (2, 4)
@@ -85,17 +89,14 @@ def test_an_ambiguous_decimal_mark_is_inferred_from_the_table(read, content, fir
         ('x,y\n5,a\n"1,234",b\n', "'x', line 3, '1,234' may be a fraction or thousands.*--decimal"),
         ("x;y\n1.234;a\n5;b\n", "line 2, '1.234' may be"),
         ("x;y\n1.5;a\n2.5;a\n3,5;b\n", "line 4, '3,5' is not a plain number"),
-        (
-            with_column("x", [f"${n}" for n in range(20)]),
-            r"line 2, '\$0' is not a plain.*; write bare numbers",
-        ),
         ("x,y\n1,a\n2,a\ninf,b\n", "line 4, 'inf'"),
         ("x,y\n1,a\n2,a\n1e999,b\n", "line 4, '1e999'"),
         ('t,x,y\n"two\nlines",1,a\n\nu,2,b\nu,3l,b\n', "line 6, '3l'"),
         ("x,y\n1,a\n1,5,b\n", "header has 2 columns, but line 3"),
         ("x,z,y\n1,2,a\n1,b\n", "header has 3 columns, but line 3"),
         ('x,y\n1,a\n"2,b\n3,a\n', "Line 3 has a stray quote"),
-        ("x,x ,y\n1,2,a\n", "2 columns are named 'x'"),
+        ("x,x ,y\n1,2,a\n", "2 columns are named 'x'.*--ignore x "),
+        ("x,y,y\n1,a,b\n", "2 columns are named 'y'"),
         ("x,yy\n1,a\n", "did you mean 'yy'"),
         ("x,y\n1,a\n2,A\n", "only one class"),
         ("x,y\n", "no rows"),
@@ -156,7 +157,7 @@ def test_data_warnings(read, row, warning):
 
 def test_many_amounts_among_more_cells_of_one_word_are_not_categories(read):
     content = with_column("age", [*range(20, 40), *["unknown"] * 40])
-    with pytest.raises(InvalidInput, match=r"line 22, 'unknown'.*--missing 'unknown'"):
+    with pytest.raises(InvalidInput, match=r"line 22, 'unknown'.*--missing unknown "):
         read(content)
     assert read(content, missing=("unknown",)).data.schema.features[0].numeric
 
@@ -169,7 +170,7 @@ def test_a_few_terms_or_seat_numbers_are_categories(read, values):
 def test_padded_amounts_are_categories_until_the_user_says_otherwise(read, notes):
     content = with_column("paid", ["00202", "00043", "00280"] * 5)
     assert not read(content).data.schema.features[0].numeric
-    assert "if they are amounts, add --numeric 'paid'" in notes[0]
+    assert "add --numeric paid if they are amounts" in notes[0]
     assert read(content, roles={"numeric": ("paid",)}).data.rows[:3, 0].tolist() == [202, 43, 280]
 
 
@@ -191,3 +192,33 @@ def test_long_digit_strings_are_numbers_only_if_they_stay_distinct(read, step, n
 def test_a_parquet_duration_is_in_seconds_whatever_its_unit(read, unit):
     frame = pd.DataFrame({"wait": pd.to_timedelta(["1.234s", "1h"]).as_unit(unit), "y": ["a", "b"]})
     assert read(frame.to_parquet(), "t.parquet").data.rows.tolist() == [[1.234], [3600]]
+
+
+@pytest.mark.parametrize("marker", ["\\N", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!"])
+def test_a_database_null_or_a_spreadsheet_error_among_numbers_is_missing(read, marker):
+    age = read(with_column("age", [30, marker, 40, 50])).data.schema.features[0]
+    assert (age.kind, age.profile.missing) == ("numeric", 1)
+
+
+@pytest.mark.parametrize(("name", "odd"), [("x", "18-24"), ("x", "3/5"), ("house_number", "12a")])
+def test_numbers_that_are_labels_are_set_aside(read, name, odd):
+    content = with_column(name, [*range(1, 20), odd])
+    assert f"line 21 has '{odd}'" in read(content).set_aside[name]
+    with pytest.raises(InvalidInput, match=odd):
+        read(content, roles={"numeric": (name,)})
+
+
+def test_all_bad_columns_are_named_at_once(read):
+    rows = [f"{n},{n},{n},{'ab'[n % 2]}" for n in range(20)]
+    with pytest.raises(InvalidInput, match=r"(?s)2 columns.*'a', line 22, '3l'.*'c', line 23, 'x'"):
+        read("\n".join(["a,b,c,y", *rows, "3l,1,1,a", "1,1,x,b"]))
+
+
+@pytest.mark.parametrize("value", ["don't know", "$HOME `id`", "\\x", "--", "<5"])
+def test_advice_works_when_pasted_into_a_shell(whyso, value):
+    Path("t.csv").write_text(with_column("owner's age", [*range(20), value]))
+    train = "train", "t.csv", "--target", "y", "-a", "oner", "--folds", 0
+    message = whyso(*train, fails=True).stderr
+    for advice in re.findall(r"add (--.+?) to ", message)[:2]:
+        whyso(*train, *shlex.split(advice))
+    assert message.count("add --") == 2

@@ -1,14 +1,20 @@
 """One small mixed table, saved in many ways, is the same training data and gets the same answers."""
 
+import bz2
 import csv
+import gzip
 import io
 import json
+import lzma
 import unicodedata
+import zipfile
 
 import openpyxl
 import pandas as pd
+import pyarrow as pa
 import pytest
 
+from whyso.errors import InvalidInput
 from whyso.tables import table
 from whyso.tables.bulk.binding import read_batches
 from whyso.tables.read_options import ReadOptions
@@ -40,6 +46,14 @@ def workbook(*sheets):
         for row in rows:
             sheet.append(row)
     book.save(file)
+    return file.getvalue()
+
+
+def archive(files):
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as zipped:
+        for name, content in files.items():
+            zipped.writestr(name, content)
     return file.getvalue()
 
 
@@ -85,6 +99,39 @@ FORMS = {
         for row in ROWS
     ),
     "table.arff": ARFF,
+    "commented.arff": ARFF.replace("\n", " % it's, {so}\n"),
+    "tabs.arff": ARFF.replace("',", "'\t").replace("@attribute ", "@ATTRIBUTE\t").replace(",a", " a"),
+    "trailing-comma.arff": ARFF.replace(",a\n", ",a,\n").replace(",?,", ",,"),
+    "array.json": FRAME.to_json(orient="records", indent=2).encode("utf-8-sig"),
+    "table.csv.gz": gzip.compress(text().encode()),
+    "table.jsonl.bz2": bz2.compress(FRAME.to_json(orient="records", lines=True).encode()),
+    "table.arff.xz": lzma.compress(ARFF.encode()),
+    "table.tsv.zst": pa.compress(text(delimiter="\t").encode(), "zstd", asbytes=True),
+    "table.parquet.gzip": FRAME.to_parquet(compression="gzip"),
+    "000000_0": FRAME.to_parquet(),
+    "mac.zip": archive({"d/": "", "d/t.arff": ARFF, "__MACOSX/d/._t.arff": "x", "README": "Loans"}),
+    "workbook.zip": archive({"t.xlsx": workbook([HEADER, *ROWS])}),
+    "notes.csv": text() + "\n\nTotal amount funded in policy code 1: 84030\nConfidential\n",
+    "note-with-commas.csv": text() + "Source: loans, deposits, cards, fees, and others\n",
+    "padded-note.csv": text([*ROWS, ["Total", "", 84030, ""], [""] * 4, ["* Provisional", "", "", ""]]),
+    "heading.csv": text([*ROWS[:5], [], ["Loans that do not meet the credit policy"], *ROWS[5:]]),
+    "note.xlsx": workbook([HEADER, *ROWS, ["Source: the bank"]]),
+    "totals-with-commas.csv": text(
+        [*ROWS, ["Sum", 10.0, 84030.0, ""]], delimiter=";", number=grouped(".", ",")
+    ),
+    "row-names.csv": text([[f"r{n}", *row] for n, row in enumerate(ROWS)]),
+    "write-table.txt": text(
+        [[str(n), *row] for n, row in enumerate(ROWS)],
+        number=float,
+        delimiter=" ",
+        quoting=csv.QUOTE_NONNUMERIC,
+    ),
+    "units.csv": text([["", "years", "EUR", "-"], *ROWS]),
+    "units.xlsx": workbook([HEADER, ["name", "[a]", "€", "class"], *ROWS]),
+    "orange.tab": text([["d", "c", "c", "a b"], ["", "", "", "class"], *ROWS], delimiter="\t"),
+    "orange-types.tab": text([["discrete", "continuous", "c", "d"], *ROWS], delimiter="\t"),
+    "error-cell.csv": text([["#DIV/0!" if cell is None else cell for cell in row] for row in ROWS]),
+    "empty-twins.csv": text([[*row, "", ""] for row in ROWS], [*HEADER, "note", "note"]),
 }
 
 
@@ -109,7 +156,7 @@ def test_utf8_is_never_taken_for_another_encoding(read, notes, word):
 
 
 def test_skipped_rows_are_reported(read, notes):
-    read("Loans\n" + text([*ROWS[:3], [], *ROWS[3:], HEADER, ["Total", 1, 2, ""], []]))
+    read("Loans\n" + text([*ROWS[:3], [], *ROWS[3:], HEADER, ["Total", 140, 84030, ""], []]))
     reported = " ".join(notes)
     assert all(part in reported for part in ("header is line 2", "skipped: 1.", "line 19", "line 20"))
 
@@ -127,3 +174,19 @@ def test_flags_override_the_reader(read):
     assert read(content, separator=":", header_line=3, decimal=",").data.rows.tolist() == [[1500], [2]]
     book = workbook([["x", "y"], [1, "a"], [2, "b"]], [["x", "y"], [3, "a"], [4, "b"]])
     assert read(book, "book", format="excel", sheet="sheet1").data.rows.tolist() == [[3], [4]]
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (gzip.compress(text().encode())[:-9], "cannot be unpacked"),
+        (archive({"a.csv": text(), "b.csv": text()}), "one table, but has 'a.csv', 'b.csv'"),
+        ('[{"x": 1, "y": "a"},\n {"x": NaN, "y": "b"}]', "line 2.*write null"),
+        ('{"x": NaN, "y": "b"}', "Line 1.*write null"),
+        ('[{"x": 1, "y": "a"}, 2]', "Record 2 is not a JSON object"),
+    ],
+    ids=range(5),
+)
+def test_a_damaged_form_is_refused_by_cause(read, content, cause):
+    with pytest.raises(InvalidInput, match=cause):
+        read(content, "table.json")

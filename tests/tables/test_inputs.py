@@ -115,3 +115,68 @@ def test_names_and_categories_match_however_accents_are_encoded(train, form, cou
     assert answers(name, *[city, "Bern"] * count) == ["a", "b"] * count
     with pytest.raises(InvalidInput, match="is not a column"):
         load("models/m/1.whyso").predict([{"cit\u00e9": city, "cite\u0301": "Bern"}])
+
+
+def predictions(whyso, name, *flags, model="m"):
+    printed = whyso("predict", model, INPUTS / name, "--json", *flags).stdout
+    return [json.loads(line)["prediction"] for line in printed.splitlines()]
+
+
+@pytest.mark.parametrize(
+    ("name", "notice"),
+    [
+        ("comment.arff", ""),
+        ("weights.arff", "weights of their own"),
+        ("trailing-comma.arff", ""),
+        ("array.json", ""),
+        ("footnote.csv", "line 43, a note below the table"),
+        ("merged.xlsx", ""),
+        ("database-nulls.csv", "numeric"),
+        ("type-rows.tab", "line 3, which describes the columns"),
+        ("total-is-a-value.csv", ""),
+        ("percent.csv", "'7.25%' is read as 0.0725"),
+    ],
+)
+def test_all_40_records_are_learned_from_and_answered(train, whyso, name, notice):
+    told = train(name, target="decision").stderr
+    assert "Using 40 rows." in told
+    assert notice in told
+    assert len(load("models/m/1.whyso").classes) == 2
+    assert len(predictions(whyso, name)) == 40
+
+
+def test_stray_quotes_are_refused_by_both_lines(train):
+    assert "line 7 and another on line 22" in train("stray-quotes.csv", target="decision", fails=True).stderr
+
+
+def test_a_last_record_may_say_total(train, whyso):
+    train("total-is-a-value.csv", target="decision")
+    assert predictions(whyso, "total-is-a-value-new.csv") == ["pay", "pay", "review"]
+
+
+def test_percentages_are_the_same_in_text_and_in_a_workbook(train, whyso, read):
+    names = "percent.csv", "percent.xlsx"
+    assert len({read(INPUTS / name, roles={"target": "decision"}).data.sha256() for name in names}) == 1
+    labels = [line.split(",")[-1] for line in (INPUTS / "percent.csv").read_text().split()[1:]]
+    for version, (trained, scored) in enumerate([names, names[::-1]], start=1):
+        train(trained, target="decision")
+        assert predictions(whyso, scored, model=f"m@{version}") == labels
+
+
+def test_a_file_without_a_header_needs_the_flag(train, whyso):
+    for target in "no", "ok", "3", "1.1":
+        assert "looks like data" in train("no-header.data", target=target, fails=True).stderr
+    assert "Using 40 rows" in train("no-header.data", "--no-header", target="3").stderr
+    assert load("models/m/1.whyso").fitted.schema.known_columns == {"1", "2", "3"}
+    assert len(predictions(whyso, "no-header.data", "--no-header")) == 40
+    assert "--no-header" in whyso("predict", "m", INPUTS / "no-header.data", fails=True).stderr
+
+
+def test_a_merged_cell_holds_for_all_its_rows(read):
+    region = read(INPUTS / "merged.xlsx", roles={"target": "decision"}).data.schema.features[1]
+    assert (region.values, region.profile.counts) == (("north", "south"), (15, 25))
+
+
+def test_a_code_is_what_the_workbook_shows(train, whyso):
+    train("padded-codes.csv", target="decision")
+    assert predictions(whyso, "padded-codes.xlsx", "--unseen", "error") == ["ok", "no"]

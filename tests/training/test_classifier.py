@@ -97,3 +97,25 @@ def test_the_estimator_says_why_not_as_its_model_does():
     results = classifier.explain(X[:5], **asked)
     assert {"minimal_reason", "counterfactual"} <= results[0].keys()
     assert results == classifier.model_.explain(records_of(TABLE)[:5], **asked)
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "words"),
+    [
+        ("charges", [" ", *(f"{n / 10}" for n in range(149))], r"as text \(one cell is ' '\).*pd.to_numeric"),
+        ("charges", [*range(149), "unknown"], "as text.*'unknown'"),
+        ("rate", [f"{n % 40}%" for n in range(150)], "remove its signs"),
+        ("customer", [f"C-{n}" for n in range(150)], r"identifier.*drop\(columns='customer'\)"),
+        ("customerID", range(150), "identifier"),
+        ("joined", [f"2024-01-{n % 28 + 1:02}" for n in range(150)], "dates"),
+    ],
+)
+def test_a_column_that_the_command_line_would_read_otherwise_gets_a_warning(name, values, words):
+    frame = X.assign(**{name: values})
+    with pytest.warns(UserWarning, match=f"'{name}'.*{words}") as caught:
+        model = Classifier("oner").fit(frame, y).model_.fitted
+    assert [warning.filename for warning in caught] == [__file__]
+    assert model.schema.features[-1].numeric == (name == "customerID")
+    # Warnings fail tests, so these show that a type chosen on purpose gets none.
+    Classifier("oner").fit(frame.astype({name: "category"}), y)
+    Classifier("oner", spec={"columns": {name: {"ignore": True}}}).fit(frame, y)

@@ -45,7 +45,7 @@ table_options = option_group(
     ReadOptions,
     click.option(
         "--format",
-        type=click.Choice(["csv", "tsv", "excel", "parquet", "arff", "jsonl"]),
+        type=click.Choice(["csv", "tsv", "excel", "parquet", "arff", "json", "jsonl"]),
         help="The table's format.  [default: by the file's name, or csv]",
     ),
     click.option("--sheet", metavar="NAME", help="The sheet of a workbook."),
@@ -55,6 +55,7 @@ table_options = option_group(
     ),
     click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark."),
     click.option("--header-line", metavar="N", type=click.IntRange(1, 10**9), help="Where the header is."),
+    click.option("--no-header", is_flag=True, help="There is no header; the columns are 1, 2, 3 and so on."),
     click.option("--missing", metavar="TEXT", multiple=True, help="A cell that means unknown. May repeat."),
     notify=notice,
 )

@@ -57,8 +57,11 @@ class Feature:
     A `derived` feature is computed by the model, from its `expression` if it has one; the others are the
     model's inputs, which records carry.
 
-    The fields from `label` on come from the column spec, whose `change = "never"` is `fixed`. `missing` lists
-    values that count as null. `monotone` is how the positive class's probability moves as the value rises.
+    `unit` is what the training table wrote beside each number, in lower case, and other tables may too.
+
+    The fields from `label` to `reason` come from the column spec, whose `change = "never"` is `fixed`.
+    `missing` lists values that count as null. `monotone` is how the positive class's probability moves as the
+    value rises.
     """
 
     name: str
@@ -79,6 +82,7 @@ class Feature:
     code: str | None = None
     reason: str | None = None
     expression: str | None = None
+    unit: str | None = None
 
     def __post_init__(self) -> None:
         if len(set(self.values)) != len(self.values):

@@ -20,3 +20,6 @@ class ReadOptions:
     header_line: int | None = None
     missing: tuple[str, ...] = ()
     notify: Callable[[str], None] = _ignore
+    no_header: bool = False
+    # The columns that the names of a Parquet file's folders give, as in year=2024.
+    partition: tuple[tuple[str, str | None], ...] = ()

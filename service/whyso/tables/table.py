@@ -13,7 +13,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from whyso.schema import Ints, Mask, number_text
+from whyso.schema import Floats, Ints, Mask, number_text
 from whyso.tables.names import Names
 
 _CELLS_IN_A_CHUNK = 150_000
@@ -52,6 +52,9 @@ class Cells:
             # Always seconds, so that the unit of the file cannot change a prediction.
             ticks = self.array.cast(pa.int64()).cast(pa.float64(), safe=False)
             return Cells.of_array(pc.divide(ticks, _TICKS_PER_SECOND[self.array.type.unit])).text
+        if pa.types.is_float32(self.array.type) or pa.types.is_float16(self.array.type):
+            # Its own shortest text would read back as a slightly different float64.
+            return Cells.of_array(self.array.cast(pa.float64())).text
         try:
             text = self.array.cast(pa.string())
         except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
@@ -79,11 +82,15 @@ def text_of(value: object) -> str:
 
 @dataclass(frozen=True, eq=False)
 class Chunk:
-    """`lines` holds the position of each row in the file; `unit` is "line" or "row"."""
+    """`lines` holds the position of each row in the file; `unit` is "line", "row" or "record".
+
+    `weights` are those that the format itself gives to rows, apart from any column.
+    """
 
     columns: dict[str, Cells]
     lines: Ints
     unit: str
+    weights: Floats | None = None
 
     @classmethod
     def of_rows(
@@ -95,7 +102,8 @@ class Chunk:
     @classmethod
     def concat(cls, parts: Sequence["Chunk"]) -> "Chunk":
         columns = {name: Cells.concat([part.columns[name] for part in parts]) for name in parts[0].columns}
-        return cls(columns, np.concatenate([part.lines for part in parts]), parts[0].unit)
+        weights = None if parts[0].weights is None else np.concatenate([part.weights for part in parts])
+        return cls(columns, np.concatenate([part.lines for part in parts]), parts[0].unit, weights)
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -107,21 +115,24 @@ class Chunk:
         if kept.all():
             return self
         columns = {name: cells.only(kept) for name, cells in self.columns.items()}
-        return Chunk(columns, self.lines[kept], self.unit)
+        return Chunk(
+            columns, self.lines[kept], self.unit, None if self.weights is None else self.weights[kept]
+        )
 
 
-def chunks_of(names: Names, numbered: Iterator[tuple[int, Sequence[object]]]) -> Iterator[Chunk]:
-    """Gathers rows, each given with its line number, into chunks."""
+def chunks_of(names: Names, numbered: Iterator[tuple[int, Sequence[object]]], unit: str) -> Iterator[Chunk]:
+    """Gathers rows, each given with its position, into chunks."""
     while batch := list(islice(numbered, rows_per_chunk(len(names)))):
         lines, rows = zip(*batch, strict=True)
-        yield Chunk.of_rows(names, rows, lines, "line")
+        yield Chunk.of_rows(names, rows, lines, unit)
 
 
 @dataclass(frozen=True, eq=False)
 class Table:
     """`categorical` names the columns that the file declares as such. No chunk is empty.
 
-    `types` holds the Arrow types of the columns that are not text.
+    `types` holds the Arrow types of the columns that are not text. `partition` names the columns that
+    come from the file's path.
     """
 
     names: Names
@@ -129,3 +140,8 @@ class Table:
     separator: str = ","
     categorical: frozenset[str] = frozenset()
     types: dict[str, Any] = field(default_factory=dict)
+    partition: frozenset[str] = frozenset()
+
+    @property
+    def own_columns(self) -> list[str]:
+        return [name for name in self.names if name not in self.partition]

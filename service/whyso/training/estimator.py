@@ -21,6 +21,7 @@ from whyso.inference.predictor import Predictor
 from whyso.schema import Batch, Floats, Json, Unseen, spellings
 from whyso.schema.spec import Spec, SpecSource
 from whyso.tables.datasets.dataset import Dataset
+from whyso.tables.datasets.frame_warnings import typing_warnings
 from whyso.tables.datasets.frames import column_names, columns_of, dataset_of
 from whyso.training.learners import LEARNERS
 from whyso.training.recipe import Recipe
@@ -66,13 +67,16 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
                 f"{self.algorithm} predicts numbers, not classes; train it with `whyso train`."
             )
         labels, frame, spec = _labels(y), self._frame(X, fitting=True), Spec.of(self.spec)
+        spec = spec.for_columns(column_names(frame))
+        for message in typing_warnings(frame, spec):
+            warnings.warn(message, stacklevel=2)
         data = dataset_of(
             frame,
             y if isinstance(y, pd.Series) else pd.Series(labels, name=getattr(y, "name", None)),
             None if sample_weight is None else np.asarray(sample_weight, dtype=np.float64),
             positive=None if self.positive is None else _text(self.positive),
             threshold=None if self.threshold is None else float(self.threshold),
-            spec=spec.for_columns(column_names(frame)),
+            spec=spec,
         )
         classes = np.sort(pd.unique(labels))
         if recipe.learner.needs_positive:

@@ -29,7 +29,7 @@ from whyso.text import counted
     "--output",
     metavar="FILE",
     type=click.Path(path_type=Path),
-    help="A .csv, .jsonl or .parquet file; for a folder, a folder.  [default: standard output]",
+    help="A .csv, .xlsx, .jsonl or .parquet file; for a folder, a folder.  [default: standard output]",
 )
 @click.option("--explain", is_flag=True, help="Add the evidence for each answer.")
 @click.option("--minimal", is_flag=True, help="Add a sufficient reason: conditions that force the answer.")
@@ -87,6 +87,10 @@ def command(
 
 def _laid_out(request: BulkRequest, output: Path | None, as_json: bool) -> BulkRequest:
     kind = "jsonl" if as_json else format_of(output or "")
+    if kind == "excel" and output and output.suffix.lower() == ".xlsx":
+        kind = "xlsx"
     if kind in LAYOUTS:
         return replace(request, layout=kind)
-    raise InvalidInput(f"Answers are written as .csv, .jsonl or .parquet, not as {kind}.")
+    raise InvalidInput(
+        f"Answers are written as .csv, .xlsx, .jsonl or .parquet, not as {Path(output or '').suffix}."
+    )

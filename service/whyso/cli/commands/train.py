@@ -63,7 +63,7 @@ def command(
 ) -> None:
     """Learn a model from a table, and save it as the next version.
 
-    DATA is a CSV, TSV, Excel, Parquet, ARFF or JSON Lines file, or - for standard input.
+    DATA is a CSV, TSV, Excel, Parquet, ARFF or JSON file, which may be compressed, or - for standard input.
     """
     if folds == 1:
         raise InvalidInput("Cross-validation needs at least 2 folds; --folds 0 skips it.")

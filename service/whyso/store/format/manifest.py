@@ -37,6 +37,7 @@ class StoredFeature(StorageStruct, frozen=True):
     code: SinceFormat2[str | None] = None
     reason: SinceFormat2[str | None] = None
     expression: SinceFormat2[str | None] = None
+    unit: SinceFormat2[str | None] = None
 
 
 class StoredTarget(StorageStruct, frozen=True):

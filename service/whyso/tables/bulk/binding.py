@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 import numpy as np
 
-from whyso.errors import InvalidInput, InvalidRecords, shown
+from whyso.errors import InvalidInput, InvalidRecords, apply_to_all, shown
 from whyso.inference import DecisionOptions, Pipeline
 from whyso.models.base import Model
 from whyso.schema import Batch, Coded, Feature, Floats, Unseen
@@ -29,25 +29,32 @@ class Binding:
     def __init__(self, table: Table, pipeline: Pipeline, reading: ReadOptions) -> None:
         self.table, self.pipeline, self._reading = table, pipeline, reading
         needed = pipeline.model.encoder.features
-        self._columns = [(f, table.names.require(f.name, "for the model to read")) for f in needed]
-        for name, count in Counter(name for _, name in self._columns).items():
+        names = table.names.require_all([feature.name for feature in needed], "for the model to read")
+        self._features = dict(zip(names, needed, strict=True))
+        for name, count in Counter(names).items():
             if count > 1:
                 raise InvalidInput(f"The column {shown(name)} fits {count} features; spell each as they do.")
         numeric = (feature for feature in pipeline.model.schema.inputs if feature.numeric)
-        sentinels = {own: f.sentinels for f in numeric if (own := table.names.find(f.name))}
-        self.numbers = Numbers(sentinels, table.separator, reading)
+        self.numeric_inputs = {own: f for f in numeric if (own := table.names.find(f.name))}
+        sentinels = {name: feature.sentinels for name, feature in self.numeric_inputs.items()}
+        self.numbers = Numbers(sentinels, table.separator, reading, self.numeric_inputs)
         self._warnings = {code: Counter[str]() for code in _WARNINGS}
 
     def batch(self, chunk: Chunk) -> Batch:
-        columns = {feature.name: self.column(chunk, feature, name) for feature, name in self._columns}
+        parsed = apply_to_all(lambda name: self.column(chunk, self._features[name], name), self._features)
+        columns = {self._features[name].name: column for name, column in parsed.items()}
         for name, column in columns.items():
             if gaps := np.count_nonzero(column.codes < 0 if isinstance(column, Coded) else np.isnan(column)):
                 self._warnings["missing"][name] += int(gaps)
         try:
             batch = self.pipeline.validate(columns, len(chunk))
         except InvalidRecords as refusal:
-            first = min(refusal.details, key=lambda problem: problem["record"])
-            raise InvalidInput(f"On {chunk.place(first['record'])}, {first['message']}") from None
+            firsts: dict[str, str] = {}
+            for problem in sorted(refusal.details, key=lambda problem: problem["record"]):
+                firsts.setdefault(
+                    problem["feature"], f"On {chunk.place(problem['record'])}, {problem['message']}"
+                )
+            raise InvalidInput("\n".join(firsts.values())) from None
         for code, counts in self._warnings.items():
             counts += batch.warning_counts(code)
         return batch

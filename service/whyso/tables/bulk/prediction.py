@@ -1,9 +1,10 @@
 """Answers every row of a table, a chunk at a time."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -19,13 +20,14 @@ from whyso.models.base import REASON_CODE_COLUMNS, Model
 from whyso.store.atomic import atomic_file
 from whyso.tables.bulk.binding import Binding, open_for
 from whyso.tables.bulk.csv_output import write_header, write_rows
+from whyso.tables.bulk.folder import json_lines_name, parquet_files, partition_of
 from whyso.tables.read_options import ReadOptions
-from whyso.tables.readers.formats import format_of
 from whyso.tables.table import Chunk
 
 # Result objects are large, so fewer of them are held at once than of plain answers.
 _RESULTS_AT_ONCE = 1_000
 _PROBABILITIES_AT_ONCE = 200_000
+_SPARE_PREFIX = "whyso_"
 _DEFAULTS = DecisionOptions("missing")
 
 
@@ -70,7 +72,7 @@ def _write_json_lines(request: BulkRequest, binding: Binding, file: BinaryIO) ->
 
 
 def _write_csv(request: BulkRequest, binding: Binding, file: BinaryIO) -> Iterator[int]:
-    names, rows = _schema(request, binding).names, _rows(request, binding)
+    names, rows = _header(request, binding), _rows(request, binding)
     # The header waits for the first rows, so that an early refusal prints nothing.
     columns = next(rows, None)
     write_header(names, file)
@@ -88,8 +90,18 @@ def _write_parquet(request: BulkRequest, binding: Binding, file: BinaryIO) -> It
             yield len(columns[0])
 
 
+def _write_workbook(request: BulkRequest, binding: Binding, file: BinaryIO) -> Iterator[int]:
+    # Its library is slow to import.
+    from whyso.tables.bulk.excel_output import given_values, new_sheet
+
+    with new_sheet(_header(request, binding), file) as sheet:
+        for columns in _rows(request, binding, partial(given_values, binding)):
+            sheet.write_rows(columns)
+            yield len(columns[0])
+
+
 # Each writes all the answers, and yields the number of rows as it goes.
-LAYOUTS = {"csv": _write_csv, "jsonl": _write_json_lines, "parquet": _write_parquet}
+LAYOUTS = {"csv": _write_csv, "jsonl": _write_json_lines, "parquet": _write_parquet, "xlsx": _write_workbook}
 
 
 def _schema(request: BulkRequest, binding: Binding) -> Any:
@@ -101,20 +113,37 @@ def _schema(request: BulkRequest, binding: Binding) -> Any:
         *[("score", pa.int64())] * model.has_score,
         *((name, pa.string()) for name in [*REASON_CODE_COLUMNS * model.has_reason_codes, *request.details]),
     ]
-    added = [(request.prefix + name, kind) for name, kind in added]
-    for name, _ in added:
-        if name in table.names:
-            raise InvalidInput(
-                f"The table already has a column {shown(name)}; set the new ones apart with --prefix."
+    kinds = {name: table.types.get(name, pa.string()) for name in table.own_columns}
+    for name, kind in added:
+        free = wanted = request.prefix + name
+        while free in table.names or free in kinds:
+            free = _SPARE_PREFIX + free
+        if free != wanted:
+            request.reading.notify(
+                f"The table has a column {shown(wanted)}, so the new one is {shown(free)} (see --prefix)."
             )
-    return pa.schema([*((name, table.types.get(name, pa.string())) for name in table.names), *added])
+        kinds[free] = kind
+    return pa.schema(kinds)
 
 
-def _rows(request: BulkRequest, binding: Binding) -> Iterator[list[Any]]:
+def _header(request: BulkRequest, binding: Binding) -> list[str]:
+    """Unlike Parquet, CSV and workbooks can repeat a name as the table did."""
+    return [binding.table.names.written.get(name, name) for name in _schema(request, binding).names]
+
+
+def _as_stored(chunk: Chunk, name: str) -> Any:
+    return chunk.columns[name].array
+
+
+def _rows(
+    request: BulkRequest, binding: Binding, passed_on: Callable[[Chunk, str], Any] = _as_stored
+) -> Iterator[list[Any]]:
     classes = request.model.schema.target.classes
     for chunk, decisions in _decided(request, binding):
-        answers, count = decisions.answers, len(decisions)
-        given = [cells.array.slice(decisions.start, count) for cells in chunk.columns.values()]
+        answers, start, count = decisions.answers, decisions.start, len(decisions)
+        if not start:
+            whole = [passed_on(chunk, name) for name in binding.table.own_columns]
+        given = [column[start : start + count] for column in whole]
         labels = pa.array(classes).take(answers.predictions) if classes else pa.array(answers.predictions)
         unknown = [pa.nulls(count, pa.float64())] * len(classes)
         probabilities = unknown if answers.probabilities is None else map(pa.array, answers.probabilities.T)
@@ -146,10 +175,7 @@ def predict_folder(request: BulkRequest, folder: Path, output: Path) -> int:
     """Returns the number of rows. Each output file appears whole or not at all."""
     if output.resolve().is_relative_to(folder.resolve()):
         raise InvalidInput("--output lies inside the input folder, where a later run would read it.")
-    names = sorted(path.relative_to(folder) for path in folder.rglob("*") if path.is_file())
-    tasks = [(request, folder, output, name) for name in names if _holds_rows(name)]
-    if not tasks:
-        raise InvalidInput(f"There are no Parquet files in {folder}.")
+    tasks = [(request, folder, output, name) for name in parquet_files(folder, request.reading.notify)]
     rows = 0
     for count, notes in run_all(predict_part, tasks, "Scoring files"):
         rows += count
@@ -161,16 +187,11 @@ def predict_folder(request: BulkRequest, folder: Path, output: Path) -> int:
 def predict_part(request: BulkRequest, folder: Path, output: Path, name: Path) -> tuple[int, list[str]]:
     """One file's number of rows and its notices, which are returned since it may run on another machine."""
     notes: list[str] = []
-    reading = replace(request.reading, notify=notes.append)
-    destination = output / (name.with_suffix(".jsonl") if request.layout == "jsonl" else name)
+    reading = replace(request.reading, notify=notes.append, partition=partition_of(folder / name))
+    destination = output / (json_lines_name(name) if request.layout == "jsonl" else name)
     destination.parent.mkdir(parents=True, exist_ok=True)
     try:
         rows = predict_file(replace(request, reading=reading), str(folder / name), destination)
     except InvalidInput as refusal:
         raise InvalidInput(f"{name}: {refusal}") from None
     return rows, [f"{name}: {note}" for note in notes]
-
-
-def _holds_rows(name: Path) -> bool:
-    # Spark and similar tools keep their bookkeeping under names that start with _ or a dot.
-    return format_of(name) == "parquet" and not any(part.startswith(("_", ".")) for part in name.parts)

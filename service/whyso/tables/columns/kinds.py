@@ -27,6 +27,8 @@ _DATE = (
     r"(?i)^(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d\d(\d\d)?"
     rf"|\d\d?[ -]{_MONTH}[ -]\d\d(\d\d)?|{_MONTH} \d\d?,? \d{{4}})([ t]\d\d?:\d\d.*)?$"
 )
+_RANGE = r"(?i)^\s*\d+[a-z]?\s*[-\x{2013}/]\s*\d+[a-z]?\s*$"
+_ADDRESS_NAME = re.compile(r"(?i)(^|[\W_])(house|street|flat|door)[\W_]?(num(ber)?|no|nr)?$")
 _TIME = r"^\d\d?:\d\d"
 _WITH_UNIT = re.compile(r"[+-]?\d[\d.,]*\s?([^\d\s.,]{1,8})")
 _IDENTIFIER_NAME = re.compile(
@@ -43,8 +45,10 @@ def digit_codes(cells: Cells) -> Mask:
     return matching(cells.text, _LEADING_ZERO) | (long & collide)
 
 
-def is_mostly_numeric(cells: Cells, numeral: Mask, other: Mask) -> bool:
-    """Whether a column is numeric despite its `other` cells, which are then errors."""
+def holds_numbers(cells: Cells, numeral: Mask, other: Mask) -> bool:
+    """Whether a column is numeric, despite any `other` cells: these then have a unit, or are errors."""
+    if not other.any():
+        return bool(numeral.any())
     number = numeral | (matching(cells.text, _FORMATTED_NUMBER) & ~matching(cells.text, _DOTTED_NAME))
     word = other & ~number
     if not number.any():
@@ -56,14 +60,20 @@ def is_mostly_numeric(cells: Cells, numeral: Mask, other: Mask) -> bool:
     return bool(words <= 3 or number.sum() >= 9 * word.sum())
 
 
+def unlike_amounts(name: str, cells: Cells, other: Mask) -> Mask:
+    """Marks the `other` cells that are no slip, but show the numbers to be labels, as 18-24 does."""
+    if _IDENTIFIER_NAME.search(name) or _ADDRESS_NAME.search(name):
+        return other & matching(cells.text, r"^\s*\d+[ /-]?\w+\s*$")
+    return other & matching(cells.text, _RANGE)
+
+
 def numeric_skip_reason(name: str, values: Floats) -> str | None:
     known = values[~np.isnan(values)]
     if not len(known):
         return "is empty"
-    distinct = len(known) >= _MIN_IDENTIFIERS and len(np.unique(known)) == len(known)
-    if _IDENTIFIER_NAME.search(name) and distinct and (known == np.floor(known)).all():
-        return "looks like an identifier"
-    return None
+    if not _IDENTIFIER_NAME.search(name) or (known != np.floor(known)).any():
+        return None
+    return "looks like an identifier" if len(np.unique(known)) == len(known) >= _MIN_IDENTIFIERS else None
 
 
 def categorical_skip_reason(categories: Categories) -> str | None:
@@ -73,7 +83,7 @@ def categorical_skip_reason(categories: Categories) -> str | None:
     if matching(pa.array(values), _DATE).mean() >= 0.9:
         return "holds dates (to use them, add a column of numbers, such as an age in days)"
     if len(values) > _MAX_LEVELS and _share_a_unit(values):
-        return f"holds amounts with a unit, such as {shown(values[0])} (to use them, remove the unit)"
+        return f"holds amounts with a unit, such as {shown(values[0])}"
     nearly_all_differ = rows >= _MIN_IDENTIFIERS and len(values) > 0.9 * rows
     if nearly_all_differ or len(values) > max(_MANY_VALUES, rows / 2):
         if matching(pa.array(values), _TIME).all():

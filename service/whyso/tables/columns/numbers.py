@@ -10,13 +10,26 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from whyso.errors import InvalidInput, shown
-from whyso.schema import Floats, Mask
+from whyso.errors import InvalidInput, argument, shown
+from whyso.schema import Feature, Floats, Mask, number_text
 from whyso.schema.sentinels import Sentinels
+from whyso.tables.columns.units import PERCENT, allows, commonest_unit, is_currency, split_units
 from whyso.tables.read_options import ReadOptions
 from whyso.tables.table import Chunk
 
-MISSING_NUMBER = ("", "?", "na", "n/a", "#n/a", "nan", "null", "none")
+_SPREADSHEET_ERRORS = (
+    "#n/a",
+    "#div/0!",
+    "#value!",
+    "#ref!",
+    "#name?",
+    "#num!",
+    "#null!",
+    "#spill!",
+    "#calc!",
+)
+# Databases write \N.
+MISSING_NUMBER = ("", "?", "na", "n/a", "nan", "null", "none", "\\n", *_SPREADSHEET_ERRORS)
 # More distinct bad cells than this suggest a number format, not missing-value markers.
 _MAX_MISSING_MARKERS = 5
 # A numeric missing-value marker matches by value: -999 also covers -999.0 and -999,00.
@@ -43,10 +56,19 @@ class Numbers:
     """Parses one table's numbers. A column keeps the first decimal mark detected in it.
 
     If all its values are ambiguous, like 1,234, the other `columns` decide, or else the user must.
-    Each comes with its own sentinels.
+    Each comes with its own sentinels. When scoring, `features` says what each column held in training.
+    `units` holds the unit of each parsed column that has one.
     """
 
-    def __init__(self, columns: Mapping[str, Sentinels], separator: str, reading: ReadOptions) -> None:
+    def __init__(
+        self,
+        columns: Mapping[str, Sentinels],
+        separator: str,
+        reading: ReadOptions,
+        features: Mapping[str, Feature] | None = None,
+    ) -> None:
+        self._features, self._notify = features or {}, reading.notify
+        self.units: dict[str, str] = {}
         self._columns = list(columns)
         self._separator = separator
         self._decimal = reading.decimal
@@ -58,22 +80,49 @@ class Numbers:
     def parse(self, chunk: Chunk, name: str, *alternatives: str) -> Floats:
         """NaN where a cell is missing. The refusal of any other non-number also suggests `alternatives`."""
         text = self._text(chunk, name)
-        values = self._parse_text(chunk, name, text)
+        values, unit = self._parse_text(chunk, name, text)
         if (bad := ~np.isfinite(values) & np.asarray(text.is_valid())).any():
-            raise _not_a_number(chunk, name, bad, *alternatives)
+            raise self._not_a_number(chunk, name, bad, *alternatives)
+        if unit and name not in self.units:
+            self.units[name] = unit
+            row = int((matching(text, re.escape(unit)) * (1 + (values != 0))).argmax())
+            self._notify(
+                f"In {shown(name)}, {shown(chunk.columns[name].text[row].as_py())} is read as "
+                f"{number_text(values.item(row))}, and the other amounts likewise."
+            )
         missing = [*self._missing_numbers, *self._sentinels[name].numbers]
         return np.where(np.isin(values, missing), np.nan, values)
 
-    def _parse_text(self, chunk: Chunk, name: str, text: Any) -> Floats:
+    def _parse_text(self, chunk: Chunk, name: str, text: Any) -> tuple[Floats, str]:
+        """Returns the numbers, with NaN for any other cell, and their unit."""
         cells = chunk.columns[name]
         if (self._decimal or self._marks.get(name)) == "." or not _has(text, "[.,]") or cells.is_number.all():
             with suppress(pa.ArrowInvalid):
-                return _floats(text)
-        mark = self._decimal or self._detected_mark(chunk, name) or self._mark_from_other_columns(chunk, name)
-        plain = pc.replace_substring_regex(text, f"[{_OTHER_MARK[mark]}{_GROUP_SEPARATORS}]", "")
-        plain = pc.replace_substring(pc.replace_substring(plain, mark, "."), "\u2212", "-")
-        readable = pc.if_else(pc.match_substring_regex(text, _PATTERNS[mark]), plain, None)
-        return _floats(pc.if_else(cells.is_number, text, readable))
+                return _floats(text), ""
+        bare, units = split_units(text)
+        unit = self._unit(chunk, name, units)
+        mark = self._decimal or self._detected_mark(chunk, name) or self._implied_mark(chunk, name, unit)
+        plain, own = _plain(bare, mark), pc.equal(units, "")
+        if unit == PERCENT:
+            # Dividing by 100 could differ in the last digit from what a workbook stores.
+            plain = pc.if_else(
+                pc.match_substring(plain, "e"), None, pc.binary_join_element_wise(plain, "e-2", "")
+            )
+            # Among percentages, a bare 7 may mean 7% or 700%.
+            own = pc.match_substring_regex(bare, r"^[0.,]+$")
+        readable = pc.if_else(pc.or_(own, pc.equal(units, unit)), plain, None)
+        return _floats(pc.if_else(cells.is_number, text, readable)), unit
+
+    def _unit(self, chunk: Chunk, name: str, units: Any) -> str:
+        """The unit that the column's cells may have. `units` is null where a cell is missing."""
+        unit, share = commonest_unit(units.drop_null())
+        if name in self.units or not unit:
+            return self.units.get(name, "") if unit else ""
+        if name in self._features:
+            return unit if allows(self._features[name], unit) else ""
+        # One 3l among bare numbers is a slip, not litres. A workbook's own percentages are bare.
+        stored = unit == PERCENT and chunk.columns[name].is_number.any()
+        return unit if share > 0.5 or stored or is_currency(unit) else ""
 
     def numerals(self, chunk: Chunk, name: str) -> tuple[Mask, Mask]:
         """Returns masks of the numbers (with either decimal mark) and of the other non-missing cells."""
@@ -88,7 +137,7 @@ class Numbers:
 
     def _parseable(self, chunk: Chunk, name: str) -> tuple[Mask, Mask]:
         """Returns masks of the text cells that parse with a decimal point, and with a decimal comma."""
-        text, is_text = self._text(chunk, name), ~chunk.columns[name].is_number
+        text, is_text = split_units(self._text(chunk, name))[0], ~chunk.columns[name].is_number
         return matching(text, _PATTERNS["."]) & is_text, matching(text, _PATTERNS[","]) & is_text
 
     def _detected_mark(self, chunk: Chunk, name: str) -> str | None:
@@ -98,35 +147,62 @@ class Numbers:
                 self._marks[name] = "." if point.sum() >= comma.sum() else ","
         return self._marks.get(name)
 
-    def _mark_from_other_columns(self, chunk: Chunk, name: str) -> str:
-        text = self._text(chunk, name)
+    def _implied_mark(self, chunk: Chunk, name: str, unit: str) -> str:
+        text, _ = split_units(self._text(chunk, name))
         ambiguous = self._parseable(chunk, name)[0] & matching(text, "[.,]")
         if not ambiguous.any():
             return "."
         detected = {self._detected_mark(chunk, other) for other in self._columns} - {None}
         if detected == {","} and self._separator != ",":
             return self._marks.setdefault(name, ",")
-        ordinary = not detected and self._separator != ";" and not _has(text.filter(ambiguous), ",")
-        if ordinary or detected == {"."}:
+        # Money seldom has three decimals, so $1,234 is thousands.
+        usual = is_currency(unit) or not _has(text.filter(ambiguous), ",")
+        if detected == {"."} or (not detected and self._separator != ";" and usual):
             return self._marks.setdefault(name, ".")
         row = int(ambiguous.argmax())
+        cell = shown(chunk.columns[name].text[row].as_py())
+        if unit != PERCENT and (mark := self._mark_within_range(name, text.filter(ambiguous))):
+            self._notify(
+                f"In {shown(name)}, {cell} is read with the decimal mark '{mark}', to fit the model's range."
+            )
+            return self._marks.setdefault(name, mark)
         raise InvalidInput(
-            f"In the column {shown(name)}, {chunk.place(row)}, {shown(text[row].as_py())} may be a fraction "
-            "or thousands; say which mark is decimal with --decimal . or --decimal ,"
+            f"In the column {shown(name)}, {chunk.place(row)}, {cell} may be a fraction or thousands; "
+            "say which mark is decimal with --decimal . or --decimal ,"
+        )
+
+    def _mark_within_range(self, name: str, text: Any) -> str | None:
+        """Training may have had more to go on than a short file, or a long one's first rows."""
+        if not (profile := name in self._features and self._features[name].profile):
+            return None
+        readings = {mark: _floats(_plain(text, mark)) for mark in _OTHER_MARK}
+        fitting = [
+            mark for mark, own in readings.items() if profile.low <= own.min() <= own.max() <= profile.high
+        ]
+        return fitting[0] if len(fitting) == 1 else None
+
+    def _not_a_number(self, chunk: Chunk, name: str, bad: Mask, *alternatives: str) -> InvalidInput:
+        row, count = int(bad.argmax()), int(bad.sum())
+        values = pc.utf8_trim_whitespace(chunk.columns[name].text.filter(bad)).unique()
+        others = f" (nor are {count - 1:,} more)" if count > 1 else ""
+        feature = self._features.get(name)
+        unit = feature.unit if feature else self._unit(chunk, name, split_units(self._text(chunk, name))[1])
+        expected = f"a number in {shown(unit)}" if unit else "a plain number"
+        remedies = [f"write them all {'in that unit' if unit else 'as bare numbers'}", *alternatives]
+        if len(values) <= _MAX_MISSING_MARKERS:
+            flags = " ".join(f"--missing {argument(value)}" for value in values.to_pylist())
+            remedies[0] = f"fix it, or add {flags} to count it as missing"
+        return InvalidInput(
+            f"In the column {shown(name)}, {chunk.place(row)}, {shown(values[0].as_py())} is not {expected}"
+            f"{others}; {', or '.join(remedies)}."
         )
 
 
-def _not_a_number(chunk: Chunk, name: str, bad: Mask, *alternatives: str) -> InvalidInput:
-    row, count = int(bad.argmax()), int(bad.sum())
-    value = chunk.columns[name].text[row].as_py().strip()
-    others = f" (nor are {count - 1:,} more)" if count > 1 else ""
-    remedy = f"fix it, or count it as missing with --missing {shown(value)}"
-    if len(chunk.columns[name].text.filter(bad).unique()) > _MAX_MISSING_MARKERS:
-        remedy = "write bare numbers, without units or currency signs"
-    return InvalidInput(
-        f"In the column {shown(name)}, {chunk.place(row)}, {shown(value)} is not a plain number{others}; "
-        f"{', or '.join([remedy, *alternatives])}."
-    )
+def _plain(text: Any, mark: str) -> Any:
+    """The numbers as a program writes them, and null for any other cell."""
+    plain = pc.replace_substring_regex(text, f"[{_OTHER_MARK[mark]}{_GROUP_SEPARATORS}]", "")
+    plain = pc.replace_substring(pc.replace_substring(plain, mark, "."), "\u2212", "-")
+    return pc.if_else(pc.match_substring_regex(text, _PATTERNS[mark]), plain, None)
 
 
 def _has(text: Any, pattern: str) -> bool:

@@ -1,13 +1,14 @@
 """Builds training data from a labelled table: selects the rows and infers the column types."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from whyso.errors import InvalidInput, listed, shown
+from whyso.errors import InvalidInput, apply_to_all, argument, listed, shown
 from whyso.schema import Floats, Mask
 from whyso.schema.sentinels import Sentinels
 from whyso.tables.columns import kinds
@@ -53,20 +54,25 @@ def read_labelled_table(
     columns = _Columns(table, Chunk.concat(chunks), reading, roles)
     del chunks
     unlabelled = columns.keep(columns.labelled(target, regression), f"has a label in {shown(target)}")
-    zero_weight = columns.keep(columns.weights(roles.weight) > 0, "has any weight") if roles.weight else 0
+    weights = columns.weights(roles.weight)
+    zero_weight = 0 if weights is None else columns.keep(weights > 0, "has any weight")
     features = columns.features(name for name in table.names if name not in (target, roles.weight))
     data = dataset_of(
         pd.DataFrame(features, copy=False),
         pd.Series(columns.labels(target, regression), name=target),
-        columns.weights(roles.weight) if roles.weight else None,
+        None if weights is None else weights[weights > 0],
         regression=regression,
         positive=roles.positive,
         threshold=threshold,
         spec=roles.spec,
         place=columns.place,
     )
-    others = tuple(name for name in table.names if name not in features and name != target)
-    schema = replace(data.schema, other_columns=others)
+    written = table.names.written
+    others = tuple(
+        dict.fromkeys(written[name] for name in written if name not in features and name != target)
+    )
+    with_units = tuple(replace(f, unit=columns.unit(f.name)) for f in data.schema.features)
+    schema = replace(data.schema, features=with_units, other_columns=others)
     return LabelledTable(replace(data, schema=schema), unlabelled, zero_weight, columns.set_aside)
 
 
@@ -97,20 +103,33 @@ class _Columns:
     def labels(self, target: str, regression: bool) -> Any:
         return self._numeric(target) if regression else self._categorical(target, self._categories(target))
 
-    def weights(self, name: str) -> Floats:
-        weights = self._numeric(name)
+    def unit(self, name: str) -> str | None:
+        return self._numbers.units.get(name)
+
+    def weights(self, name: str | None) -> Floats | None:
+        """Those of the column, times any that the file gives its rows."""
+        weights = self._rows.weights
+        if weights is not None and (weights != 1).any():
+            self._reading.notify("The rows have weights of their own, which are used.")
+        elif name is None:
+            return None
+        weights = (1 if weights is None else weights) * (
+            self._numeric(name) if name else np.ones(len(self._rows))
+        )
         if (bad := ~((weights >= 0) & (weights <= _MAX_WEIGHT))).any():
-            place = self._rows.place(int(bad.argmax()))
-            raise InvalidInput(f"The weight {shown(name)} on {place} must be from 0 to {_MAX_WEIGHT:g}.")
+            place, which = self._rows.place(int(bad.argmax())), f" {shown(name)}" if name else ""
+            raise InvalidInput(f"The weight{which} on {place} must be from 0 to {_MAX_WEIGHT:g}.")
         return weights
 
     def features(self, names: Iterable[str]) -> dict[str, Any]:
         features = {}
-        for name in names:
-            column = self._feature(name)
+        for name, column in apply_to_all(self._feature, names).items():
             if isinstance(column, str):
                 self.set_aside[name] = column
                 continue
+            self._table.names.check_single(
+                name, f", or add --ignore {argument(self._table.names.written[name])} to leave all out"
+            )
             if self._spec[name].required and (absent := pd.isna(column)).any():
                 place = self._rows.place(int(absent.argmax()))
                 self._reading.notify(f"The required column {shown(name)} has gaps, the first on {place}.")
@@ -122,19 +141,39 @@ class _Columns:
 
     def _feature(self, name: str) -> Any:
         """Returns the column's numbers or categories, or a string that says why it is skipped."""
-        spec = self._spec[name]
+        spec = self._spec[self._table.names.written[name]]
         if spec.ignore:
             return IGNORED
         forced = spec.kind or spec.required
         if name in self._table.names.unnamed and not forced:
             return "has no name"
         if self._is_numeric(name):
-            values = self._numeric(name, f"take the column as categories with --nominal {shown(name)}")
-            skip_reason = None if forced else kinds.numeric_skip_reason(name, values)
-            return skip_reason or values
+            return self._amounts(name, bool(forced))
         categories = self._categories(name)
         skip_reason = None if forced else kinds.categorical_skip_reason(categories)
+        if skip_reason and name not in self._table.categorical:
+            # Many amounts with one unit, such as 70 kg, are numbers, though a few are categories.
+            with suppress(InvalidInput):
+                values = self._numeric(name)
+                if self.unit(name):
+                    return kinds.numeric_skip_reason(name, values) or values
         return skip_reason or self._categorical(name, categories)
+
+    def _amounts(self, name: str, forced: bool) -> Floats | str:
+        try:
+            values = self._numeric(name, f"add --nominal {argument(name)} to take the column as categories")
+        except InvalidInput:
+            cells = self._rows.columns[name]
+            labels = kinds.unlike_amounts(name, cells, self._numbers.numerals(self._rows, name)[1])
+            if forced or not labels.any():
+                raise
+            row = int(labels.argmax())
+            value = cells.text[row].as_py().strip()
+            return (
+                f"holds numbers, but {self._rows.place(row)} has {shown(value)} "
+                f"(add --missing {argument(value)} if they are amounts)"
+            )
+        return (None if forced else kinds.numeric_skip_reason(name, values)) or values
 
     def _is_numeric(self, name: str) -> bool:
         if kind := self._spec[name].kind:
@@ -144,9 +183,9 @@ class _Columns:
         cells = self._rows.columns[name]
         numeral, other = self._numbers.numerals(self._rows, name)
         non_numeric = kinds.digit_codes(cells)
-        advice = f"; if they are amounts, add --numeric {shown(name)}"
+        advice = f"; add --numeric {argument(name)} if they are amounts"
         if not non_numeric.any():
-            if kinds.is_mostly_numeric(cells, numeral, other) if other.any() else numeral.any():
+            if kinds.holds_numbers(cells, numeral, other):
                 return True
             non_numeric, advice = other, " (see --numeric and --missing)"
         if numeral.sum() > other.sum():
@@ -176,6 +215,6 @@ class _Columns:
         if markers := sorted(v for v in categories.values if v.lower() in MISSING_NUMBER and v != "none"):
             notify(
                 f"In {shown(name)}, the categories include {listed(markers)}; "
-                f"if that means unknown, add --missing {markers[0]}."
+                f"add --missing {argument(markers[0])} if that means unknown."
             )
         return pd.Categorical.from_codes(categories.codes, pd.Index(categories.values, dtype=object))

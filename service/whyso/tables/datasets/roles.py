@@ -41,7 +41,10 @@ class Roles:
 def resolve_roles(roles: Roles, target: str, names: Names, *, regression: bool) -> Roles:
     """Returns the roles with the table's spelling of each name, and with the flags folded into the spec."""
     given = {flag: getattr(roles, flag) for flag in _SHORTHAND} | {"weight": filter(None, [roles.weight])}
-    found = {flag: tuple(names.require(name, f"for --{flag}") for name in given[flag]) for flag in given}
+    found = {
+        flag: tuple(names.require(name, f"for --{flag}", may_repeat=flag == "ignore") for name in given[flag])
+        for flag in given
+    }
     _check_flags(found | {"target": (target,)}, target, regression)
     columns = dict(roles.spec.for_columns(list(names)).columns)
     for flag in _SHORTHAND:

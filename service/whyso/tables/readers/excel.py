@@ -1,15 +1,17 @@
 """Excel and OpenDocument workbooks."""
 
 from collections.abc import Collection, Iterator
-from typing import BinaryIO
+from itertools import product
+from typing import Any, BinaryIO
 
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from whyso.errors import InvalidInput, listed, shown
 from whyso.schema import Vocabulary
-from whyso.tables.names import Names, count_names
+from whyso.tables.names import count_names
 from whyso.tables.read_options import ReadOptions
 from whyso.tables.readers.grid import ROWS_SEARCHED, Grid
+from whyso.tables.readers.padding import padded_cells
 from whyso.tables.table import Chunk, Table, text_of
 
 
@@ -18,15 +20,24 @@ def read(file: BinaryIO, wanted: Collection[str], reading: ReadOptions) -> Table
         sheet = _sheet(CalamineWorkbook.from_filelike(file), wanted, reading)
     except CalamineError as error:
         raise InvalidInput(f"The file cannot be read as a workbook ({error}); see --format.") from None
-    top = sheet.start[0] + 1 if sheet.start else 1
-    rows = (
-        (number, cells if any(str(cell).strip() for cell in cells) else [])
-        for number, cells in enumerate(sheet.to_python(), start=top)
-        if number >= (reading.header_line or 1)
-    )
-    grid = Grid(rows, "row", wanted, reading)
-    names = Names(grid.header, f" That is the sheet {shown(sheet.name)}; see --sheet and --header-line.")
-    return Table(names, grid.chunks(names, Chunk.of_rows))
+    cells, (top, left) = sheet.to_python(), sheet.start or (0, 0)
+    for row, column, text in padded_cells(file, sheet.name):
+        cells[row - top][column - left] = text
+    rows = list(enumerate(cells, start=top + 1))[max((reading.header_line or 1) - top - 1, 0) :]
+    advice = f" That is the sheet {shown(sheet.name)}; see --sheet and --header-line."
+    grid = Grid(lambda: iter(rows), "row", wanted, reading, advice)
+    for (first_row, first_column), (last_row, last_column) in sheet.merged_cell_ranges or ():
+        if first_row >= max(grid.header_end, top) and first_column >= left:
+            merged = cells[first_row - top : last_row - top + 1]
+            _fill(merged, range(first_column - left, min(last_column - left + 1, sheet.width)))
+    return Table(grid.names, grid.chunks(Chunk.of_rows), categorical=grid.categorical)
+
+
+def _fill(rows: list[list[Any]], columns: range) -> None:
+    """Gives a merged cell's value to all that it covers, unless it is a note that has its rows to itself."""
+    if rows and columns and not (len(columns) > 1 and sum(cell != "" for cell in rows[0]) == 1):
+        for row, column in product(rows, columns):
+            row[column] = rows[0][columns[0]]
 
 
 def _sheet(workbook: CalamineWorkbook, wanted: Collection[str], reading: ReadOptions) -> CalamineSheet:

@@ -1,106 +1,184 @@
-"""Finds the table in a spreadsheet-like grid, skipping titles, empty rows and totals."""
+"""Finds the table in a spreadsheet-like grid: its header, and the rows that are records."""
 
-import re
 from collections.abc import Callable, Collection, Iterator, Sequence
-from itertools import dropwhile, islice, tee
+from itertools import dropwhile, islice, takewhile
 from typing import Any, TypeAlias
 
-from whyso.errors import InvalidInput, shown
-from whyso.tables.names import Names, clean_text, count_names
+from whyso.errors import InvalidInput, listed, shown
+from whyso.tables.names import Names, count_names
 from whyso.tables.read_options import ReadOptions
-from whyso.tables.table import Chunk, rows_per_chunk, text_of
+from whyso.tables.readers import footer, header
+from whyso.tables.readers.rows import Row, has_word, is_blank, texts_of, used_width
+from whyso.tables.table import Chunk, rows_per_chunk
 from whyso.text import counted
 
-# A row's line number, and its cells; the list is empty if they are all blank.
-Row: TypeAlias = tuple[int, list[Any]]
 ChunkBuilder: TypeAlias = Callable[[Names, Sequence[list[Any]], Sequence[int], str], Chunk]
 
 ROWS_SEARCHED = 50
-_TOTAL = re.compile(r"((grand )?totals?|sum):?", re.IGNORECASE)
-_WORD = re.compile(r"[^\W\d_]")
 
 
 class Grid:
-    """The header is the row that holds the most `wanted` names."""
+    """`rows` starts from the top each time that it is called. `advice` is for a name that is not found."""
 
-    def __init__(self, rows: Iterator[Row], unit: str, wanted: Collection[str], reading: ReadOptions) -> None:
-        self._unit, self._notify = unit, reading.notify
-        rows, ahead = tee(dropwhile(lambda row: not row[1], rows))
-        head = list(islice((row for row in ahead if row[1]), ROWS_SEARCHED))
+    def __init__(
+        self,
+        rows: Callable[[], Iterator[Row]],
+        unit: str,
+        wanted: Collection[str],
+        reading: ReadOptions,
+        advice: str,
+    ) -> None:
+        self._rows, self._unit, self._reading, self._notify = rows, unit, reading, reading.notify
+        head = list(islice((row for row in rows() if not is_blank(row[1])), ROWS_SEARCHED))
         if not head:
             start = f" from {unit} {reading.header_line} on" if reading.header_line else ""
             raise InvalidInput(f"The table is empty{start}: it has no header and no rows.")
-        index = 0 if reading.header_line else _header_index([_texts(cells) for _, cells in head], wanted)
-        line, self._header = head[index]
+        self._repeated_header: list[Any] | None = None
+        self.header_end = head[0][0] - 1
+        names, below = (_numbered(head), head) if reading.no_header else self._find_header(head, wanted)
+        self._width = len(names)
+        fitting = takewhile(lambda row: self._fits(row[1]), below)
+        records = [
+            (n, texts_of(cells[: len(names)])) for n, cells in fitting if cells != self._repeated_header
+        ]
+        if not reading.no_header and not reading.header_line:
+            advice = self._check_is_header(names, records, wanted) or advice
+        self.names = Names(names, advice)
+        self.categorical: frozenset[str] = frozenset()
+        if records and not reading.no_header:
+            records = records[self._skip_descriptions(records) :]
+        # A row with one cell may be a note, and is no example of a record.
+        full = [row for row in records if sum(map(bool, row[1])) > 1]
+        self._examples = self._sample(full or records[:1]).columns
+
+    def _find_header(self, head: list[Row], wanted: Collection[str]) -> tuple[list[str], list[Row]]:
+        """Returns the header's cells, and the rows below it."""
+        texts = [texts_of(cells) for _, cells in head]
+        index = 0 if self._reading.header_line else header.header_index(texts, wanted)
+        self.header_end, self._repeated_header = head[index]
+        names = texts[index]
         if index:
-            self._notify(f"The header is {unit} {line}, and what is above it is skipped (see --header-line).")
-        used = max(len(_trim_end(cells)) for _, cells in head[index:])
-        self.header = _texts(self._header[:used])
-        self._rows = dropwhile(lambda row: row[0] <= line, rows)
+            self._notify(
+                f"The header is {self._unit} {self.header_end}, and what is above it is skipped "
+                "(see --header-line)."
+            )
+        if header.lacks_row_names(names, texts[index + 1 :]):
+            self._notify("The header is one cell short, so the first column is taken as row names, as in R.")
+            names = ["", *names]
+        return names[: max(map(used_width, [names, *texts[index + 1 :]]))], head[index + 1 :]
 
-    def chunks(self, names: Names, build: ChunkBuilder) -> Iterator[Chunk]:
-        width, limit = len(names), rows_per_chunk(len(names)) + 2
-        rows: list[list[Any]] = []
-        lines: list[int] = []
+    def _check_is_header(self, names: list[str], records: list[Row], wanted: Collection[str]) -> str | None:
+        """Refuses a record that was taken for the header. If it lacks the wanted names, returns advice."""
+        sample = self._sample(records)
+        if not sample.resembles(names, wanted):
+            return None
+        doubt = (
+            f"{self._unit.capitalize()} {self.header_end} looks like data, not a header: "
+            f"{listed(names, most=5)}. If it is data, add --no-header and name the columns by number, from 1"
+        )
+        if not count_names(names, wanted):
+            return f" {doubt}."
+        if not count_names(filter(has_word, set(names) - set(sample.recurring(names))), wanted):
+            raise InvalidInput(f"{doubt}; if not, add --header-line {self.header_end} to say so.")
+        self._notify(f"{doubt}.")
+        return None
+
+    def _skip_descriptions(self, records: list[Row]) -> int:
+        """Extends the header over Orange's types and roles, or a row of units. Returns their count."""
+        first, second = records[0][1], records[1][1] if len(records) > 1 else []
+        count = 2 if second and header.is_orange_roles(second) else 1
+        if self._sample(records[count:]).is_orange_types(first, second):
+            kinds = zip(self.names, first, strict=True)
+            self.categorical = frozenset(name for name, kind in kinds if header.is_orange_categorical(kind))
+        elif self._sample(records[1:]).is_units(first):
+            count = 1
+        else:
+            return 0
+        for self.header_end, cells in records[:count]:
+            self._notify(
+                f"Skipped {self._unit} {self.header_end}, which describes the columns: "
+                f"{listed(list(filter(None, cells)), most=5)}."
+            )
+        return count
+
+    def _sample(self, records: list[Row]) -> header.Sample:
+        return header.Sample([cells for _, cells in records], self._width, self._reading.missing)
+
+    def chunks(self, build: ChunkBuilder) -> Iterator[Chunk]:
+        limit = rows_per_chunk(self._width)
+        batch: list[Row] = []
+        for record in self._records(self._notify):
+            if len(batch) == limit:
+                yield self._chunk(batch, build)
+                batch = []
+            batch.append(record)
+        if batch and footer.holds_totals(batch[-1][1], self._records_above(batch[-1][0])):
+            self._notify(f"Skipped {self._unit} {batch.pop()[0]}, which holds totals.")
+        if batch:
+            yield self._chunk(batch, build)
+
+    def _chunk(self, batch: list[Row], build: ChunkBuilder) -> Chunk:
+        lines, rows = zip(*batch, strict=True)
+        return build(self.names, rows, lines, self._unit)
+
+    def _records_above(self, end: int) -> Iterator[list[Any]]:
+        """Reads the file again, which costs less than adding up every table in case it ends with totals."""
+        yield from (cells for line, cells in self._records(lambda _: None) if line < end)
+
+    def _records(self, notify: Callable[[str], None]) -> Iterator[Row]:
+        width, notes = self._width, list[Row]()
         empty = empty_inside = 0
-        for line, cells in self._rows:
-            if not cells:
+        for row in dropwhile(lambda row: row[0] <= self.header_end, self._rows()):
+            line, cells = row
+            ordinary = len(cells) == width > 1 and cells[-1] and str(cells[0]).strip()
+            # In a table of one column, an empty cell is a record.
+            if not ordinary and is_blank(cells) and not len(cells) == width == 1:
                 empty += 1
-                continue
-            empty_inside = empty
-            if cells == self._header:
-                self._notify(f"Skipped {self._unit} {line}, which repeats the header.")
-                continue
-            if len(rows) == limit:
-                # Hold two rows back: detecting a totals row needs others to compare with.
-                yield build(names, rows[:-2], lines[:-2], self._unit)
-                rows, lines = rows[-2:], lines[-2:]
-            rows.append(cells if len(cells) == width else self._fit_to_width(cells, width, line))
-            lines.append(line)
+            elif cells == self._repeated_header:
+                notify(f"Skipped {self._unit} {line}, which repeats the header.")
+            elif not ordinary and self._is_note(cells, set_apart=bool(notes) or empty > empty_inside):
+                notes.append(row)
+            else:
+                if notes:
+                    yield from self._notes_inside(notes, empty > empty_inside, notify)
+                    notes = []
+                empty_inside = empty
+                yield row if len(cells) == width else self._fit_to_width(row)
         if empty_inside:
-            self._notify(f"Empty rows within the table are skipped: {empty_inside:,}.")
-        if _ends_with_totals(rows):
-            rows.pop()
-            self._notify(f"Skipped {self._unit} {lines.pop()}, which holds totals.")
-        if rows:
-            yield build(names, rows, lines, self._unit)
+            notify(f"Empty rows within the table are skipped: {empty_inside:,}.")
+        for row in notes:
+            notify(self._skipped_note(row, "below"))
 
-    def _fit_to_width(self, cells: list[Any], width: int, line: int) -> list[Any]:
-        if len(_trim_end(cells)) <= width <= len(cells):
-            return cells[:width]
-        count = len(cells) if len(cells) < width else len(_trim_end(cells))
+    def _is_note(self, cells: list[Any], *, set_apart: bool) -> bool:
+        return footer.is_note(cells, self._examples, set_apart=set_apart)
+
+    def _notes_inside(self, rows: list[Row], set_apart: bool, notify: Callable[[str], None]) -> Iterator[Row]:
+        """More records follow these rows, so they are records too, unless they are plainly a heading."""
+        for row in rows:
+            if set_apart and len(row[1]) == 1 < self._width and self._is_note(row[1], set_apart=False):
+                notify(self._skipped_note(row, "within"))
+            else:
+                yield self._fit_to_width(row)
+
+    def _skipped_note(self, row: Row, where: str) -> str:
+        text = " ".join(filter(None, texts_of(row[1])))
+        return f"Skipped {self._unit} {row[0]}, a note {where} the table: {shown(text)}."
+
+    def _fits(self, cells: list[Any]) -> bool:
+        return used_width(cells) <= self._width <= len(cells)
+
+    def _fit_to_width(self, row: Row) -> Row:
+        line, cells = row
+        if self._fits(cells):
+            return line, cells[: self._width]
+        count = len(cells) if len(cells) < self._width else used_width(cells)
         raise InvalidInput(
-            f"The header has {counted(width, 'column')}, but {self._unit} {line}, which starts with "
+            f"The {'first ' + self._unit if self._reading.no_header else 'header'} has "
+            f"{counted(self._width, 'column')}, but {self._unit} {line}, which starts with "
             f"{shown(cells[0])}, has {count}; fix that {self._unit}, or see --separator and --header-line."
         )
 
 
-def _texts(cells: list[Any]) -> list[str]:
-    return [clean_text(text_of(cell)) for cell in cells]
-
-
-def _trim_end(cells: list[Any]) -> list[Any]:
-    return cells[: max((index for index, text in enumerate(_texts(cells), start=1) if text), default=0)]
-
-
-def _header_index(rows: list[list[str]], wanted: Collection[str]) -> int:
-    filled = [sum(map(bool, row)) for row in rows]
-    full = [index for index, count in enumerate(filled) if count == max(filled)]
-    # A title may be as wide as a narrow table, but below two full rows there is only data.
-    last = full[1] if len(full) > 1 else len(rows) - 1
-
-    def score(index: int) -> tuple[int, bool]:
-        return count_names(rows[index], wanted), 2 * filled[index] > max(filled)
-
-    return max(range(last + 1), key=score)
-
-
-def _ends_with_totals(rows: list[list[Any]]) -> bool:
-    """Whether the last row's only word is Total or similar, and no other row has it in that column."""
-    if len(rows) < 3:
-        return False
-    texts = _texts(rows[-1])
-    words = [index for index, text in enumerate(texts) if _WORD.search(text) and not text.startswith("=")]
-    if len(words) != 1 or len(texts) == 1 or not _TOTAL.fullmatch(texts[words[0]]):
-        return False
-    return all(row[words[0]] != rows[-1][words[0]] for row in rows[:-1])
+def _numbered(head: list[Row]) -> list[str]:
+    width = min(len(head[0][1]), max(used_width(cells) for _, cells in head))
+    return [str(position) for position in range(1, width + 1)]

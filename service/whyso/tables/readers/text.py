@@ -3,7 +3,8 @@
 import codecs
 import io
 from collections.abc import Iterator
-from typing import BinaryIO
+from contextlib import contextmanager
+from typing import BinaryIO, TextIO
 
 import chardet
 
@@ -33,26 +34,32 @@ def encoding_of(file: BinaryIO, reading: ReadOptions) -> str:
     return encoding
 
 
-def lines_of(file: BinaryIO, encoding: str) -> Iterator[str]:
-    """Yields the file's lines from the start, with their line endings."""
+@contextmanager
+def decoded(file: BinaryIO, encoding: str) -> Iterator[TextIO]:
+    """The file's text from the start, with its own line endings."""
     file.seek(0)
     try:
         text = io.TextIOWrapper(file, encoding, newline="")
     except LookupError:
         raise InvalidInput(f"There is no text encoding {shown(encoding)}; try utf-8 or cp1252.") from None
     try:
-        line = text.readline(_MAX_LINE_LENGTH).removeprefix("\ufeff")
-        while line:
-            if len(line) >= _MAX_LINE_LENGTH - 1:
-                raise TooLarge(f"A line is longer than the limit, {_MAX_LINE_LENGTH:,} characters.")
-            yield line
-            line = text.readline(_MAX_LINE_LENGTH)
+        yield text
     except UnicodeError:
         number = _undecodable_line(file, encoding)
         raise InvalidInput(f"Line {number} is not {encoding} text; give the file's --encoding.") from None
     finally:
         if not file.closed:
             text.detach()
+
+
+def lines_of(file: BinaryIO, encoding: str) -> Iterator[str]:
+    with decoded(file, encoding) as text:
+        line = text.readline(_MAX_LINE_LENGTH).removeprefix("\ufeff")
+        while line:
+            if len(line) >= _MAX_LINE_LENGTH - 1:
+                raise TooLarge(f"A line is longer than the limit, {_MAX_LINE_LENGTH:,} characters.")
+            yield line
+            line = text.readline(_MAX_LINE_LENGTH)
 
 
 def _undecodable_line(file: BinaryIO, encoding: str) -> int:

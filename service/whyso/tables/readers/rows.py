@@ -1,0 +1,34 @@
+"""The rows of a CSV file or a sheet, before it is known which of them are records."""
+
+import re
+from typing import Any, TypeAlias
+
+from whyso.tables.names import clean_text
+from whyso.tables.table import text_of
+
+# A row's line number, and its cells.
+Row: TypeAlias = tuple[int, list[Any]]
+
+_NUMBER = re.compile(r"[-+\u2212($€£¥\s]*[.,]?\d[\d.,'\u2019\s]*(e[+-]?\d+)?[)%$€£¥\s]*", re.IGNORECASE)
+_LETTER = re.compile(r"[^\W\d_]")
+
+
+def is_blank(cells: list[Any]) -> bool:
+    return not any(str(cell).strip() for cell in cells)
+
+
+def texts_of(cells: list[Any]) -> list[str]:
+    return [clean_text(text_of(cell)) for cell in cells]
+
+
+def used_width(cells: list[Any]) -> int:
+    """The number of cells, without the blank ones at the end."""
+    return max((count for count, text in enumerate(texts_of(cells), start=1) if text), default=0)
+
+
+def looks_numeric(text: str) -> bool:
+    return bool(_NUMBER.fullmatch(text))
+
+
+def has_word(text: str) -> bool:
+    return bool(_LETTER.search(text)) and not looks_numeric(text)

@@ -9,11 +9,11 @@ from pandas.api.types import infer_dtype
 
 from whyso.errors import shown
 from whyso.schema.sentinels import Sentinels
-from whyso.schema.spec import ColumnSpec, Spec
+from whyso.schema.spec import Spec
 from whyso.tables.columns import kinds
 from whyso.tables.columns.categories import Categories
 from whyso.tables.columns.numbers import Numbers
-from whyso.tables.datasets.frames import column_names
+from whyso.tables.datasets.frames import column_names, without_sentinels
 from whyso.tables.read_options import ReadOptions
 from whyso.tables.table import Cells, Chunk, text_of
 
@@ -26,8 +26,10 @@ def typing_warnings(frame: pd.DataFrame, spec: Spec) -> Iterator[str]:
     for name, (_, column) in zip(column_names(frame), frame.items(), strict=True):
         if spec[name].ignore or spec[name].kind or spec[name].required:
             continue
+        if spec[name].missing:
+            column = without_sentinels(column, Sentinels(spec[name].missing))
         kind = infer_dtype(column, skipna=True)
-        if kind in _TEXT_KINDS and (message := _text_warning(name, column, spec[name])):
+        if kind in _TEXT_KINDS and (message := _text_warning(name, column)):
             yield message
         elif kind in _NUMBER_KINDS:
             numbers = column.to_numpy(dtype=np.float64, na_value=np.nan)
@@ -35,11 +37,11 @@ def typing_warnings(frame: pd.DataFrame, spec: Spec) -> Iterator[str]:
                 yield _unusable(name, why, "numeric")
 
 
-def _text_warning(name: str, column: "pd.Series[Any]", spec: ColumnSpec) -> str | None:
+def _text_warning(name: str, column: "pd.Series[Any]") -> str | None:
     texts = [text_of(value) for value in column.dropna().tolist()]
-    cells, sentinels = Cells.of_values(texts), Sentinels(spec.missing)
+    cells = Cells.of_values(texts)
     chunk = Chunk({name: cells}, np.arange(len(texts)), "row")
-    numeral, other = Numbers({name: sentinels}, ",", ReadOptions()).numerals(chunk, name)
+    numeral, other = Numbers({}, ",", ReadOptions()).numerals(chunk, name)
     if kinds.holds_numbers(cells, numeral, other) and not kinds.digit_codes(cells).any():
         cause = "" if numeral.all() else f" (one cell is {shown(texts[int(numeral.argmin())])})"
         # Coercion would blank every cell that has a sign, a separator or a unit.
@@ -50,7 +52,7 @@ def _text_warning(name: str, column: "pd.Series[Any]", spec: ColumnSpec) -> str 
             f"is a category. To use the numbers, {first}convert it with "
             f'pd.to_numeric(X[{name!r}], errors="coerce"); if they are codes, give it the type "category".'
         )
-    categories = Categories.of(cells, (), sentinels, keep_case=True)
+    categories = Categories.of(cells, (), (), keep_case=True)
     why = categories.values and kinds.categorical_skip_reason(categories)
     return _unusable(name, why, "nominal") if why else None
 

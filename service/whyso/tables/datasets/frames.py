@@ -106,7 +106,7 @@ def _column(feature: Feature, column: "pd.Series[Any]") -> Column:
 
 def _feature(name: str, column: "pd.Series[Any]", spec: ColumnSpec) -> tuple[Feature, Floats]:
     if spec.missing:
-        column = _without_sentinels(column, Sentinels(spec.missing))
+        column = without_sentinels(column, Sentinels(spec.missing))
     if spec.kind == "numeric" and not _holds_numbers(column):
         column = _declared_numeric(name, column)
     if spec.kind != "nominal" and _holds_numbers(column):
@@ -119,7 +119,7 @@ def _feature(name: str, column: "pd.Series[Any]", spec: ColumnSpec) -> tuple[Fea
     return Feature(name, "nominal", values), encoded
 
 
-def _without_sentinels(column: "pd.Series[Any]", sentinels: Sentinels) -> "pd.Series[Any]":
+def without_sentinels(column: "pd.Series[Any]", sentinels: Sentinels) -> "pd.Series[Any]":
     if _holds_numbers(column):
         return column.mask(np.isin(_numbers(column), sentinels.numbers))
     codes, distinct = _distinct(column)

@@ -148,7 +148,7 @@ def test_plain_gunicorn_serves_the_application(folder):
 def test_serving_imports_no_training_library(folder):
     script = f"""
 import sys
-import whyso.cli.commands.serve
+import whyso.api.server, whyso.cli.commands.serve
 assert not {{"numpy", "flask"}} & sys.modules.keys(), "the supervising process stays small"
 from whyso.api import Settings, create_app
 client = create_app(Settings(models={str(folder)!r})).test_client()

@@ -1,5 +1,6 @@
 """The command line: thin commands, one module each, imported only when run."""
 
+import io
 import os
 import sys
 from importlib import import_module
@@ -76,3 +77,6 @@ class _Commands(click.Group):
 @click.option("--models", metavar="DIR", help="The model directory; may also follow the command.")
 def main(models: str | None) -> None:
     """Learn classifiers that people can read, and serve them with the reason for every answer."""
+    # Windows would write to a file or a pipe in a code page, which lacks most letters.
+    if isinstance(sys.stdout, io.TextIOWrapper) and not sys.stdout.isatty():
+        sys.stdout.reconfigure(encoding="utf-8", errors=sys.stdout.errors)

@@ -31,7 +31,8 @@ _ANSWER_KEYS = (
     "counterfactual",
 )
 _JSON_STYLE = orjson.OPT_APPEND_NEWLINE | orjson.OPT_SERIALIZE_NUMPY
-_APPEND = os.O_WRONLY | os.O_APPEND | os.O_CREAT
+# Without O_BINARY, Windows would rewrite the line ends.
+_APPEND = os.O_WRONLY | os.O_APPEND | os.O_CREAT | getattr(os, "O_BINARY", 0)
 # Records are often about people.
 _FILE_MODE = 0o640
 

@@ -7,6 +7,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
+# Windows never renames over a file, and some of its file systems have no links.
+_name_if_free = os.rename if os.name == "nt" else os.link
+
 
 @contextmanager
 def atomic_file(path: Path, *, overwrite: bool = True) -> Iterator[BinaryIO]:
@@ -23,7 +26,7 @@ def atomic_file(path: Path, *, overwrite: bool = True) -> Iterator[BinaryIO]:
         if overwrite:
             os.replace(draft, path)
         else:
-            os.link(draft, path)
+            _name_if_free(draft, path)
     finally:
         draft.unlink(missing_ok=True)
     flush_folder(path.parent)
@@ -37,7 +40,10 @@ def _create(draft: Path, path: Path) -> BinaryIO:
 
 
 def flush_folder(folder: Path) -> None:
-    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        descriptor = os.open(folder, os.O_RDONLY)
+    except PermissionError:  # Windows opens no folder, and Unix none that may only be written.
+        return
     try:
         os.fsync(descriptor)
     finally:

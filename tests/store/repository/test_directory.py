@@ -1,4 +1,6 @@
-from concurrent.futures import ThreadPoolExecutor
+import fcntl
+import os
+from concurrent.futures import ThreadPoolExecutor, wait
 
 import pytest
 
@@ -28,11 +30,25 @@ def test_the_same_bytes_are_the_same_version(directory):
     assert directory.add("credit", b"a") == (1, False)
 
 
-def test_concurrent_writers_get_distinct_versions(directory):
+@pytest.mark.parametrize("has_fcntl", [True, False], ids=["unix", "windows"])
+def test_concurrent_writers_get_distinct_versions(directory, monkeypatch, has_fcntl):
+    monkeypatch.setattr("filelock.has_fcntl", has_fcntl)
     with ThreadPoolExecutor(8) as pool:
         added = list(pool.map(lambda n: directory.add("credit", bytes([n]))[0], range(24)))
     assert sorted(added) == list(range(1, 25))
     assert [directory.read("credit", version) for version in added] == [bytes([n]) for n in range(24)]
+
+
+def test_a_writer_waits_for_the_lock_that_release_0_2_takes(directory, tmp_path):
+    directory.add("credit", b"a")
+    folder = os.open(tmp_path / "credit", os.O_RDONLY)
+    fcntl.flock(folder, fcntl.LOCK_EX)
+    with ThreadPoolExecutor(1) as pool:
+        adding = pool.submit(directory.add, "credit", b"b")
+        finished_early = wait([adding], timeout=0.3).done
+        os.close(folder)
+    assert not finished_early
+    assert adding.result() == (2, True)
 
 
 def test_a_deleted_version_is_archived_and_its_number_is_never_used_again(directory):

@@ -6,10 +6,13 @@ from typing import Any
 
 import click
 
-from whyso.api.server import address, check_startup, serve
 from whyso.api.settings import Settings
 from whyso.cli.common import Command
+from whyso.errors import Unavailable
 from whyso.serving.host import usable_cpus
+
+# What gunicorn imports and Windows lacks.
+_UNIX_MODULES = ("fcntl", "grp", "pwd")
 
 
 def _setting(flag: str, **details: Any) -> Command:
@@ -33,19 +36,28 @@ def command(
 
     New versions and promotions take effect without a restart. Tokens and limits come from WHYSO_* variables.
     """
+    try:
+        from whyso.api.server import address, check_startup, serve
+    except ImportError as error:
+        if error.name not in _UNIX_MODULES:
+            raise
+        raise Unavailable(
+            "whyso serve does not run on Windows. Run it in WSL or in Docker (see docs/containers.md), "
+            "or answer without a server: whyso predict for a table, whyso.load in Python."
+        ) from None
     models = models or click.get_current_context().find_root().params.get("models")
     settings = Settings.from_environment(models=models, decision_log=decision_log)
     check_startup(settings, host, port)
     if demo:
-        _serve_demo(settings, host, port, workers)
+        _serve_demo(settings, f"http://{address(host, port)}", host, port, workers)
     else:
         serve(settings, host, port, workers)
 
 
-def _serve_demo(settings: Settings, host: str, port: int, workers: int) -> None:
+def _serve_demo(settings: Settings, url: str, host: str, port: int, workers: int) -> None:
     from whyso.cli.demo import prepare_demo
 
-    prepare_demo(settings.models, f"http://{address(host, port)}")
+    prepare_demo(settings.models, url)
     sys.stdout.flush()
     # Starts afresh, so that the server does not carry the training libraries.
     flags = [f"--host={host}", f"--port={port}", f"--workers={workers}", f"--models={settings.models}"]

@@ -1,6 +1,5 @@
 """A recent copy of a bucket, in a folder that the workers of one machine share."""
 
-import fcntl
 import hashlib
 import os
 from collections.abc import Callable, Hashable, Iterator
@@ -8,6 +7,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NoReturn
 
+import filelock
 import msgspec
 
 from whyso.errors import NotFound, Unavailable
@@ -110,7 +110,7 @@ class Mirror:
         try:
             make_private(self._folder)
             with open(self._folder / "lock", "wb") as lock:
-                fcntl.flock(lock, fcntl.LOCK_EX)
+                filelock.lock_descriptor(lock.fileno())
                 yield
         except OSError as error:
             raise Unavailable(f"Cannot copy the models into {self._folder}: {error.strerror}.") from error

@@ -1,6 +1,5 @@
 """The storage interface of a model directory, and its implementation for a local folder."""
 
-import fcntl
 import os
 from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
@@ -9,6 +8,7 @@ from typing import Protocol
 
 from whyso.errors import Unavailable
 from whyso.store.atomic import atomic_file, flush_folder
+from whyso.store.repository.locks import locked
 
 _ABSENT = (FileNotFoundError, NotADirectoryError)
 
@@ -107,21 +107,17 @@ class FolderStorage:
 
     @contextmanager
     def _locked(self, key: str) -> Iterator[Path]:
-        """Holds the lock of the key's folder. The system releases it if this process dies."""
+        """Holds the lock of the key's folder."""
         path = self.root / key
         try:
             if not path.parent.is_dir():
                 path.parent.mkdir(parents=True, exist_ok=True)
                 flush_folder(path.parent.parent)
-            lock = os.open(path.parent, os.O_RDONLY)
-            try:
-                fcntl.flock(lock, fcntl.LOCK_EX)
+            with locked(path.parent):
                 # Under the lock, any draft was left by a killed writer.
                 for draft in path.parent.glob(".*.draft"):
                     draft.unlink(missing_ok=True)
                 yield path
-            finally:
-                os.close(lock)
         except OSError as error:
             raise _unavailable("write", key, error) from error
 

@@ -9,13 +9,18 @@ from typing import TYPE_CHECKING, Any
 from whyso.errors import MissingExtra, WhysoError
 
 if TYPE_CHECKING:
+    from whyso.evaluation.frames import evaluate
     from whyso.inference.predictor import load
     from whyso.training.estimator import Classifier
 
-__all__ = ["Classifier", "WhysoError", "load"]
+__all__ = ["Classifier", "WhysoError", "evaluate", "load"]
 
 # Imported on first use, so that a server or a quick command never pays for the training libraries.
-_HOMES = {"Classifier": "whyso.training.estimator", "load": "whyso.inference.predictor"}
+_HOMES = {
+    "Classifier": "whyso.training.estimator",
+    "evaluate": "whyso.evaluation.frames",
+    "load": "whyso.inference.predictor",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -13,6 +13,14 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON."
 
 def notice(message: str) -> None:
     click.echo(message, err=True)
+    notices().append(message)
+
+
+def notices() -> list[str]:
+    """Those that the running command has given so far."""
+    context = click.get_current_context(silent=True)
+    given: list[str] = context.meta.setdefault("whyso.notices", []) if context else []
+    return given
 
 
 def print_json(value: object) -> None:

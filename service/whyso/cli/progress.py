@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
+import click
 from numba.core import event
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
-from whyso.cli.common import notice
 from whyso.execution.progress import watched_by
 
 _SECONDS_BETWEEN_LINES = 5
@@ -43,7 +43,7 @@ def _as_lines(steps: Iterable[Any], description: str, total: int | None) -> Iter
     for done, step in enumerate(steps, start=1):
         yield step
         if time.monotonic() - last_line >= _SECONDS_BETWEEN_LINES:
-            notice(f"{description}: {done:,}" + (f" of {total:,}" if total else ""))
+            click.echo(f"{description}: {done:,}" + (f" of {total:,}" if total else ""), err=True)
             last_line = time.monotonic()
 
 

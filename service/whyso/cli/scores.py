@@ -34,8 +34,8 @@ def scores_text(heading: str, scores: Scores, target: Target) -> str:
         )
         return f"{heading} {_figures(*errors)}"
     if len(target.classes) == 2 and ranking:
-        return f"{heading} {ranking}; {_base_rate(scores, target)}\n{labels}\n{_class_table(scores)}"
-    return f"{heading} {', '.join(filter(None, [labels, ranking]))}\n{_class_table(scores)}"
+        return f"{heading} {ranking}; {_base_rate(scores, target)}\n{labels}\n{class_table(scores)}"
+    return f"{heading} {', '.join(filter(None, [labels, ranking]))}\n{class_table(scores)}"
 
 
 def _base_rate(scores: Scores, target: Target) -> str:
@@ -50,7 +50,7 @@ def _figures(*figures: tuple[str, float | None, str]) -> str:
     return ", ".join(f"{name} {value:{style}}" for name, value, style in figures if value is not None)
 
 
-def _class_table(scores: Scores) -> str:
+def class_table(scores: Scores) -> str:
     """Precision and recall per class, beside the confusion matrix if that fits."""
     shown = len(scores.classes) if len(scores.classes) <= _MAX_CLASSES_IN_A_MATRIX else 0
     answered = [f"as {quoted(name)}" for name in scores.classes]

@@ -27,6 +27,7 @@ class Gatherer:
     def __init__(
         self, model: Model, target: str, by: Sequence[str] = (), positive: str | None = None
     ) -> None:
+        self.target = model.schema.target
         self._answers, self._positive = model.schema.target.classes, positive
         self.label = (
             Feature(target, "nominal", self._answers) if self._answers else Feature(target, "numeric")

@@ -199,7 +199,7 @@ class Validation:
             for name, own in given.items()
         ]
 
-    def as_json(self) -> Json:
+    def as_json(self, training_rows: bool | None) -> Json:
         ranked = self.positive is not None
         extra = (
             ("gini", "ks", "brier", "average_precision") if ranked else ("brier",) * bool(self.rows.classes)
@@ -217,5 +217,6 @@ class Validation:
             "adverse": self.adverse,
             "groups": [own for column in self.groups.values() for own in column],
         }
+        report["training_rows"] = training_rows
         plain: Json = msgspec.json.decode(msgspec.json.encode(report))
         return plain

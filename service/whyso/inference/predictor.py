@@ -1,11 +1,13 @@
 """The model that Python programs hold."""
 
+import hashlib
 import os
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from whyso.errors import InvalidRecords
 from whyso.explain.descriptions import model_text
@@ -15,7 +17,13 @@ from whyso.models.base import Model
 from whyso.schema import Json, Unseen
 from whyso.store.atomic import atomic_file
 from whyso.store.card import Card
-from whyso.store.format.model_file import from_bytes, to_bytes
+from whyso.store.format.model_file import to_bytes
+from whyso.store.repository.stored_model import StoredModel
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+_Rows: TypeAlias = "Iterable[Mapping[str, Any]] | DataFrame"
 
 
 @dataclass(eq=False)
@@ -34,12 +42,12 @@ class Predictor:
     def classes(self) -> list[str]:
         return list(self.fitted.schema.target.classes)
 
-    def predict(self, records: Iterable[Mapping[str, Any]], *, unseen: Unseen = "error") -> list[Json]:
-        return Pipeline(self.fitted, DecisionOptions(unseen)).run(_as_list(records)).results()
+    def predict(self, records: _Rows, *, unseen: Unseen = "error") -> list[Json]:
+        return self._results(records, DecisionOptions(unseen))
 
     def explain(
         self,
-        records: Iterable[Mapping[str, Any]],
+        records: _Rows,
         *,
         unseen: Unseen = "error",
         minimal: bool = False,
@@ -47,8 +55,22 @@ class Predictor:
     ) -> list[Json]:
         """`counterfactual` is True, or as over HTTP: `{"to": "good", "fixed": ["age"]}`, both optional."""
         asked = {"unseen": unseen, "minimal": minimal, "counterfactual": counterfactual}
-        options = DecisionOptions.from_json(asked, explain=True)
-        return Pipeline(self.fitted, options).run(_as_list(records)).results()
+        return self._results(records, DecisionOptions.from_json(asked, explain=True))
+
+    def _results(self, records: Any, options: DecisionOptions) -> list[Json]:
+        pipeline = Pipeline(self.fitted, options)
+        if not (hasattr(records, "iloc") and hasattr(records, "columns")):
+            return pipeline.run(_as_list(records)).results()
+        # Whoever has a DataFrame has pandas, which is all that this needs beyond the base install.
+        from whyso.tables.datasets.frames import columns_of
+
+        return pipeline.run(columns_of(records, self.fitted.encoder.features), len(records)).results()
+
+    @cached_property
+    def stored(self) -> StoredModel:
+        """As its file would be."""
+        checksum = hashlib.sha256(to_bytes(self.fitted, self.card)).hexdigest()
+        return StoredModel("model", None, checksum, self.fitted, self.card)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         with atomic_file(Path(path)) as file:
@@ -60,6 +82,11 @@ class Predictor:
     def __repr__(self) -> str:
         return f"<whyso model: {self.card.algorithm}, size {self.size}>"
 
+    def _repr_html_(self) -> str:
+        from whyso.pages.rendering import notebook_picture  # Jinja would slow every program's start.
+
+        return notebook_picture(self.stored)
+
     def __reduce__(self) -> tuple[Callable[[bytes], "Predictor"], tuple[bytes]]:
         # A pickled model is its file, so it opens in later releases as the file does.
         return import_module("whyso.runtime.model")._unpickle, (to_bytes(self.fitted, self.card),)
@@ -69,10 +96,15 @@ def _as_list(records: Iterable[Mapping[str, Any]]) -> list[Any]:
     if type(records) is list:
         return records
     if isinstance(records, Mapping | str) or hasattr(records, "columns") or not isinstance(records, Iterable):
-        raise InvalidRecords(f"Give a list of records, each a dict, not a {type(records).__name__}.")
+        raise InvalidRecords(
+            f"Give a list of records, each a dict, or a pandas DataFrame, not a {type(records).__name__}."
+        )
     return list(records)
 
 
 def load(path: str | os.PathLike[str]) -> Predictor:
     """Reads and verifies a `.whyso` file. Loading never runs code from the file."""
-    return Predictor(*from_bytes(Path(path).read_bytes()))
+    stored = StoredModel.from_file(Path(path))
+    predictor = Predictor(stored.model, stored.card)
+    predictor.stored = stored
+    return predictor

@@ -50,6 +50,11 @@ def stability_index(expected: Floats, observed: Floats) -> float:
     return float((after - before) @ np.log(after / before))
 
 
+def shift_word(index: float) -> str:
+    """The customary reading of a population stability index."""
+    return "large" if index >= 0.25 else "moderate" if index >= 0.1 else ""
+
+
 def _bins(feature: Feature, profile: Profile, column: Column) -> Ints:
     if isinstance(column, Coded):
         return np.take(_bins(feature, profile, [*column.values, None]), column.codes)

@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -30,6 +31,10 @@ def standalone_page(stored: StoredModel) -> str:
     return Templates().document("standalone.html", PAGE_STYLES, stored=stored)
 
 
+def notebook_picture(stored: StoredModel) -> str:
+    return Templates().fragment("notebook.html", PAGE_STYLES, stored=stored)
+
+
 @dataclass(frozen=True)
 class Templates:
     """The shared templates and static files, with those of a `package` that builds on them."""
@@ -44,6 +49,12 @@ class Templates:
         styles = self.joined(*stylesheets)
         digest = base64.b64encode(hashlib.sha256(styles.encode()).digest()).decode()
         return self.render(template, styles=styles, digest=digest, **context)
+
+    def fragment(self, template: str, stylesheets: Sequence[str], **context: object) -> str:
+        """For a notebook's page. Its styles are nested under its own element, so that they stay there."""
+        styles = re.sub(r"(?m)^ *(:root|body) \{", "& {", self.joined(*stylesheets))
+        styles = re.sub(r"(?m)^@page.*", "", styles)
+        return self.render("fragment.html", styles=styles, content=template, **context)
 
     def joined(self, *assets: str) -> str:
         folders = (files(package) / "static" for package in (_SHARED, self.package))

@@ -11,11 +11,12 @@ import pandas as pd
 from numpy.typing import NDArray
 from pandas.api.types import infer_dtype
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils import assert_all_finite, check_random_state
+from sklearn.utils import assert_all_finite, check_random_state, estimator_html_repr
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
 from whyso.errors import InvalidInput, shown
+from whyso.evaluation.importance import drawn_rows, importances, percentiles
 from whyso.inference import DecisionOptions, Decisions, Pipeline
 from whyso.inference.predictor import Predictor
 from whyso.schema import Batch, Floats, Json, Unseen, spellings
@@ -85,6 +86,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         # The model sorts its classes as text, and lacks any class whose rows all weigh nothing.
         places = {_text(label): place for place, label in enumerate(self.classes_)}
         self._class_places = np.array([places[text] for text in self.model_.classes])
+        self._percentiles = percentiles(self.model_.fitted, data.rows)
         return self
 
     def predict(self, X: Any) -> NDArray[Any]:
@@ -103,6 +105,20 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     ) -> list[Json]:
         """One result per row, as HTTP returns it. The keywords are those of `model_.explain`."""
         return self._decide(X, explain=True, minimal=minimal, counterfactual=counterfactual).results()
+
+    @property
+    def feature_importances_(self) -> Floats:
+        """Each column's share of how far the probabilities move when it is shuffled. An unused one has 0."""
+        check_is_fitted(self, "_percentiles")
+        model = self.model_.fitted
+        shares = importances(model, drawn_rows(model, self._percentiles))
+        return np.array([shares.get(name, 0.0) for name in self._column_names()])
+
+    def _repr_html_(self) -> str:
+        return self.model_._repr_html_() if hasattr(self, "model_") else str(estimator_html_repr(self))
+
+    def _repr_mimebundle_(self, **_: object) -> dict[str, str]:
+        return {"text/plain": repr(self), "text/html": self._repr_html_()}
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -125,8 +141,10 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         if isinstance(X, list):
             X = np.array(X, dtype=object)  # Else NumPy would turn the numbers of a mixed table into text.
         array = validate_data(self, X, reset=fitting, dtype=None, ensure_all_finite=False)
-        names = getattr(self, "feature_names_in_", [f"x{position}" for position in range(array.shape[1])])
-        return pd.DataFrame(array, columns=names)
+        return pd.DataFrame(array, columns=self._column_names())
+
+    def _column_names(self) -> list[str]:
+        return list(getattr(self, "feature_names_in_", (f"x{place}" for place in range(self.n_features_in_))))
 
     def _decide(self, X: Any, *, explain: bool = False, **asked: object) -> Decisions:
         check_is_fitted(self, "model_")

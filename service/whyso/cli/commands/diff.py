@@ -8,8 +8,10 @@ import click
 from whyso.cli.commands.replay import unread_lines
 from whyso.cli.common import json_option, notice, print_json
 from whyso.cli.models import models_option, open_model
-from whyso.cli.table_options import table_options, unseen_option
-from whyso.monitoring.diff import Diff, Sample
+from whyso.cli.table_options import positive_option, table_options, unseen_option
+from whyso.errors import InvalidInput
+from whyso.monitoring.diff import Diff
+from whyso.monitoring.drift import shift_word
 from whyso.monitoring.log_reader import LogReader, is_log
 from whyso.monitoring.log_samples import log_samples
 from whyso.schema import Json, Unseen
@@ -18,52 +20,68 @@ from whyso.tables.read_options import ReadOptions
 from whyso.text import aligned, counted, quoted
 
 _MAX_LINES = 20
-# The customary readings of a population stability index.
-_SHIFTS = {0.25: "large", 0.1: "moderate", 0.0: ""}
 
 
 @click.command("diff")
 @click.argument("model_a")
 @click.argument("model_b")
 @click.argument("data", type=click.Path(exists=True, allow_dash=True))
+@click.option("--target", metavar="COL", help="The column of true labels.  [default: as in training]")
+@positive_option
+@click.option(
+    "--adverse", metavar="ANSWER", help="The answer that swaps count.  [default: the positive class]"
+)
 @unseen_option
 @table_options
 @json_option
 @models_option
 def command(
-    model_a: str, model_b: str, data: str, unseen: Unseen, reading: ReadOptions, as_json: bool, models: str
+    *,
+    model_a: str,
+    model_b: str,
+    data: str,
+    target: str | None,
+    positive: str | None,
+    adverse: str | None,
+    unseen: Unseen,
+    reading: ReadOptions,
+    as_json: bool,
+    models: str,
 ) -> None:
     """Show which answers would change from MODEL_A to MODEL_B, and how far the features have drifted.
 
     DATA is a table, a decision log, or one of its files. Logged records keep their own unseen setting.
+    On a table with true labels, also compare the scores, and the rows swapped in and out.
     """
     pair = open_model(model_a, models), open_model(model_b, models)
     diff = Diff(*pair)
-    for sample in _samples(data, pair, reading, unseen):
-        diff.add(sample)
-    if as_json:
-        print_json(diff.report())
-    else:
-        click.echo(_text(diff.report()))
-
-
-def _samples(
-    data: str, pair: Sequence[StoredModel], reading: ReadOptions, unseen: Unseen
-) -> Iterator[Sample]:
-    if is_log(Path(data)):
-        yield from log_samples(reader := LogReader(Path(data)), pair)
-        for line in unread_lines(reader):
-            notice(line)
-    else:
+    if not is_log(Path(data)):
         # Imported here, so that a log can be compared in the base install.
-        from whyso.tables.bulk.diff_samples import table_samples
+        from whyso.cli.labelled_diff import diff_table, scores_text
 
-        yield from table_samples(data, pair, reading, unseen)
+        scores = diff_table(diff, pair, data, reading, unseen, target, positive, adverse)
+        comparison = scores_text(scores)
+    elif target or positive or adverse:
+        raise InvalidInput("--target, --positive and --adverse need a table; a log holds no true labels.")
+    else:
+        scores, comparison = {}, ""
+        _diff_log(diff, pair, Path(data))
+    if as_json:
+        print_json(diff.report() | scores)
+    else:
+        click.echo(_text(diff.report(), comparison))
 
 
-def _text(report: Json) -> str:
-    parts = (part(report) for part in (_totals, _refusals, _groups, _drift))
-    return "\n\n".join(filter(None, map("\n".join, parts)))
+def _diff_log(diff: Diff, pair: Sequence[StoredModel], log: Path) -> None:
+    for sample in log_samples(reader := LogReader(log), pair):
+        diff.add(sample)
+    for line in unread_lines(reader):
+        notice(line)
+
+
+def _text(report: Json, comparison: str) -> str:
+    totals, *details = ("\n".join(part(report)) for part in (_totals, _refusals, _groups, _drift))
+    return "\n\n".join(filter(None, [totals, comparison, *details]))
 
 
 def _totals(report: Json) -> Iterator[str]:
@@ -101,7 +119,7 @@ def _drift(report: Json) -> Iterator[str]:
     lines = [["feature", "old", "new", "shift"]]
     for entry in report["drift"][:_MAX_LINES]:
         indexes = entry["old_psi"], entry["new_psi"]
-        shift = next(word for least, word in _SHIFTS.items() if max(index or 0 for index in indexes) >= least)
+        shift = shift_word(max(index or 0 for index in indexes))
         lines.append([quoted(entry["feature"]), *("-" if i is None else f"{i:.3f}" for i in indexes), shift])
     yield "Drift from each model's training data, as population stability index:"
     yield aligned(lines, "<>><")

@@ -1,0 +1,53 @@
+"""What the commands that validate a model share: their flags, and the figures as text."""
+
+from pathlib import Path
+
+import click
+
+from whyso.cli.common import notice
+from whyso.cli.scores import class_table
+from whyso.evaluation.report import tables
+from whyso.evaluation.report.page import Report
+from whyso.evaluation.validation import Validation
+from whyso.text import counted, quoted, share_text
+
+
+def _report_path(_context: click.Context, _: click.Parameter, path: Path | None) -> Path | None:
+    """Checked before the work, which may be long."""
+    if path and not path.parent.is_dir():
+        raise click.BadParameter(f"there is no folder {path.parent}.")
+    if path and path.exists() and path.suffix.lower() not in (".html", ".htm"):
+        raise click.BadParameter(f"{path} exists and is not an .html file, so it is left as it is.")
+    return path
+
+
+report_option = click.option(
+    "--report",
+    metavar="FILE.html",
+    type=click.Path(dir_okay=False, path_type=Path),
+    callback=_report_path,
+    help="Write the validation report to this file.",
+)
+
+
+def write_report(report: Report, path: Path) -> None:
+    report.save(path)
+    notice(f"Wrote {path}.")
+
+
+def table_name(source: str) -> str:
+    return "standard input" if source == "-" else click.format_filename(source, shorten=True)
+
+
+def validation_text(label: str, validation: Validation) -> str:
+    heading = f"{label} ({counted(len(validation.rows), 'row')})"
+    if validation.positive is not None and validation.base_rate is not None:
+        heading += f": base rate {share_text(validation.base_rate)} {quoted(validation.positive)}"
+    parts = [
+        validation.outcomes and tables.outcomes_table(validation).text(),
+        validation.figures and tables.scores_table(validation).text(),
+        validation.scores.classes and class_table(validation.scores),
+        validation.deciles and tables.deciles_table(validation).text(),
+        *(tables.groups_table(validation, column).text() for column in validation.groups),
+    ]
+    return "\n\n".join(map(str, filter(None, [heading, *parts])))

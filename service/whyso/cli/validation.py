@@ -35,10 +35,6 @@ def write_report(report: Report, path: Path) -> None:
     notice(f"Wrote {path}.")
 
 
-def table_name(source: str) -> str:
-    return "standard input" if source == "-" else click.format_filename(source, shorten=True)
-
-
 def validation_text(label: str, validation: Validation) -> str:
     heading = f"{label} ({counted(len(validation.rows), 'row')})"
     if validation.positive is not None and validation.base_rate is not None:

@@ -104,7 +104,7 @@ def evaluate(
     if left_out := len(frame) - len(rows):
         notices.append(f"Rows without a label or with weight 0 are left out: {left_out:,}.")
     validation = Validation(rows, focus_on(rows, gatherer.target, named, _text(adverse), notices.append))
-    return Evaluation(Report(predictor.stored, validation, inputs, "a table in memory", notices))
+    return Evaluation(Report(predictor.stored, validation, inputs, None, notices))
 
 
 def _frame(X: Any, owner: Any, model: Model) -> pd.DataFrame:

@@ -24,6 +24,7 @@ from whyso.store.repository.stored_model import StoredModel
 from whyso.text import counted
 
 _SHARED = "whyso.pages"
+MAX_RULES = 2000
 PAGE_STYLES = ("base.css", "model.css", "tree.css")
 
 
@@ -75,5 +76,5 @@ def _environment(package: str) -> Environment:
         environment.filters[function.__name__] = function
     for view in (charts, clauses, drawing, has_prover, kind_named, model_text, spec_text, typical_value):
         environment.globals[view.__name__] = view
-    environment.globals["scorecard"] = scorecard
+    environment.globals |= {"scorecard": scorecard, "MAX_RULES": MAX_RULES}
     return environment

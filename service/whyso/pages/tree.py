@@ -26,6 +26,11 @@ class Node:
     unfolded: bool = False
     children: list["Node"] = field(default_factory=list)
 
+    @property
+    def is_complete(self) -> bool:
+        """Whether the drawing goes down to every leaf."""
+        return all(child.is_complete for child in self.children) if self.children else self.id is not None
+
 
 def drawing(tree: Tree) -> Node:
     root, count = _node(tree, 0), 1

@@ -8,7 +8,7 @@ from whyso.cli.common import json_option, notice, notices, print_json
 from whyso.cli.models import models_option, open_model
 from whyso.cli.progress import showing_progress
 from whyso.cli.table_options import TABLE, positive_option, table_options, unseen_option
-from whyso.cli.validation import report_option, table_name, validation_text, write_report
+from whyso.cli.validation import report_option, validation_text, write_report
 from whyso.evaluation.holdout import score_table
 from whyso.evaluation.report.page import Report
 from whyso.evaluation.validation import Validation, focus_on, place_of
@@ -65,4 +65,4 @@ def command(
     else:
         click.echo(validation_text(stored.label, validation))
     if report:
-        write_report(Report(stored, validation, inputs, table_name(data), notices()), report)
+        write_report(Report(stored, validation, inputs, data, notices()), report)

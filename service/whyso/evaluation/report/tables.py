@@ -36,10 +36,10 @@ class Table(NamedTuple):
 
     head: list[str]
     lines: list[list[str]]
-    note: str = ""
+    notes: Sequence[str] = ()
 
     def text(self) -> str:
-        return f"{aligned([self.head, *self.lines], '<' + '>' * (len(self.head) - 1))}\n{self.note}".rstrip()
+        return "\n".join([aligned([self.head, *self.lines], "<" + ">" * (len(self.head) - 1)), *self.notes])
 
 
 def written(number: float | None, form: str = _SHARE) -> str:
@@ -58,10 +58,10 @@ def scores_table(validation: Validation) -> Table:
         title, form = FIGURES[name]
         interval, constant = validation.intervals.get(name), validation.constant.get(name)
         lines.append([title, written(value, form), span(interval, form), written(constant, form)])
-    return Table(["figure", "value", "95% interval", "a constant's"], lines, _scores_note(validation))
+    return Table(["figure", "value", "95% interval", "a constant's"], lines, _scores_notes(validation))
 
 
-def _scores_note(validation: Validation) -> str:
+def _scores_notes(validation: Validation) -> list[str]:
     rows, notes = validation.rows, []
     if not rows.answers_are_labels:
         notes.append("These are the figures of the risks that the policy reads from its model.")
@@ -76,7 +76,7 @@ def _scores_note(validation: Validation) -> str:
         notes.append("The model gives no probabilities, so there are no figures of ranking or calibration.")
     if rows.weights is not None:
         notes.append("Scores and shares are weighted; counts are of rows.")
-    return " ".join(notes)
+    return notes
 
 
 def deciles_table(validation: Validation) -> Table:
@@ -90,9 +90,9 @@ def deciles_table(validation: Validation) -> Table:
         ]
         for place, own in enumerate(validation.deciles, start=1)
     ]
-    note = "Rows of equal risk stay together, so there are fewer than ten." if len(lines) < 10 else ""
+    notes = ["Rows of equal risk stay together, so there are fewer than ten."] * (len(lines) < 10)
     head = ["riskiest first", "rows", "predicted", f"truly {_positive(validation)}", "lift", "captured"]
-    return Table(head, lines, note)
+    return Table(head, lines, notes)
 
 
 def outcomes_table(validation: Validation) -> Table:
@@ -125,21 +125,23 @@ def groups_table(validation: Validation, column: str) -> Table:
         for group in groups
     ]
     head = [visible(column), "rows", *(title for _, title, _ in figures)]
-    return Table(head, lines, _groups_note(groups, adverse))
+    return Table(head, lines, _groups_notes(groups, adverse))
 
 
-def _groups_note(groups: Sequence[Group], adverse: str) -> str:
+def _groups_notes(groups: Sequence[Group], adverse: str) -> list[str]:
     first, notes = groups[0], []
     if first.impact_ratio is not None:
-        best = _group_name(first.reference)
-        notes.append(f"An impact ratio is the share not answered {adverse}, over that of {best}.")
+        best = f"{visible(first.column)} = {_group_name(first.reference)}"
+        notes.append(
+            f"An impact ratio is the share not answered {adverse}, over that of the best group, {best}."
+        )
     elif first.adverse_rate is not None:
         notes.append(
             f"Impact ratios need a group of {MIN_GROUP_ROWS} rows or more, not all answered {adverse}."
         )
     if any(group.too_small for group in groups):
         notes.append(f"* Too small to judge: fewer than {MIN_GROUP_ROWS} rows.")
-    return " ".join(notes)
+    return notes
 
 
 def _group_name(value: str | None) -> str:

@@ -12,7 +12,7 @@ import pandas as pd
 
 from benchmarks.bulk_predict import WHYSO, measured
 
-# A rule list is the quickest to predict with, and a logistic regression gives the most distinct risks to sort.
+# A rule list is the quickest to predict with; a logistic regression has the most distinct risks to sort.
 ALGORITHMS = ("auto", "scorecard", "logistic")
 
 

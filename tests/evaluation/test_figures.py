@@ -1,5 +1,7 @@
 """Each validation figure beside scikit-learn's, SciPy's or fairlearn's."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from fairlearn import metrics as fair
@@ -37,7 +39,8 @@ def figures(rows, positive=0, adverse=0):
 
 
 def repeated(rows):
-    return rows if rows.weights is None else rows.take(np.arange(len(rows)).repeat(rows.weights.astype(int)))
+    copies = 1 if rows.weights is None else rows.weights.astype(int)
+    return replace(rows.take(np.arange(len(rows)).repeat(copies)), weights=None)
 
 
 @pytest.fixture(params=[(None, False), (5, False), (None, True), (5, True)], ids=str)

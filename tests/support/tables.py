@@ -56,3 +56,11 @@ def records_of(table):
     """The rows as JSON records, without the target."""
     features = table.iloc[:, :-1].astype(object)
     return features.where(features.notna(), None).to_dict("records")
+
+
+def defaults(rows=400, seed=0):
+    """Loans with two classes, of which `bad` is the rarer, and a `region` with gaps and one rare value."""
+    table, rng = loans(rows, seed), np.random.default_rng(seed)
+    bad = (table.pop("decision") == "refuse") ^ (rng.random(rows) < 0.1)
+    table["region"] = rng.choice(["north", "south", "isle", None], rows, p=[0.5, 0.33, 0.02, 0.15])
+    return table.assign(outcome=np.where(bad, "bad", "good"))

@@ -1,6 +1,7 @@
 """`whyso.evaluate`: the figures and the report of `whyso evaluate`, for a table in memory."""
 
 import os
+import warnings
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -44,11 +45,6 @@ class Evaluation(Mapping[str, Any]):
 
     def __dir__(self) -> list[str]:
         return [*super().__dir__(), *self._figures]
-
-    @property
-    def notices(self) -> list[str]:
-        """What `whyso evaluate` would print on standard error."""
-        return list(self._report.notices)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes the report, as one HTML file."""
@@ -103,6 +99,8 @@ def evaluate(
     rows = gatherer.rows(notices.append)
     if left_out := len(frame) - len(rows):
         notices.append(f"Rows without a label or with weight 0 are left out: {left_out:,}.")
+    for notice in notices:
+        warnings.warn(notice, stacklevel=2)
     validation = Validation(rows, focus_on(rows, gatherer.target, named, _text(adverse), notices.append))
     return Evaluation(Report(predictor.stored, validation, inputs, None, notices))
 

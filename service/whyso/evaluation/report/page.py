@@ -37,7 +37,7 @@ class FeatureLine(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Report:
-    """`source` is the table's file. With `folds`, each row was answered by a model that was fitted without it."""
+    """`source` is the table's file. With `folds`, each row was answered by a model fitted without it."""
 
     stored: StoredModel
     validation: Validation

@@ -79,9 +79,7 @@ def test_a_loaded_model_takes_a_dataframe_as_it_takes_records(fitted):
     frame = NEW[NEW.columns[::-1]].astype({"home": "category", "age": "Int64"}).assign(note=pd.Timestamp(0))
     records = records_of(NEW.drop(columns="region"))
     assert fitted.model_.predict(frame) == fitted.model_.predict(records)
-    assert fitted.model_.explain(frame[:3], minimal=True) == fitted.model_.explain(
-        records[:3], minimal=True
-    )
+    assert fitted.model_.explain(frame[:3], minimal=True) == fitted.model_.explain(records[:3], minimal=True)
     assert fitted.model_.predict(frame[:0]) == []
     with pytest.raises(WhysoError, match="boat"):
         fitted.model_.predict(frame.assign(home="boat"))

@@ -39,30 +39,19 @@ def mean_estimate(values: Floats, weights: Floats | None) -> Estimate:
     return Estimate(average, (values - average) * shares * math.sqrt(count / max(count - 1, 1)))
 
 
-def auc_estimate(risks: Floats, positive: Mask, weights: Floats | None) -> Estimate:
-    """DeLong's: each class's mean share of the other that its rows are ranked correctly against."""
-    distinct, level = np.unique(risks, return_inverse=True)
-    influence = np.empty(len(risks))
+def auc_estimate(level: Ints, positive: Mask, weights: Floats | None) -> Estimate:
+    """DeLong's: each class's mean share of the other that its rows are ranked correctly against.
+
+    `level` has each row's place among the distinct risks, from the lowest up.
+    """
+    influence = np.empty(len(level))
     for own in ~positive, positive:
-        others = np.bincount(level[~own], _among(weights, ~own), len(distinct))
+        others = np.bincount(level[~own], _among(weights, ~own), level.max() + 1)
         below = (others.cumsum() - others / 2) / others.sum()
         area, influence[own] = mean_estimate(
             (below if own is positive else 1 - below)[level[own]], _among(weights, own)
         )
     return Estimate(area, influence)
-
-
-def mean_auc_estimate(truth: Ints, probabilities: Floats, weights: Floats | None) -> Estimate | None:
-    """The mean over the classes present, each against the rest."""
-    if len(present := np.flatnonzero(np.bincount(truth))) < 2:
-        return None
-    # Of two classes, either one's AUC is the other's.
-    ranked = present[1:] if probabilities.shape[1] == 2 else present
-    value, influence = 0.0, np.zeros(len(truth))
-    for label in ranked:
-        own = auc_estimate(probabilities[:, label], truth == label, weights)
-        value, influence = value + own.value, influence + own.influence
-    return Estimate(value / len(ranked), influence / len(ranked))
 
 
 def auc_interval(auc: Estimate, fewest_rows: int) -> Interval:

@@ -2,14 +2,15 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from sklearn import metrics
 
-from whyso.evaluation.intervals import Interval, auc_estimate, auc_interval, ks_interval
+from whyso.evaluation.intervals import Estimate, Interval, auc_estimate, auc_interval, ks_interval
 from whyso.evaluation.scores import mean, ratio
-from whyso.schema import Floats, Mask
+from whyso.schema import Floats, Ints, Mask
 
 _BANDS = 10
 
@@ -50,8 +51,21 @@ class Ranking:
         return mean(self.positive.astype(np.float64), self.weights)
 
     @cached_property
+    def _levels(self) -> tuple[Floats, Ints]:
+        """The distinct risks from the lowest up, and each row's place among them: the one costly sort."""
+        return np.unique(self.risks, return_inverse=True)
+
+    @cached_property
+    def _merged(self) -> dict[str, NDArray[Any]]:
+        """For scikit-learn: the rows in order, with those of equal risk and class merged into one."""
+        risks, level = self._levels
+        weights = np.bincount(2 * level + self.positive, self.weights)
+        cells = weights.nonzero()[0]
+        return {"y_true": cells % 2 == 1, "y_score": risks[cells // 2], "sample_weight": weights[cells]}
+
+    @cached_property
     def roc(self) -> Roc:
-        return Roc(*metrics.roc_curve(self.positive, self.risks, sample_weight=self.weights))
+        return Roc(*metrics.roc_curve(**self._merged))
 
     @cached_property
     def auc(self) -> float:
@@ -67,11 +81,15 @@ class Ranking:
         return gaps
 
     def average_precision(self) -> float:
-        return float(metrics.average_precision_score(self.positive, self.risks, sample_weight=self.weights))
+        return float(metrics.average_precision_score(**self._merged))
+
+    @cached_property
+    def auc_estimate(self) -> Estimate:
+        return auc_estimate(self._levels[1], self.positive, self.weights)
 
     def auc_interval(self) -> Interval:
         fewest = int(min(self.positive.sum(), (~self.positive).sum()))
-        return auc_interval(auc_estimate(self.risks, self.positive, self.weights), fewest)
+        return auc_interval(self.auc_estimate, fewest)
 
     def ks_interval(self) -> Interval:
         flagged = self.risks >= self.roc.thresholds[self._gaps.argmax()]
@@ -79,7 +97,7 @@ class Ranking:
 
     def deciles(self) -> list[Decile]:
         """From the riskiest down. Rows of equal risk all go where their middle falls, so ties make fewer."""
-        level = np.unique(-self.risks, return_inverse=True)[1]
+        level = len(self._levels[0]) - 1 - self._levels[1]
         sizes = np.bincount(level, self.weights)
         tenths = np.minimum(_BANDS * (sizes.cumsum() - sizes / 2) // sizes.sum(), _BANDS - 1)
         band = np.unique(tenths, return_inverse=True)[1][level]

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from whyso.evaluation.intervals import Estimate, mean_auc_estimate, mean_estimate
+from whyso.evaluation.intervals import Estimate, mean_estimate
 from whyso.evaluation.ranking import Ranking
 from whyso.evaluation.scores import class_scores, log_losses, mean, mean_auc, number_scores, ratio
 from whyso.schema import Floats, Ints, Mask
@@ -87,8 +87,8 @@ class ScoredRows:
         log_loss = mean(log_losses(self.truth, self.probabilities), self.weights)
         return Scores(len(self), auc=self.mean_auc(), log_loss=log_loss)
 
-    def estimates(self) -> dict[str, Estimate]:
-        """The scores that apply and have a variance, by name."""
+    def estimates(self, ranking: Ranking | None = None) -> dict[str, Estimate]:
+        """The scores that apply and have a variance, by name. A `ranking` at hand may save a sort."""
         if not self.classes:
             errors = self.truth - self.predictions
             squared = mean_estimate(errors**2, self.weights)
@@ -97,9 +97,20 @@ class ScoredRows:
             return {"rmse": rmse, "mae": mean_estimate(np.abs(errors), self.weights)}
         found = {}
         if self.probabilities is not None:
-            if auc := mean_auc_estimate(self.truth, self.probabilities, self.weights):
+            if auc := self._auc_estimate(ranking):
                 found["auc"] = auc
             found["log_loss"] = mean_estimate(log_losses(self.truth, self.probabilities), self.weights)
         if self.answers_are_labels:
             found["accuracy"] = mean_estimate(1.0 * (self.truth == self.predictions), self.weights)
         return found
+
+    def _auc_estimate(self, at_hand: Ranking | None) -> Estimate | None:
+        """The mean over the classes present, each against the rest. Of two, either one's is the other's."""
+        if len(present := np.flatnonzero(np.bincount(self.truth)).tolist()) < 2:
+            return None
+        if len(self.classes) == 2 and (ranking := at_hand or self.ranking(1)):
+            return ranking.auc_estimate
+        value, influence = 0.0, np.zeros(len(self))
+        for own in filter(None, map(self.ranking, present)):
+            value, influence = value + own.auc_estimate.value, influence + own.auc_estimate.influence
+        return Estimate(value / len(present), influence / len(present))

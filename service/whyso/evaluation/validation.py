@@ -1,7 +1,7 @@
 """All the figures that `evaluate` gives of a model's scored rows."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -12,7 +12,7 @@ from scipy.special import entr
 
 from whyso.errors import InvalidInput, listed, shown
 from whyso.evaluation.groups import Group, groups_of
-from whyso.evaluation.intervals import Interval, auc_interval, share_interval
+from whyso.evaluation.intervals import Estimate, Interval, auc_interval, share_interval
 from whyso.evaluation.ranking import Decile, Ranking
 from whyso.evaluation.scored_rows import ScoredRows
 from whyso.evaluation.scores import mean
@@ -108,11 +108,16 @@ class Validation:
 
     @cached_property
     def scores(self) -> Scores:
-        scores = self.rows.scores()
-        if len(self.rows.classes) == 2 and self.ranking and self.ranking.has_both:
-            # The other class's probabilities may round to 1 where the risks still differ.
-            return structs.replace(scores, auc=self.ranking.auc)
-        return scores
+        rows, ranking = self.rows, self.ranking
+        if len(rows.classes) != 2 or not ranking or not ranking.has_both:
+            return rows.scores()
+        # One ranking is enough, and it is the truer: the other class's probabilities may round to 1.
+        of_answers = replace(rows, probabilities=None).scores()
+        return structs.replace(of_answers, auc=ranking.auc, log_loss=self._estimates["log_loss"].value)
+
+    @cached_property
+    def _estimates(self) -> dict[str, Estimate]:
+        return self.rows.estimates(self.ranking)
 
     @cached_property
     def figures(self) -> dict[str, float]:
@@ -160,7 +165,7 @@ class Validation:
     @cached_property
     def intervals(self) -> dict[str, Interval]:
         rows, ranking = self.rows, self.ranking
-        estimates = rows.estimates() if len(rows) > 1 else {}
+        estimates = self._estimates if len(rows) > 1 else {}
         intervals = {name: estimate.interval(least=0.0) for name, estimate in estimates.items()}
         if "accuracy" in self.figures:
             intervals["accuracy"] = share_interval(rows.truth == rows.predictions, rows.weights)
@@ -170,8 +175,6 @@ class Validation:
         if ranking and ranking.has_both:
             low, high = ranking.auc_interval()
             intervals["gini"], intervals["ks"] = (2 * low - 1, 2 * high - 1), ranking.ks_interval()
-            if len(rows.classes) == 2:
-                intervals["auc"] = low, high
         return intervals
 
     @cached_property

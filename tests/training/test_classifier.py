@@ -90,6 +90,7 @@ def test_bands_from_pandas_are_categories():
     classifier = Classifier("id3").fit(frame, bands)
     assert "(20, 40]" in classifier.explain(frame)[3]["reason"]
     assert classifier.predict(frame).tolist() == bands.tolist()
+    assert classifier.model_.explain(frame) == classifier.explain(frame)
 
 
 def test_the_estimator_says_why_not_as_its_model_does():

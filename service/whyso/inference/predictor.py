@@ -7,23 +7,21 @@ from dataclasses import dataclass
 from functools import cached_property
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any, TypeAlias
 
-from whyso.errors import InvalidRecords
+from whyso.errors import InvalidRecords, shown
 from whyso.explain.descriptions import model_text
 from whyso.inference.options import DecisionOptions
 from whyso.inference.pipeline import Pipeline
 from whyso.models.base import Model
-from whyso.schema import Json, Unseen
+from whyso.schema import Column, Json, Unseen, spellings
 from whyso.store.atomic import atomic_file
 from whyso.store.card import Card
 from whyso.store.format.model_file import to_bytes
 from whyso.store.repository.stored_model import StoredModel
 
-if TYPE_CHECKING:
-    from pandas import DataFrame
-
-_Rows: TypeAlias = "Iterable[Mapping[str, Any]] | DataFrame"
+# A list of records, or a pandas DataFrame.
+_Rows: TypeAlias = Iterable[Mapping[str, Any]] | Any
 
 
 @dataclass(eq=False)
@@ -59,12 +57,9 @@ class Predictor:
 
     def _results(self, records: Any, options: DecisionOptions) -> list[Json]:
         pipeline = Pipeline(self.fitted, options)
-        if not (hasattr(records, "iloc") and hasattr(records, "columns")):
-            return pipeline.run(_as_list(records)).results()
-        # Whoever has a DataFrame has pandas, which is all that this needs beyond the base install.
-        from whyso.tables.datasets.frames import columns_of
-
-        return pipeline.run(columns_of(records, self.fitted.encoder.features), len(records)).results()
+        if hasattr(records, "iloc") and hasattr(records, "columns"):
+            return pipeline.run(_frame_columns(records, self.fitted), len(records)).results()
+        return pipeline.run(_as_list(records)).results()
 
     @cached_property
     def stored(self) -> StoredModel:
@@ -100,6 +95,19 @@ def _as_list(records: Iterable[Mapping[str, Any]]) -> list[Any]:
             f"Give a list of records, each a dict, or a pandas DataFrame, not a {type(records).__name__}."
         )
     return list(records)
+
+
+def _frame_columns(frame: Any, model: Model) -> dict[str, Column]:
+    """The needed columns, by the frame's own methods: the base install has no pandas to import."""
+    needed, columns = {feature.name for feature in model.encoder.features}, dict[str, Column]()
+    for label, column in frame.items():
+        if (name := model.schema.own_name(str(label))) in columns:
+            raise InvalidRecords(f"Two columns are named {shown(name)}.")
+        if name in needed:
+            if column.dtype == "category":  # As in `Classifier`, bands from pd.cut go by their text.
+                column = column.cat.rename_categories(lambda value: value if spellings(value) else str(value))
+            columns[name] = column.astype(object).where(column.notna(), None).tolist()
+    return columns
 
 
 def load(path: str | os.PathLike[str]) -> Predictor:

@@ -89,16 +89,15 @@ def evaluate(
     pipeline = Pipeline(fitted, DecisionOptions(unseen))
     decisions = pipeline.run(columns_of(frame, fitted.encoder.features), len(frame))
     values = {name: _column(own, groups[name], len(frame)) for name, own in gatherer.groups.items()}
-    gatherer.add(decisions.answers, labels, weights, values)
-    if not gatherer:
+    if not (kept := gatherer.add(decisions.answers, labels, weights, values)).any():
         raise InvalidInput("There are no rows with a label, and a weight above 0, to score on.")
-    inputs, notices = Inputs(fitted), []
-    inputs.add(decisions.inputs.rows, lambda feature: columns_of(frame, [feature]).get(feature.name, []))
+    inputs, notices, frame = Inputs(fitted), [], frame[kept]
+    inputs.add(decisions.inputs.rows[kept], lambda own: columns_of(frame, [own]).get(own.name, []))
     if counts := decisions.inputs.warning_counts("unseen_category"):
         notices.append(f"Categories not seen in training count as missing, in {listed(list(counts))}.")
     rows = gatherer.rows(notices.append)
-    if left_out := len(frame) - len(rows):
-        notices.append(f"Rows without a label or with weight 0 are left out: {left_out:,}.")
+    if unlabelled := np.count_nonzero(~is_known(labels)):
+        notices.append(f"Rows without a label are left out: {unlabelled:,}.")
     for notice in notices:
         warnings.warn(notice, stacklevel=2)
     validation = Validation(rows, focus_on(rows, gatherer.target, named, _text(adverse), notices.append))

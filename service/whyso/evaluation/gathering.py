@@ -46,15 +46,16 @@ class Gatherer:
         labels: Column,
         weights: Floats | None = None,
         groups: Mapping[str, Column] | None = None,
-    ) -> None:
-        """Passes over the rows that have no label or no weight."""
+    ) -> Mask:
+        """Returns the rows that it keeps: those with a label and some weight."""
         kept = is_known(labels) if weights is None else is_known(labels) & (weights > 0)
         if not kept.any():
-            return
+            return kept
         truth = self._labels.codes(labels, kept) if self._answers else np.asarray(labels)[kept]
         columns = answers.predictions, answers.probabilities, weights
         codes = (self._group_values[name].codes(column, kept) for name, column in (groups or {}).items())
         self._parts.append((truth, *(None if own is None else own[kept] for own in columns), *codes))
+        return kept
 
     def rows(self, notify: Callable[[str], None]) -> ScoredRows:
         whole: list[Any] = [

@@ -67,10 +67,11 @@ def test_a_notebook_shows_models_and_their_evaluation(outputs):
 
 
 def test_a_display_and_its_notebook_keep_their_styles_apart(outputs, browser, tmp_path):
-    host = "<meta charset=utf-8><style>.notebook .output table td { color: red }</style><h1 id=own>Notes</h1>"
+    host = "<!doctype html><meta charset=utf-8><style>.notebook .output table td { color: red }</style>"
     page = tmp_path / "notebook.html"
     page.write_text(
-        f"{host}<div class=notebook><div class=output>{outputs[-1]['text/html']}", encoding="utf-8"
+        f"{host}<h1 id=own>Notes</h1><div class=notebook><div class=output>{outputs[-1]['text/html']}",
+        encoding="utf-8",
     )
     browser.get(page.as_uri())
 

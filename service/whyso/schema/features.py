@@ -265,10 +265,10 @@ class Schema:
         return frozenset([*(feature.name for feature in self.inputs), *self.other_columns, *target])
 
     def own_name(self, name: str) -> str:
-        """The model's spelling of a column's name, which may encode its accents in another way."""
+        """The model's spelling of a column's name, which may have outer spaces or other encodings of accents."""
         if name in self.known_columns or not isinstance(name, str):
             return name
-        return self._by_composed_name.get(composed(name), name)
+        return self._by_composed_name.get(composed(name).strip(), name)
 
     @cached_property
     def _by_composed_name(self) -> dict[str, str]:

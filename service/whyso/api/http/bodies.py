@@ -23,13 +23,17 @@ _BLOCK_SECONDS = 30
 _DISCARD_SECONDS = 10
 _MAX_CONTAINERS = 500_000
 _COMPRESSIONS = ("gzip", "x-gzip", "deflate")
+_OTHER_COMPRESSIONS = ("br", "zstd", "compress")
 _GZIP_OR_ZLIB = 32 + zlib.MAX_WBITS
 
 
 def blocks(call: Call, limit: int) -> Iterator[bytes]:
     """The limit holds for a compressed body both as it is sent and once it is inflated."""
-    compressed = call.environ.get("HTTP_CONTENT_ENCODING", "").lower() in _COMPRESSIONS
-    return _inflated(_sent_blocks(call, limit), limit) if compressed else _sent_blocks(call, limit)
+    encoding = call.environ.get("HTTP_CONTENT_ENCODING", "").lower()
+    if encoding in _OTHER_COMPRESSIONS:
+        raise Unreadable(f"The Content-Encoding {encoding} is not supported; use gzip, deflate or none.")
+    sent = _sent_blocks(call, limit)
+    return _inflated(sent, limit) if encoding in _COMPRESSIONS else sent
 
 
 def _inflated(sent: Iterator[bytes], limit: int) -> Iterator[bytes]:

@@ -54,7 +54,7 @@ def columns_of(
 def _is_matrix(tensors: list[InputTensor], schema: Schema) -> bool:
     if len(tensors) > 1 or len(tensors[0].shape) == 1:
         return False
-    return tensors[0].shape[1] != 1 or tensors[0].name not in schema.known_columns
+    return tensors[0].shape[1] != 1 or schema.own_name(tensors[0].name) not in schema.known_columns
 
 
 def _matrix_columns(

@@ -68,7 +68,8 @@ def columns_of(frame: pd.DataFrame, needed: Sequence[Feature]) -> dict[str, Colu
     """Binds the needed columns by name, and ignores all others."""
     labels = dict(zip(column_names(frame), frame.columns, strict=True))
     labels = {composed(name): label for name, label in labels.items()} | labels
-    return {f.name: _column(f, frame[labels[f.name]]) for f in needed if f.name in labels}
+    names = [f.name if f.name in labels else composed(f.name) for f in needed]
+    return {f.name: _column(f, frame[labels[n]]) for f, n in zip(needed, names, strict=True) if n in labels}
 
 
 def column_names(frame: pd.DataFrame) -> list[str]:

@@ -34,6 +34,8 @@ def rows(tmp_path, notes, monkeypatch):
         ('x;y;note\r\n1,5;a;"as is\r\n2;b;ok\r\n3;b;12"\r\n', 4),
         ('x, note, y\n1, "as is, a\n2, ok, b\n3, ok, b\n4, 12", b\n', 5),
         ('x,note,y\nu,"as is,a\nv,ok,b\nw,12",b\n', 4),
+        ('note,x,y\n"as it is,1,a\nok,2,b\nok,3,12"\n', 4),
+        ('x,note,y\n1,"as is,a\n2,ok,b\n3",ok,b\n', 4),
         ('y\n"a\nb\nc"\n', 4),
     ],
 )
@@ -47,6 +49,10 @@ def test_two_stray_quotes_are_refused(rows, content, last):
 )
 def test_a_real_cell_of_several_lines_is_read(rows, cell):
     assert rows(f'x,note,y\n1,"{cell}",a\n2,ok,b\n') == [f"1,{cell},a", "2,ok,b"]
+
+
+def test_a_title_and_a_note_may_have_several_lines(rows):
+    assert rows(f'"Loans\nof March"\nx,y\n{NUMBERS}\n"Source: a bank,\nand others"\n') == NUMBERS.split()
 
 
 def test_a_cell_that_could_be_two_records_is_reported(rows, notes):

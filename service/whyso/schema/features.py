@@ -265,7 +265,7 @@ class Schema:
         return frozenset([*(feature.name for feature in self.inputs), *self.other_columns, *target])
 
     def own_name(self, name: str) -> str:
-        """The model's spelling of a column's name, which may have outer spaces or other encodings of accents."""
+        """The model's spelling of a column's name, whatever its outer spaces and its encoding of accents."""
         if name in self.known_columns or not isinstance(name, str):
             return name
         return self._by_composed_name.get(composed(name).strip(), name)

@@ -3,6 +3,7 @@
 import csv
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from functools import partial
 from itertools import islice
 from typing import BinaryIO
 
@@ -11,11 +12,11 @@ import numpy as np
 import pyarrow as pa
 
 from whyso.errors import InvalidInput, shown
-from whyso.tables.columns.numbers import MISSING_NUMBER
 from whyso.tables.names import Names, count_names
 from whyso.tables.read_options import ReadOptions
 from whyso.tables.readers.grid import Grid
-from whyso.tables.readers.rows import Row, looks_numeric
+from whyso.tables.readers.quotes import QuoteCheck
+from whyso.tables.readers.rows import Row
 from whyso.tables.readers.text import encoding_of, lines_of
 from whyso.tables.table import Cells, Chunk, Table
 
@@ -37,15 +38,9 @@ def read(file: BinaryIO, wanted: Collection[str], reading: ReadOptions) -> Table
     given = reading.separator or ("\t" if reading.format == "tsv" else None)
     separator = given or _separator(lines(), () if reading.no_header else wanted)
     advice = f" If that is a misreading, see --separator (now {shown(separator)}), --header-line or --format."
-    doubts: list[str] = []
-    grid = Grid(lambda: _rows(lines(), separator, skipped, doubts), "line", wanted, reading, advice)
-
-    def chunks() -> Iterator[Chunk]:
-        yield from grid.chunks(_to_chunk)
-        if doubts:
-            reading.notify(doubts[0])
-
-    return Table(grid.names, chunks(), separator, grid.categorical)
+    grid = Grid(lambda: _rows(lines(), separator, skipped), "line", wanted, reading, advice)
+    chunks = grid.chunks(partial(_to_chunk, QuoteCheck(separator, reading.notify)))
+    return Table(grid.names, chunks, separator, grid.categorical)
 
 
 def _separator(lines: Iterable[str], wanted: Collection[str]) -> str:
@@ -66,51 +61,25 @@ def _separator(lines: Iterable[str], wanted: Collection[str]) -> str:
     return dialect.delimiter or ","
 
 
-def _rows(lines: Iterable[str], separator: str, skipped: int, doubts: list[str]) -> Iterator[Row]:
-    """Adds to `doubts` the first quoted cell that may hide a record."""
+def _rows(lines: Iterable[str], separator: str, skipped: int) -> Iterator[Row]:
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
     line = skipped + 1
     try:
         for cells in reader:
-            if (last := skipped + reader.line_num) > line:
-                doubt = _check_quotes(cells, separator, line, last)
-                doubts += [doubt] if doubt and not doubts else []
             yield line, cells
-            line = last + 1
+            line = skipped + reader.line_num + 1
     except csv.Error as error:
         last = skipped + reader.line_num
         span = f" (reading stopped at line {last})" if last > line else ""
         raise InvalidInput(f"Line {line} has a stray quote or a huge cell{span}: {error}.") from None
 
 
-def _check_quotes(cells: list[str], separator: str, first: int, last: int) -> str | None:
-    """Refuses a cell of several lines if, without its quotes, those lines would be records like this one."""
-    doubt = None
-    for at, cell in enumerate(cells):
-        rows = [line.split(separator) for line in re.split(r"[\r\n]+", cell)]
-        if len(rows) < 2:
-            continue
-        rows[0], rows[-1] = cells[:at] + rows[0], rows[-1] + cells[at + 1 :]
-        rows = [row for row in rows if len(row) == len(cells)]
-        alike = sum(_numbers_align(row, cells, at) for row in rows)
-        # Prose has a space after each comma, and so takes more lines to be mistaken for records.
-        if alike >= max(4 if f"{separator} " in cell else 2, (last - first + 1) / 2):
-            raise InvalidInput(
-                f"A quote on line {first} and another on line {last} make one cell of lines that look like "
-                'records. Remove the stray quotes, or quote their cells and double them, as in "12""".'
-            )
-        if len(rows) > 1:
-            doubt = f"Lines {first} to {last} are read as one record; if that is wrong, a quote is stray."
-    return doubt
-
-
-def _numbers_align(row: list[str], record: list[str], quoted: int) -> bool:
-    pairs = (pair for at, pair in enumerate(zip(row, record, strict=True)) if at != quoted)
-    known = (pair for pair in pairs if not any(text.strip().lower() in MISSING_NUMBER for text in pair))
-    return all(looks_numeric(one) == looks_numeric(other) for one, other in known)
-
-
-def _to_chunk(names: Names, rows: Sequence[list[str]], lines: Sequence[int], unit: str) -> Chunk:
+def _to_chunk(
+    quotes: QuoteCheck, names: Names, rows: Sequence[list[str]], lines: Sequence[int], unit: str
+) -> Chunk:
+    # Only a record that the next does not directly follow can have several lines.
+    for row in np.flatnonzero(np.diff(lines, append=0) != 1).tolist():
+        quotes.check(rows[row], lines[row])
     cells = pa.array(rows, pa.list_(pa.string())).values
     starts = np.arange(0, len(cells), len(names))
     columns = {name: Cells.of_array(cells.take(starts + position)) for position, name in enumerate(names)}

@@ -9,17 +9,19 @@ from whyso.tables.readers.rows import has_word, looks_numeric, texts_of, used_wi
 _TOTAL = re.compile(r"((grand )?totals?|sum):?", re.IGNORECASE)
 # Starts with a mark, has a caption such as "Source:", or runs to four words.
 _REMARK = re.compile(r"^[#*(©†]|[^\W\d]:(\s|$)|(\S+\s+){3}\S")
+# Lines with a separator that no space follows are records between two stray quotes, not prose.
+_SWALLOWED = re.compile(r"[\r\n].*[,;|\t]\S")
 _MIN_ADDENDS = 3
 
 
 def is_note(cells: list[Any], columns: list[list[str]], *, set_apart: bool) -> bool:
     """`columns` holds the first values of each column. `set_apart` says that an empty row comes before."""
-    filled = [(at, text) for at, text in enumerate(texts_of(cells)) if text]
-    if not filled or (len(filled) > 1 and used_width(cells) <= len(columns) <= len(cells)):
+    if used_width(cells) <= len(columns) <= len(cells) and sum(cell != "" for cell in cells) > 1:
         return False
-    at, text = filled[0]
+    filled = [(at, text) for at, text in enumerate(texts_of(cells)) if text]
+    at, text = filled[0] if filled else (0, "")
     above = columns[at] if at < len(columns) else []
-    if not has_word(text) or text in above:
+    if not has_word(text) or text in above or any(_SWALLOWED.search(text) for _, text in filled):
         return False
     remark = bool(_REMARK.search(text)) and not any(map(_REMARK.search, above))
     return (set_apart and remark) if len(columns) == 1 else (set_apart or remark)

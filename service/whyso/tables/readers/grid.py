@@ -8,7 +8,7 @@ from whyso.errors import InvalidInput, listed, shown
 from whyso.tables.names import Names, count_names
 from whyso.tables.read_options import ReadOptions
 from whyso.tables.readers import footer, header
-from whyso.tables.readers.rows import Row, has_word, is_blank, texts_of, used_width
+from whyso.tables.readers.rows import Row, has_word, is_blank, last_line, texts_of, used_width
 from whyso.tables.table import Chunk, rows_per_chunk
 from whyso.text import counted
 
@@ -106,20 +106,19 @@ class Grid:
 
     def chunks(self, build: ChunkBuilder) -> Iterator[Chunk]:
         limit = rows_per_chunk(self._width)
-        batch: list[Row] = []
-        for record in self._records(self._notify):
-            if len(batch) == limit:
-                yield self._chunk(batch, build)
-                batch = []
-            batch.append(record)
-        if batch and footer.holds_totals(batch[-1][1], self._records_above(batch[-1][0])):
-            self._notify(f"Skipped {self._unit} {batch.pop()[0]}, which holds totals.")
-        if batch:
-            yield self._chunk(batch, build)
-
-    def _chunk(self, batch: list[Row], build: ChunkBuilder) -> Chunk:
-        lines, rows = zip(*batch, strict=True)
-        return build(self.names, rows, lines, self._unit)
+        rows: list[list[Any]] = []
+        lines: list[int] = []
+        for line, cells in self._records(self._notify):
+            if len(rows) == limit:
+                yield build(self.names, rows, lines, self._unit)
+                rows, lines = [], []
+            rows.append(cells)
+            lines.append(line)
+        if rows and footer.holds_totals(rows[-1], self._records_above(lines[-1])):
+            rows.pop()
+            self._notify(f"Skipped {self._unit} {lines.pop()}, which holds totals.")
+        if rows:
+            yield build(self.names, rows, lines, self._unit)
 
     def _records_above(self, end: int) -> Iterator[list[Any]]:
         """Reads the file again, which costs less than adding up every table in case it ends with totals."""
@@ -130,20 +129,22 @@ class Grid:
         empty = empty_inside = 0
         for row in dropwhile(lambda row: row[0] <= self.header_end, self._rows()):
             line, cells = row
-            ordinary = len(cells) == width > 1 and cells[-1] and str(cells[0]).strip()
-            # In a table of one column, an empty cell is a record.
-            if not ordinary and is_blank(cells) and not len(cells) == width == 1:
+            # This spares nearly every row the slower tests. In a table of one column, any cell is a record.
+            full = len(cells) == width and (cells.count("") < width - 1 or width == 1)
+            if not (full and (width == 1 or str(cells[0]).strip())) and is_blank(cells):
                 empty += 1
             elif cells == self._repeated_header:
                 notify(f"Skipped {self._unit} {line}, which repeats the header.")
-            elif not ordinary and self._is_note(cells, set_apart=bool(notes) or empty > empty_inside):
+            elif (not full or empty > empty_inside) and self._is_note(
+                cells, set_apart=bool(notes) or empty > empty_inside
+            ):
                 notes.append(row)
             else:
                 if notes:
                     yield from self._notes_inside(notes, empty > empty_inside, notify)
                     notes = []
                 empty_inside = empty
-                yield row if len(cells) == width else self._fit_to_width(row)
+                yield row if full else self._fit_to_width(row)
         if empty_inside:
             notify(f"Empty rows within the table are skipped: {empty_inside:,}.")
         for row in notes:
@@ -172,6 +173,11 @@ class Grid:
         if self._fits(cells):
             return line, cells[: self._width]
         count = len(cells) if len(cells) < self._width else used_width(cells)
+        if (last := last_line(line, cells)) > line and self._unit == "line":
+            raise InvalidInput(
+                f"A quote on line {line} and another on line {last} make one row, "
+                f"with {counted(count, 'cell')} and not {self._width}; look for stray quotes."
+            )
         raise InvalidInput(
             f"The {'first ' + self._unit if self._reading.no_header else 'header'} has "
             f"{counted(self._width, 'column')}, but {self._unit} {line}, which starts with "

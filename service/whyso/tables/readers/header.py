@@ -32,7 +32,7 @@ def lacks_row_names(header: list[str], below: list[list[str]]) -> bool:
     if not all(len(row) == len(header) + 1 for row in rows) or not any(row[-1] for row in rows):
         return False
     names = [row[0] for row in rows]
-    return len(set(names)) == len(names) >= _MIN_RECORDS or names in (["1"], ["1", "2"])
+    return len(set(names)) == len(names) >= _MIN_RECORDS or names == ["1", "2"]
 
 
 class Sample:

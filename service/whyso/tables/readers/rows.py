@@ -9,6 +9,7 @@ from whyso.tables.table import text_of
 # A row's line number, and its cells.
 Row: TypeAlias = tuple[int, list[Any]]
 
+LINE_BREAK = re.compile(r"\r\n?|\n")
 _NUMBER = re.compile(r"[-+\u2212($€£¥\s]*[.,]?\d[\d.,'\u2019\s]*(e[+-]?\d+)?[)%$€£¥\s]*", re.IGNORECASE)
 _LETTER = re.compile(r"[^\W\d_]")
 
@@ -23,7 +24,15 @@ def texts_of(cells: list[Any]) -> list[str]:
 
 def used_width(cells: list[Any]) -> int:
     """The number of cells, without the blank ones at the end."""
-    return max((count for count, text in enumerate(texts_of(cells), start=1) if text), default=0)
+    width = len(cells)
+    while width and not clean_text(text_of(cells[width - 1])):
+        width -= 1
+    return width
+
+
+def last_line(line: int, cells: list[Any]) -> int:
+    """Where a row of a CSV file ends, since a quoted cell may hold line breaks."""
+    return line + len(LINE_BREAK.findall(",".join(map(str, cells))))
 
 
 def looks_numeric(text: str) -> bool:

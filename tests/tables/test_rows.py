@@ -102,7 +102,7 @@ def test_an_empty_cell_is_a_record_in_a_table_of_one_column(rows):
     assert rows('y\n1\n""\nOther: see below\n""\n\nSource: a bank\n') == ["1", "", "Other: see below", ""]
 
 
-@pytest.mark.parametrize("first", ["3l,a", "unknown,a", "NA,c", "5 kg,"])
+@pytest.mark.parametrize("first", ["3l,a", "unknown,a", "NA,c", "5 kg,", "unknown,", "-,c"])
 def test_an_odd_first_record_is_not_a_row_of_units(rows, first):
     assert rows(f"x,y\n{first}\n{NUMBERS}")[0] == first
 
@@ -134,6 +134,11 @@ def test_a_first_line_of_data_is_not_a_header(rows, content, target):
 )
 def test_numbers_may_be_names(rows, header, wanted):
     assert len(rows(f"{header}\n5,6,a\n7,8,b\n", wanted)) == 2
+
+
+@pytest.mark.parametrize("header", ["0,1,2,3", "1,2,3,4"])
+def test_a_header_may_count_the_columns(rows, header):
+    assert len(rows(f"{header}\n5,u,6,a\n7,v,8,b\n", ["3"])) == 2
 
 
 def test_one_cell_too_many_is_not_a_row_name(rows):

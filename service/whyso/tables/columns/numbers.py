@@ -17,17 +17,7 @@ from whyso.tables.columns.units import PERCENT, allows, commonest_unit, is_curre
 from whyso.tables.read_options import ReadOptions
 from whyso.tables.table import Chunk
 
-_SPREADSHEET_ERRORS = (
-    "#n/a",
-    "#div/0!",
-    "#value!",
-    "#ref!",
-    "#name?",
-    "#num!",
-    "#null!",
-    "#spill!",
-    "#calc!",
-)
+_SPREADSHEET_ERRORS = ("#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!", "#spill!")
 # Databases write \N.
 MISSING_NUMBER = ("", "?", "na", "n/a", "nan", "null", "none", "\\n", *_SPREADSHEET_ERRORS)
 # More distinct bad cells than this suggest a number format, not missing-value markers.
@@ -85,11 +75,9 @@ class Numbers:
             raise self._not_a_number(chunk, name, bad, *alternatives)
         if unit and name not in self.units:
             self.units[name] = unit
-            row = int((matching(text, re.escape(unit)) * (1 + (values != 0))).argmax())
-            self._notify(
-                f"In {shown(name)}, {shown(chunk.columns[name].text[row].as_py())} is read as "
-                f"{number_text(values.item(row))}, and the other amounts likewise."
-            )
+            row = int(np.asarray(pc.match_substring(text.fill_null(""), unit[0])).argmax())
+            cell, number = chunk.columns[name].text[row].as_py().strip(), number_text(values.item(row))
+            self._notify(f"In {shown(name)}, {shown(cell)} is read as {number}, and the others likewise.")
         missing = [*self._missing_numbers, *self._sentinels[name].numbers]
         return np.where(np.isin(values, missing), np.nan, values)
 
@@ -116,8 +104,10 @@ class Numbers:
     def _unit(self, chunk: Chunk, name: str, units: Any) -> str:
         """The unit that the column's cells may have. `units` is null where a cell is missing."""
         unit, share = commonest_unit(units.drop_null())
-        if name in self.units or not unit:
-            return self.units.get(name, "") if unit else ""
+        if not unit:
+            return ""
+        if name in self.units:
+            return self.units[name]
         if name in self._features:
             return unit if allows(self._features[name], unit) else ""
         # One 3l among bare numbers is a slip, not litres. A workbook's own percentages are bare.

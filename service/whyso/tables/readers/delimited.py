@@ -39,8 +39,7 @@ def read(file: BinaryIO, wanted: Collection[str], reading: ReadOptions) -> Table
     separator = given or _separator(lines(), () if reading.no_header else wanted)
     advice = f" If that is a misreading, see --separator (now {shown(separator)}), --header-line or --format."
     grid = Grid(lambda: _rows(lines(), separator, skipped), "line", wanted, reading, advice)
-    chunks = grid.chunks(partial(_to_chunk, QuoteCheck(separator, reading.notify)))
-    return Table(grid.names, chunks, separator, grid.categorical)
+    return grid.table(partial(_to_chunk, QuoteCheck(separator, reading.notify)), separator)
 
 
 def _separator(lines: Iterable[str], wanted: Collection[str]) -> str:

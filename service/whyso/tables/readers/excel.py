@@ -10,7 +10,8 @@ from whyso.errors import InvalidInput, listed, shown
 from whyso.schema import Vocabulary
 from whyso.tables.names import count_names
 from whyso.tables.read_options import ReadOptions
-from whyso.tables.readers.grid import ROWS_SEARCHED, Grid
+from whyso.tables.readers.grid import Grid
+from whyso.tables.readers.header import ROWS_SEARCHED
 from whyso.tables.readers.padding import padded_cells
 from whyso.tables.table import Chunk, Table, text_of
 
@@ -27,10 +28,10 @@ def read(file: BinaryIO, wanted: Collection[str], reading: ReadOptions) -> Table
     advice = f" That is the sheet {shown(sheet.name)}; see --sheet and --header-line."
     grid = Grid(lambda: iter(rows), "row", wanted, reading, advice)
     for (first_row, first_column), (last_row, last_column) in sheet.merged_cell_ranges or ():
-        if first_row >= max(grid.header_end, top) and first_column >= left:
+        if first_row >= max(grid.header.end, top) and first_column >= left:
             merged = cells[first_row - top : last_row - top + 1]
             _fill(merged, range(first_column - left, min(last_column - left + 1, sheet.width)))
-    return Table(grid.names, grid.chunks(Chunk.of_rows), categorical=grid.categorical)
+    return grid.table(Chunk.of_rows)
 
 
 def _fill(rows: list[list[Any]], columns: range) -> None:

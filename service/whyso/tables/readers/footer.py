@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from whyso.tables.readers.rows import has_word, looks_numeric, texts_of, used_width
+from whyso.tables.readers.rows import fits, has_word, looks_numeric, texts_of
 
 _TOTAL = re.compile(r"((grand )?totals?|sum):?", re.IGNORECASE)
 # Starts with a mark, has a caption such as "Source:", or runs to four words.
@@ -14,9 +14,9 @@ _SWALLOWED = re.compile(r"[\r\n].*[,;|\t]\S")
 _MIN_ADDENDS = 3
 
 
-def is_note(cells: list[Any], columns: list[list[str]], *, set_apart: bool) -> bool:
+def is_note(cells: list[Any], columns: list[list[str]], set_apart: bool = False) -> bool:
     """`columns` holds the first values of each column. `set_apart` says that an empty row comes before."""
-    if used_width(cells) <= len(columns) <= len(cells) and sum(cell != "" for cell in cells) > 1:
+    if fits(cells, len(columns)) and sum(cell != "" for cell in cells) > 1:
         return False
     filled = [(at, text) for at, text in enumerate(texts_of(cells)) if text]
     at, text = filled[0] if filled else (0, "")

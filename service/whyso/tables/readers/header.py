@@ -1,19 +1,96 @@
-"""Tells a header from a title, from a first record, and from the rows that describe its columns."""
+"""Finds the header among a table's first rows, and where the records start."""
 
-import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
+from itertools import takewhile
+from typing import Any
 
-from whyso.tables.columns.numbers import MISSING_NUMBER
-from whyso.tables.names import count_names
-from whyso.tables.readers.rows import has_word, looks_numeric
+from whyso.errors import InvalidInput, listed
+from whyso.tables.names import Names, count_names
+from whyso.tables.read_options import ReadOptions
+from whyso.tables.readers.rows import Row, fits, has_word, texts_of, used_width
+from whyso.tables.readers.sample import MIN_RECORDS, Sample, is_orange_categorical, is_orange_roles
 
-_ORANGE_CATEGORICAL = ("d", "discrete")
-_ORANGE_TYPES = {*_ORANGE_CATEGORICAL, "", "c", "continuous", "s", "string", "text", "t", "time", "basket"}
-_ORANGE_ROLES = re.compile(r"((class|meta|weight|ignore|[cmwi]|\w+=\S+)( +|$))*")
-_MIN_RECORDS = 3
+ROWS_SEARCHED = 50
 
 
-def header_index(rows: list[list[str]], wanted: Collection[str]) -> int:
+class Header:
+    """`head` holds the first rows that are not blank. `advice` is for a name that is not found.
+
+    `cells` is the header as the file has it, and `end` the last line above the records. `examples` holds the
+    first values of each column.
+    """
+
+    def __init__(
+        self, head: list[Row], unit: str, wanted: Collection[str], reading: ReadOptions, advice: str
+    ) -> None:
+        self._unit, self._reading, self._notify = unit, reading, reading.notify
+        self.cells: list[Any] | None = None
+        self.end = head[0][0] - 1
+        self.categorical: frozenset[str] = frozenset()
+        names, below = (_numbered(head), head) if reading.no_header else self._find(head, wanted)
+        self._width = width = len(names)
+        fitting = takewhile(lambda row: fits(row[1], width), below)
+        records = [(line, texts_of(cells[:width])) for line, cells in fitting if cells != self.cells]
+        if not reading.no_header and not reading.header_line:
+            advice = self._check_not_data(names, records, wanted) or advice
+        self.names = Names(names, advice)
+        if records and not reading.no_header:
+            records = records[self._skip_descriptions(records) :]
+        # A row with one cell may be a note, and is no example of a record.
+        full = [row for row in records if sum(map(bool, row[1])) > 1]
+        self.examples = self._sample(full or records[:1]).columns
+
+    def _find(self, head: list[Row], wanted: Collection[str]) -> tuple[list[str], list[Row]]:
+        """Returns the names, and the rows below them."""
+        texts = [texts_of(cells) for _, cells in head]
+        index = 0 if self._reading.header_line else _likeliest(texts, wanted)
+        self.end, self.cells = head[index]
+        names, below = texts[index], texts[index + 1 :]
+        if index:
+            self._notify(
+                f"The header is {self._unit} {self.end}, and what is above it is skipped (see --header-line)."
+            )
+        if _lacks_row_names(names, below):
+            self._notify("The header is one cell short, so the first column is taken as row names, as in R.")
+            names = ["", *names]
+        return names[: max(map(used_width, [names, *below]))], head[index + 1 :]
+
+    def _check_not_data(self, names: list[str], records: list[Row], wanted: Collection[str]) -> str | None:
+        """Refuses a record that was taken for the header. If it lacks the wanted names, returns advice."""
+        sample = self._sample(records)
+        if not sample.resembles(names, wanted):
+            return None
+        doubt = (
+            f"{self._unit.capitalize()} {self.end} looks like data, not a header: {listed(names, most=5)}. "
+            "If it is data, add --no-header and name the columns by number, from 1"
+        )
+        if not count_names(names, wanted):
+            return f" {doubt}."
+        # Names may be numbers, such as years. A wanted word that no record has speaks for that.
+        if not count_names(filter(has_word, set(names) - set(sample.recurring(names))), wanted):
+            raise InvalidInput(f"{doubt}; if not, add --header-line {self.end} to say so.")
+        self._notify(f"{doubt}.")
+        return None
+
+    def _skip_descriptions(self, records: list[Row]) -> int:
+        """Extends the header over Orange's types and roles, or a row of units. Returns their count."""
+        first, second = records[0][1], records[1][1] if len(records) > 1 else []
+        count = 2 if second and is_orange_roles(second) else 1
+        if self._sample(records[count:]).is_orange_types(first, second):
+            kinds = zip(self.names, first, strict=True)
+            self.categorical = frozenset(name for name, kind in kinds if is_orange_categorical(kind))
+        else:
+            count = int(self._sample(records[1:]).is_units(first))
+        for line, cells in records[:count]:
+            self.end, filled = line, listed(list(filter(None, cells)), most=5)
+            self._notify(f"Skipped {self._unit} {line}, which describes the columns: {filled}.")
+        return count
+
+    def _sample(self, records: list[Row]) -> Sample:
+        return Sample([cells for _, cells in records], self._width, self._reading.missing)
+
+
+def _likeliest(rows: list[list[str]], wanted: Collection[str]) -> int:
     """The header is the row that holds the most `wanted` names."""
     filled = [sum(map(bool, row)) for row in rows]
     full = [index for index, count in enumerate(filled) if count == max(filled)]
@@ -26,70 +103,15 @@ def header_index(rows: list[list[str]], wanted: Collection[str]) -> int:
     return max(range(last + 1), key=score)
 
 
-def lacks_row_names(header: list[str], below: list[list[str]]) -> bool:
+def _lacks_row_names(header: list[str], below: list[list[str]]) -> bool:
     """R writes a distinct name before each row, and nothing for it in the header."""
     rows = [row for row in below if len(row) > 1]
     if not all(len(row) == len(header) + 1 for row in rows) or not any(row[-1] for row in rows):
         return False
     names = [row[0] for row in rows]
-    return len(set(names)) == len(names) >= _MIN_RECORDS or names == ["1", "2"]
+    return len(set(names)) == len(names) >= MIN_RECORDS or names == ["1", "2"]
 
 
-class Sample:
-    """The first records of a table, to compare a doubtful row with. `missing` are the user's own markers."""
-
-    def __init__(self, rows: Sequence[list[str]], width: int, missing: Collection[str]) -> None:
-        self._missing = {*MISSING_NUMBER, *map(str.lower, missing)}
-        self.columns = [[row[at] for row in rows if self._is_known(row[at])] for at in range(width)]
-        self._numeric = [2 * sum(map(looks_numeric, column)) > len(column) for column in self.columns]
-
-    def _is_known(self, text: str) -> bool:
-        return text.lower() not in self._missing
-
-    def recurring(self, row: list[str]) -> list[str]:
-        return [text for text, column in zip(row, self.columns, strict=True) if text in column]
-
-    def _above_numbers(self, row: list[str]) -> list[str]:
-        pairs = zip(row, self._numeric, strict=True)
-        return [text for text, numeric in pairs if numeric and self._is_known(text)]
-
-    def resembles(self, header: list[str], wanted: Collection[str]) -> bool:
-        """Whether the header could be one more record."""
-        numbers = self._above_numbers(header)
-        if not all(map(looks_numeric, numbers)):
-            return False
-        if not numbers:
-            return 2 * len(self.recurring(header)) > len(header) > 1
-        # pandas numbers the columns that have no names.
-        counted = len(numbers) > 1 and numbers == list(map(str, range(len(numbers))))
-        return not counted and count_names(numbers, wanted) < len(set(numbers))
-
-    def is_units(self, row: list[str]) -> bool:
-        """Whether the row has words above the numbers, and nothing that a record would have elsewhere."""
-        units = self._above_numbers(row)
-        if len(row) == 1 or not units or any(unit[0].isdigit() or looks_numeric(unit) for unit in units):
-            return False
-        for text, column, numeric in zip(row, self.columns, self._numeric, strict=True):
-            if numeric and text in units and len(column) < _MIN_RECORDS:
-                return False
-            # Among names or identifiers, a word that does not recur is no sign of anything.
-            if not numeric and has_word(text) and 2 * len(set(column)) > len(column):
-                return False
-        return not self.recurring(row)
-
-    def is_orange_types(self, row: list[str], roles: list[str]) -> bool:
-        """A type may also be a list of the column's values, which takes a row of `roles` to be sure of."""
-        if "class" in roles and is_orange_roles(roles):
-            return all(text in _ORANGE_TYPES or " " in text for text in row)
-        if sum(map(bool, row)) < 2 or not _ORANGE_TYPES.issuperset(row) or self.recurring(row):
-            return False
-        # A record of one-letter codes may happen to be all c, d, s and t.
-        return any(len(text) > 1 for column in self.columns for text in column) or any(self._numeric)
-
-
-def is_orange_roles(row: list[str]) -> bool:
-    return all(map(_ORANGE_ROLES.fullmatch, row))
-
-
-def is_orange_categorical(kind: str) -> bool:
-    return kind in _ORANGE_CATEGORICAL or " " in kind
+def _numbered(head: list[Row]) -> list[str]:
+    width = min(len(head[0][1]), max(used_width(cells) for _, cells in head))
+    return [str(position) for position in range(1, width + 1)]

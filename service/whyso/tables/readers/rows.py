@@ -30,6 +30,10 @@ def used_width(cells: list[Any]) -> int:
     return width
 
 
+def fits(cells: list[Any], width: int) -> bool:
+    return used_width(cells) <= width <= len(cells)
+
+
 def last_line(line: int, cells: list[Any]) -> int:
     """Where a row of a CSV file ends, since a quoted cell may hold line breaks."""
     return line + len(LINE_BREAK.findall(",".join(map(str, cells))))

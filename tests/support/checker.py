@@ -33,6 +33,7 @@ def check(result, record):
     assert "\n" not in result["reason"]
     explanation = result["explanation"]
     record = with_derived(record, explanation.get("derived", []))
+    record = with_unknown(record, result.get("warnings", []))
     recomputed = CHECKS[explanation["kind"]](explanation, record)
     if "score" in result or "base_points" in explanation:
         check_points(result)
@@ -59,9 +60,19 @@ def with_derived(record, derived):
     record = dict(record)
     for own in derived:
         if own["expression"] is not None:
-            assert own["value"] == approx(value_of(own["expression"], record), rel=1e-12)
+            value = value_of(own["expression"], record)
+            assert own["value"] == (value and approx(value, rel=1e-12))
         record[own["name"]] = own["value"]
     return record
+
+
+class Unknown(str):
+    """A category that is none of the known ones: rules compare it as any text, and a tree blends on it."""
+
+
+def with_unknown(record, warnings):
+    unseen = {own["feature"] for own in warnings if own["code"] == "unseen_category"}
+    return record | {name: Unknown(record[name]) for name in unseen if record[name] is not None}
 
 
 def check_label(probabilities, result):
@@ -113,7 +124,7 @@ def check_path(explanation, record):
     assert sum(path["weight"] for path in paths) == approx(1)
     for condition in (condition for path in paths for condition in path["conditions"]):
         assert condition["observed"] == record[condition["feature"]]
-        assert condition["observed"] is None or holds(condition, record)
+        assert isinstance(record[condition["feature"]], Unknown | None) or holds(condition, record)
     if "value" in paths[0]:
         return sum(path["weight"] * path["value"] for path in paths)
     labels = paths[0]["probabilities"]

@@ -8,12 +8,16 @@ from whyso.errors import InvalidInput
 from whyso.evaluation import findings
 from whyso.evaluation.cross_validation import cross_validate
 from whyso.models.base import Model
+from whyso.models.conditions import Condition
+from whyso.models.rules.model import RuleList
+from whyso.schema.spec import toml_key
 from whyso.store.card import Card, Scores
 from whyso.tables.datasets.dataset import Dataset
 from whyso.text import quoted, share_text
 from whyso.training.recipe import Recipe
 
 _MAX_CLASSES_NAMED = 5
+_MANY_VALUES = 30
 _FIND_SIGNAL = (
     "`whyso compare` shows whether another learner finds something; if none does, it takes more rows or "
     "other columns."
@@ -25,6 +29,7 @@ def advice(model: Model, card: Card, data: Dataset) -> Iterator[str]:
     yield from _against_a_constant(model, card, card.scores.get("test", folded))
     if data.class_count > 1 and (unanswered := findings.never_answered(model, data)):
         yield _unanswered(model, data, unanswered)
+    yield from _about_new_categories(model)
     if folded and data.class_count == 2 and card.algorithm != "scorecard":
         yield from _against_a_scorecard(folded, card, data)
 
@@ -47,6 +52,25 @@ def _against_a_constant(model: Model, card: Card, scores: Scores | None) -> Iter
             f"constant's (log loss {scores.log_loss:.3f} against {scores.constant_log_loss:.3f}). "
             f"{remedy} if they are to be read as risks."
         )
+
+
+def _about_new_categories(model: Model) -> Iterator[str]:
+    rules = model.rules if isinstance(model, RuleList) else ()
+    for position in model.used:
+        feature = model.schema.features[position]
+        if len(feature.values) <= _MANY_VALUES or feature.unseen:
+            continue
+        remedy = f'give it unseen = "other" under [columns.{toml_key(feature.name)}] in the spec'
+        if asking := [rule.id for rule in rules if Condition(position, "is missing") in rule.conditions]:
+            yield (
+                f"Warning: {asking[0]} asks whether {quoted(feature.name)} is missing, and a new value that "
+                f"counts as missing would meet that test. To keep the two apart, {remedy}."
+            )
+        else:
+            yield (
+                f"{quoted(feature.name)} has {len(feature.values):,} values, so new ones are likely, and "
+                f"HTTP refuses those. To take them as none of the known ones, {remedy}."
+            )
 
 
 def _unanswered(model: Model, data: Dataset, classes: list[int]) -> str:

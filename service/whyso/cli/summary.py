@@ -89,12 +89,10 @@ def _use(feature: Feature, needed: bool) -> str:
 
 
 def _values(feature: Feature) -> str:
-    if not feature.numeric:
+    if feature.categorical:
         other = "" if not feature.open else ", or any other" if feature.values else "any"
         return _some(feature.values) + other
-    if feature.profile is None:
-        return "any"
-    return f"{number_text(feature.profile.low)} to {number_text(feature.profile.high)}"
+    return feature.range_text or "any"
 
 
 def _some(values: tuple[str, ...]) -> str:

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 import click
 
 from whyso.cli.common import Command, notice, option_group
+from whyso.schema import UNSEEN_CHOICES, NotGiven
 from whyso.schema.spec import Spec
 from whyso.tables.datasets.roles import Roles
 from whyso.tables.read_options import ReadOptions
@@ -30,7 +31,7 @@ def _one_character(_context: click.Context, _: click.Parameter, given: str | Non
 
 def _spec(_context: click.Context, _: click.Parameter, path: str | None) -> Spec:
     spec = Spec.of(path)
-    if path is not None and not spec.columns:
+    if path is not None and not (spec.columns or spec.derived):
         notice(f"Warning: The spec {path} describes no column.")
     return spec
 
@@ -54,6 +55,11 @@ table_options = option_group(
         "--separator", metavar="CHAR", callback=_one_character, help="The character between cells, or tab."
     ),
     click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark."),
+    click.option(
+        "--dates",
+        type=click.Choice(["day-first", "month-first"]),
+        help="The order in a date such as 03/04/2024.",
+    ),
     click.option("--header-line", metavar="N", type=click.IntRange(1, 10**9), help="Where the header is."),
     click.option("--no-header", is_flag=True, help="There is no header; the columns are 1, 2, 3 and so on."),
     click.option("--missing", metavar="TEXT", multiple=True, help="A cell that means unknown. May repeat."),
@@ -91,10 +97,9 @@ role_options = option_group(
 
 unseen_option = click.option(
     "--unseen",
-    type=click.Choice(["missing", "error"]),
-    default="missing",
-    show_default=True,
-    help="What a category that training never saw counts as.",
+    type=click.Choice(UNSEEN_CHOICES),
+    callback=lambda _context, _parameter, given: given or NotGiven.MISSING,
+    help="What a category that training never saw counts as.  [default: as the spec says, or missing]",
 )
 
 
@@ -144,7 +149,10 @@ def _columns_text(examples: "LabelledTable") -> str:
 
 
 def _kind(feature: "Feature") -> str:
-    return "numeric" if feature.numeric else f"nominal, {counted(len(feature.values), 'value')}"
+    if feature.categorical:
+        return f"nominal, {counted(len(feature.values), 'value')}"
+    kind = "derived" if feature.derived else feature.kind
+    return f"{kind}, ignored" if feature.ignored else kind
 
 
 def _missing_share(feature: "Feature", rows: int) -> str:

@@ -8,7 +8,8 @@ import numpy as np
 
 from whyso.explain.search.base import STEPS, Goal
 from whyso.explain.search.costs import ChangeCosts, Changes
-from whyso.explain.search.exact import search_of, sum_search_of, usual_steps
+from whyso.explain.search.derived import InputProber, coupled_inputs
+from whyso.explain.search.exact import search_of, sum_search_of, usual_steps, with_other_categories
 from whyso.explain.search.probing import Prober, changed_rows, trial_budget
 from whyso.models.base import PYTHON_STEP, Model
 from whyso.models.rules.model import RuleList
@@ -19,6 +20,11 @@ from whyso.schema import Batch, Json
 
 def search_work(model: Model, batch: Batch) -> float:
     """The work units of one search for each record. An exact search is counted at its usual length."""
+    probing = len(batch) * trial_budget(model)[1] if coupled_inputs(model) else 0
+    return probing + _own_search_work(model, batch)
+
+
+def _own_search_work(model: Model, batch: Batch) -> float:
     if (sums := sum_search_of(model)) and sums.measurable:
         rivals = len(model.schema.target.classes) - 1
         steps = rivals * (2_000 + 5 * model.size + 20 * len(model.used) ** 2)
@@ -38,9 +44,12 @@ class CounterfactualFinder:
         self._to = to
         features = model.schema.features
         self._fixed = {*fixed, *(position for position in model.used_inputs if features[position].fixed)}
+        self._coupled = coupled_inputs(model)
+        # An exact search takes features to be independent, so it may move only those that are.
+        self._pinned = {*self._fixed, *self._coupled, *(own.feature for own in model.derivations)}
 
     def find(self, values: Sequence[float], label: int) -> Json:
-        """For an encoded record and its answer."""
+        """For an encoded record, with its derived features, and its answer."""
         schema = self._model.schema
         changes, optimal = self._search(values, label)
         if changes is None:
@@ -63,21 +72,36 @@ class CounterfactualFinder:
 
     def _search(self, values: Sequence[float], label: int) -> tuple[Changes | None, bool]:
         """The best changes found, and whether it is proved that there are none better."""
-        search, goal = search_of(self._model), self._goal(label)
-        sums = sum_search_of(self._model)
         if label == self._to:
-            return {}, bool(search or sums)
+            return {}, bool(search_of(self._model) or sum_search_of(self._model))
+        goal = self._goal(label)
+        exact = self._exact(values, goal)
+        if exact and self._coupled <= self._fixed:
+            return exact
+        if not self._model.derivations:
+            return self._prober.search(values, goal, self._fixed), False
+        known = [exact[0]] if exact and exact[0] else []
+        return self._input_prober.search(values, goal, self._fixed, known), False
+
+    def _exact(self, values: Sequence[float], goal: Goal) -> tuple[Changes | None, bool] | None:
+        """None where there is no exact search, or it does not finish."""
+        model, seen = with_other_categories(self._model, values)
+        search, sums = search_of(model), sum_search_of(model)
         if sums and sums.is_exact_for(values):
-            changes, optimal = sums.cheapest(values, self._fixed, goal, Budget(STEPS))
+            changes, optimal = sums.cheapest(values, self._pinned, goal, Budget(STEPS))
             if changes is None or self._model.predict(changed_rows(values, [changes])).item() in goal.wanted:
                 return changes, optimal
         if search:
-            costs = ChangeCosts(search.domains, values, self._fixed)
+            costs = ChangeCosts(search.domains, seen, self._pinned)
             with suppress(OutOfBudget):
                 region = search.cheapest(costs, goal, Budget(STEPS))
                 return None if region is None else costs.changes(region), True
-        return self._prober.search(values, goal, self._fixed), False
+        return None
 
     @cached_property
     def _prober(self) -> Prober:
         return Prober(self._model)
+
+    @cached_property
+    def _input_prober(self) -> InputProber:
+        return InputProber(self._model)

@@ -28,9 +28,11 @@ def _labels_text(model: RuleList) -> str:
 def spec_text(feature: Feature) -> str:
     """What the column spec says of a feature, as one line."""
     parts = [
+        feature.expression and f"= {feature.expression}",
         feature.label and quoted(feature.label),
         feature.bounds_text,
         feature.missing_text and f"missing {feature.missing_text}",
+        feature.unseen and f"unseen {feature.unseen}",
         feature.monotone and f"risk {feature.monotone}",
         feature.change and f"changes only {feature.change}",
         feature.code and f"code {quoted(feature.code)}",

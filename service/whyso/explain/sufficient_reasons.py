@@ -5,17 +5,18 @@ The search starts from every test that the model made on the record, and drops t
 
 import math
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from whyso.explain.search.base import STEPS, Goal, Prover
-from whyso.explain.search.exact import search_of, sum_search_of
+from whyso.explain.search.exact import search_of, sum_search_of, with_other_categories
 from whyso.explain.sum_reasons import sum_reason
 from whyso.models.base import Model
-from whyso.models.conditions import NULL_OPERATORS, Condition, Operator, among, merged
+from whyso.models.conditions import NULL_OPERATORS, Condition, Operator, among, merged, none_of
 from whyso.models.rules.model import RuleList
 from whyso.models.tree.model import LEAF, Tree
 from whyso.rulelang.axes import MISSING, members
 from whyso.rulelang.regions import Budget, Region, Space
+from whyso.schema import OTHER, Schema
 
 _PAIRS: list[tuple[Operator, Operator]] = [
     ("=", "!="),
@@ -32,6 +33,21 @@ def sufficient_reason(model: Model, values: Sequence[float], label: int) -> list
     if sums := sum_search_of(model):
         return sum_reason(sums, values, label)
     assert isinstance(model, Tree | RuleList)
+    searched, seen = with_other_categories(model, values)
+    return _true_of(values, _minimal(searched, seen, label), model.schema)
+
+
+def _true_of(values: Sequence[float], conditions: Iterable[Condition], schema: Schema) -> list[Condition]:
+    """A tree blends an `other` category as it does a null, but the value is not missing."""
+    return [
+        none_of(c.feature, schema.features[c.feature])
+        if c.op == "is missing" and values[c.feature] == OTHER
+        else c
+        for c in conditions
+    ]
+
+
+def _minimal(model: Tree | RuleList, values: Sequence[float], label: int) -> list[Condition]:
     search, budget = search_of(model), Budget(STEPS)
     assert isinstance(search, Prover)
     goal = Goal.any_other(label, len(model.schema.target.classes))
@@ -68,9 +84,13 @@ def tests_made(model: Tree | RuleList, values: Sequence[float], label: int) -> I
 
 
 def _everything(model: Tree | RuleList, space: Space, values: Sequence[float]) -> Region:
-    """A feature may take any value. It may be null too if it is so now, or if a rule asks whether it is."""
+    """A feature may take any value. It may be null too if it is so now, if a rule asks whether it is, or if
+    its expression can make it so."""
     rules = model.rules if isinstance(model, RuleList) else ()
     asked = {c.feature for rule in rules for c in rule.conditions if c.op in NULL_OPERATORS}
+    for position, formula in model.schema.formulas.items():
+        if formula.partial or not asked.isdisjoint(formula.sources):
+            asked.add(position)
     region = space.everything(nulls=False)
     for position, axis in space.axes.items():
         if math.isnan(values[position]) or (position in asked and not axis.feature.required):
@@ -85,7 +105,7 @@ def _tree_tests(tree: Tree, values: Sequence[float]) -> Iterator[Condition]:
         if (position := tree.feature.item(node)) == LEAF:
             continue
         value, children = values[position], tree.children(node)
-        if math.isnan(value):
+        if not math.isfinite(value):
             pending += children
             yield Condition(position, "is missing")
         else:

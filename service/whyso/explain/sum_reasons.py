@@ -13,8 +13,8 @@ import numpy as np
 from whyso.explain.search.sums import SumSearch
 from whyso.explain.search.terms import Steps, Term
 from whyso.models.additive.model import LARGEST_NUMBER
-from whyso.models.conditions import Condition, among
-from whyso.schema import Floats
+from whyso.models.conditions import Condition, among, listing
+from whyso.schema import OTHER, Floats
 
 # Of a lead, this share is held back: a huge number would otherwise seem to pay for its own loss.
 _ROUNDING = 1e-14
@@ -58,6 +58,8 @@ class _Feature:
             self.kept = [_Kept(Condition(position, "is missing"), self._loss(known))]
         elif not isinstance(term, Steps):
             self.kept = self._of_slope(term, value)
+        elif value == OTHER:
+            self.kept = self._of_other(term)
         else:
             self.kept = self._of_bins(term, value) if term.feature.numeric else self._of_categories(term)
         if_null = self._loss(np.array([self._own if term.feature.required else term.if_null]))
@@ -97,6 +99,12 @@ class _Feature:
         if above := [place for place in worse if place > own]:
             sides.append((Condition(self._position, "<=", (term.cuts[above[0] - 1],)), above))
         return [_Kept(condition, self._loss(term.scores[bins])) for condition, bins in sides]
+
+    def _of_other(self, term: Steps) -> list[_Kept]:
+        if not (worse := self._worse(term)):
+            return []
+        codes = sorted(code for place in worse for code in term.groups[place])
+        return [_Kept(listing(self._position, codes, excluded=True), self._loss(term.scores[worse]))]
 
     def _of_categories(self, term: Steps) -> list[_Kept]:
         if not (worse := self._worse(term)):

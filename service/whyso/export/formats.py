@@ -1,6 +1,6 @@
 """Which models can be written in which language."""
 
-from whyso.errors import InvalidInput
+from whyso.errors import InvalidInput, shown
 from whyso.export.pmml import pmml_export
 from whyso.export.pmml_scorecard import scorecard_pmml
 from whyso.export.rules import rules_export
@@ -22,6 +22,8 @@ def export(model: Model, label: str, language: str, table: str, prefix: str, dia
         )
     if language == "sql":
         return sql_export(model, table, prefix, dialect)
+    if language == "pmml":
+        _check_for_pmml(model, label)
     if isinstance(model, Tree | RuleList):
         return rules_export(model) if language == "rules" else pmml_export(model, prefix)
     if isinstance(model, Scorecard) and language == "pmml":
@@ -31,3 +33,14 @@ def export(model: Model, label: str, language: str, table: str, prefix: str, dia
         f"{label} is a {model.name} model, which cannot be written as {language}; use --format {able}, "
         "or whyso distill to learn a rule list that imitates it."
     )
+
+
+def _check_for_pmml(model: Model, label: str) -> None:
+    for position, feature in enumerate(model.schema.features):
+        # A tree blends an `other` category as it does a null.
+        other = feature.unseen == "other" and not (feature.open or isinstance(model, Tree))
+        if feature.derived or (other and position in model.used):
+            what = "is derived" if feature.derived else 'has unseen = "other"'
+            raise InvalidInput(
+                f"{label} cannot be written as PMML, since {shown(feature.name)} {what}; use --format sql."
+            )

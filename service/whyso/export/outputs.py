@@ -48,10 +48,12 @@ def input_notes(model: Model) -> list[str]:
     """Where an export is less careful with its inputs than whyso is."""
     features = model.encoder.features
     notes = []
-    if any(not feature.numeric for feature in features):
+    if any(feature.categorical for feature in features):
         notes.append("Categories match by exact text; whyso also forgives case and outer spaces.")
-    if any(not (feature.numeric or feature.open) for feature in features):
-        notes.append("A category that the model does not know counts as missing.")
+    if any(feature.categorical and not feature.open for feature in features):
+        others = ", ".join(quoted(feature.name) for feature in features if feature.unseen == "other")
+        exception = f"; in {others}, as none of the known ones" if others else ""
+        notes.append(f"A category that the model does not know counts as missing{exception}.")
     if any(feature.sentinels.words for feature in features):
         notes.append("A text that stands for a missing value matches only as the spec spells it.")
     if required := [quoted(feature.name) for feature in features if feature.required]:

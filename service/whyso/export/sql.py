@@ -1,11 +1,13 @@
 """A model as one SELECT, which adds the answers to a table's own columns."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TypeAlias
 
 from whyso.errors import InvalidInput, TooLarge, shown
 from whyso.export.outputs import Outputs, input_notes, refuse_clashes
 from whyso.export.sql_conditions import holds, out_of_bounds, predicate, winner
+from whyso.export.sql_expressions import derived_notes, derived_stages
 from whyso.export.sql_sums import card_stages, linear_stages
 from whyso.export.sql_syntax import DIALECTS, Dialect, Stage, case, chain
 from whyso.models.conditions import Condition
@@ -28,19 +30,21 @@ def sql_export(model: SqlModel, table: str, prefix: str = "", dialect: str = "sq
     if isinstance(model, Tree):
         notes.append("Where a missing value stops the way to a leaf, the branches blend as they do in whyso.")
     sql = DIALECTS[dialect](model.schema.known_columns)
-    stages = _stages(sql, model, prefix)
-    added = [name for stage in stages for name in stage]
+    derived, stages = derived_stages(sql, model.schema, prefix), _stages(sql, model, prefix)
+    notes += derived_notes(sql, model.schema)
+    added = [name for stage in (*derived, *stages) for name in stage]
     refuse_clashes(added, model.schema)
-    _refuse_alike(sql, [*(model.schema.features[position].name for position in model.used), *added])
+    read = [model.schema.features[position] for position in (*model.used_inputs, *model.schema.formulas)]
+    _refuse_alike(sql, [*(feature.name for feature in read), *added])
     if any(sql.column_name(name) != name for name in added):
         notes.append(f"An added name that {sql.title} cannot hold is shortened, and ends in a checksum.")
-    if refused := out_of_bounds(sql, (model.schema.features[position] for position in model.used)):
+    if refused := out_of_bounds(sql, read):
         notes.append("whyso refuses a number outside its column's bounds; here the row's answers are NULL.")
         stages = [
             {name: f"CASE WHEN {refused} THEN NULL ELSE {value} END" for name, value in own.items()}
             for own in stages
         ]
-    return "".join(f"-- {note}\n" for note in notes) + _query(sql, stages, table)
+    return "".join(f"-- {note}\n" for note in notes) + _query(sql, [*derived, *stages], table)
 
 
 def _stages(sql: Dialect, model: SqlModel, prefix: str) -> list[Stage]:
@@ -51,6 +55,9 @@ def _stages(sql: Dialect, model: SqlModel, prefix: str) -> list[Stage]:
     outputs = Outputs.of(model, prefix)
     if isinstance(model, Tree):
         return _tree_stages(sql, model, outputs)
+    # To a rule, an `other` category is what an unlisted one is.
+    features = tuple(replace(own, open=True) if own.unseen == "other" else own for own in model.schema.features)
+    model = replace(model, schema=replace(model.schema, features=features))
     return _voting_stages(sql, model, outputs) if model.voting else _ordered_stages(sql, model, outputs)
 
 

@@ -9,6 +9,7 @@ from whyso.models.base import REASON_CODE_COLUMNS
 from whyso.models.conditions import among
 from whyso.models.linear.model import Linear
 from whyso.models.scorecard.model import Scorecard
+from whyso.schema import Feature
 
 # Shortfalls that agree to so many decimals tie, as they do in whyso.
 _DECIMALS = 7
@@ -20,7 +21,9 @@ def card_stages(sql: Dialect, card: Scorecard, prefix: str) -> list[Stage]:
         # The first branch that holds is taken, so a bin's upper bound is enough.
         tests = (predicate(sql, conditions[-1], card.schema) for conditions in bin_conditions(card, place))
         lines = zip(tests, (str(line.points) for line in own.bins), strict=True)
-        points[f"{prefix}points_{feature.name}"] = case(lines, str(own.missing.points))
+        points[f"{prefix}points_{feature.name}"] = case(
+            [*lines, *_if_other(sql, feature, str(own.other_points))], str(own.missing.points)
+        )
     total = {f"{prefix}score": chain("+", [str(card.base_points), *map(sql.column, points)])}
     reasons = list(_reason_stages(sql, card, list(points), prefix))
     codes = [(sql.text(own.name), sql.text(own.reason_code)) for own in card.one_hot.features]
@@ -43,8 +46,8 @@ def _reason_stages(sql: Dialect, card: Scorecard, points: list[str], prefix: str
     """Each rank takes the first line that the row has, of a feature that no earlier rank took."""
     lines = sorted(
         (-shortfall, place, earned)
-        for place, own in enumerate(card.characteristics)
-        for earned in set(own.points.tolist())
+        for place, (feature, own) in enumerate(zip(card.one_hot.features, card.characteristics, strict=True))
+        for earned in {*own.points.tolist(), *[own.other_points] * (feature.unseen == "other")}
         if (shortfall := round(own.average - earned, _DECIMALS)) > 0
     )
     earlier: list[str] = []
@@ -87,12 +90,18 @@ def _terms(sql: Dialect, model: Linear, place: int) -> Iterator[str]:
     tests = [
         predicate(sql, among(position, feature, [code]), model.schema) for code in range(feature.code_count)
     ]
-    for *known, if_null in weights.T.tolist():
+    for (*known, if_null), average in zip(weights.T.tolist(), model.average_terms[:, place].tolist(), strict=True):
         if feature.numeric:
             centered = f"({value_of(sql, feature)} - {sql.double(model.center.item(place))})"
             yield f"COALESCE({centered} * {sql.double(known[0])}, {sql.double(if_null)})"
         else:
-            yield case(zip(tests, map(sql.double, known), strict=True), sql.double(if_null))
+            branches = zip(tests, map(sql.double, known), strict=True)
+            yield case([*branches, *_if_other(sql, feature, sql.double(average))], sql.double(if_null))
+
+
+def _if_other(sql: Dialect, feature: Feature, value: str) -> list[tuple[str, str]]:
+    """The branch after those of the known categories, if the spec takes others."""
+    return [(f"{value_of(sql, feature)} IS NOT NULL", value)] if feature.unseen == "other" else []
 
 
 def _share(sql: Dialect, log_odds: list[str]) -> str:

@@ -84,6 +84,10 @@ class Dialect:
         return f"{name} AS MATERIALIZED (\n{select}\n)"
 
 
+class DuckDB(Dialect):
+    """It differs from SQLite only in its date functions."""
+
+
 class _Server(Dialect):
     """A column has a strict type and a collation, which may ignore case, accents or trailing spaces."""
 
@@ -156,7 +160,7 @@ class MySQL(_Server):
 
 DIALECTS: dict[str, type[Dialect]] = {
     "sqlite": Dialect,
-    "duckdb": Dialect,
+    "duckdb": DuckDB,
     "postgresql": PostgreSQL,
     "postgres": PostgreSQL,
     "mysql": MySQL,

@@ -89,10 +89,10 @@ class Decisions:
                 result.setdefault("warnings", []).append(warning("out_of_budget", None, message))
 
     def _add_counterfactuals(self, results: list[Json], asked: CounterfactualOptions) -> None:
-        schema, predictions = self.model.schema, self.answers.predictions
+        schema, rows, predictions = self.model.schema, self.answers.batch.rows, self.answers.predictions
         finder = CounterfactualFinder(self.model, asked.wanted_class(schema), asked.fixed_positions(schema))
         for row, result in enumerate(results):
-            result["counterfactual"] = finder.find(self.inputs.rows[row].tolist(), predictions.item(row))
+            result["counterfactual"] = finder.find(rows[row].tolist(), predictions.item(row))
 
 
 def _answer_objects(answers: Answers) -> list[Json]:

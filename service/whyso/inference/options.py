@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from whyso.errors import InvalidInput, listed, shown, suggestion
 from whyso.explain.search.exact import has_prover
 from whyso.models.base import Model
-from whyso.schema import Json, Schema, Unseen, Vocabulary, spellings
+from whyso.schema import Json, NotGiven, Schema, Unseen, Vocabulary, spellings
 
 
 class CounterfactualOptions(NamedTuple):
@@ -56,7 +56,7 @@ class CounterfactualOptions(NamedTuple):
 class DecisionOptions(NamedTuple):
     """`minimal` asks for a sufficient reason."""
 
-    unseen: Unseen = "error"
+    unseen: Unseen = NotGiven.ERROR
     explain: bool = False
     minimal: bool = False
     counterfactual: CounterfactualOptions | None = None
@@ -69,11 +69,13 @@ class DecisionOptions(NamedTuple):
             raise InvalidInput("'minimal' must be true or false.")
         wanted = asked is not None and asked is not False
         counterfactual = CounterfactualOptions.from_json({} if asked is True else asked) if wanted else None
-        return cls(options.get("unseen", "error"), explain, bool(minimal), counterfactual)
+        unseen = options.get("unseen")
+        return cls(NotGiven.ERROR if unseen is None else unseen, explain, bool(minimal), counterfactual)
 
     def as_json(self, schema: Schema) -> Json:
         """The shortest form, which the decision log keeps."""
-        options: Json = {"explain": self.explain, "unseen": self.unseen}
+        unseen = None if isinstance(self.unseen, NotGiven) else self.unseen
+        options: Json = {"explain": self.explain, "unseen": unseen}
         if self.minimal:
             options["minimal"] = True
         if counterfactual := self.counterfactual:

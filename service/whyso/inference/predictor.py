@@ -14,7 +14,7 @@ from whyso.explain.descriptions import model_text
 from whyso.inference.options import DecisionOptions
 from whyso.inference.pipeline import Pipeline
 from whyso.models.base import Model
-from whyso.schema import Column, Json, Unseen, spellings
+from whyso.schema import Column, Json, UnseenChoice, spellings
 from whyso.store.atomic import atomic_file
 from whyso.store.card import Card
 from whyso.store.format.model_file import to_bytes
@@ -40,14 +40,15 @@ class Predictor:
     def classes(self) -> list[str]:
         return list(self.fitted.schema.target.classes)
 
-    def predict(self, records: _Rows, *, unseen: Unseen = "error") -> list[Json]:
-        return self._results(records, DecisionOptions(unseen))
+    def predict(self, records: _Rows, *, unseen: UnseenChoice | None = None) -> list[Json]:
+        """Without `unseen`, an unknown category is taken as the column's spec says, or else refused."""
+        return self._results(records, DecisionOptions() if unseen is None else DecisionOptions(unseen))
 
     def explain(
         self,
         records: _Rows,
         *,
-        unseen: Unseen = "error",
+        unseen: UnseenChoice | None = None,
         minimal: bool = False,
         counterfactual: Mapping[str, Any] | bool | None = None,
     ) -> list[Json]:

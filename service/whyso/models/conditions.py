@@ -10,7 +10,7 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 
 from whyso.models.audit import require
-from whyso.schema import Batch, Feature, Floats, Json, Mask, Schema, number_text
+from whyso.schema import OTHER, Batch, Feature, Floats, Json, Mask, Schema, number_text
 from whyso.text import quoted
 
 Operator: TypeAlias = Literal["=", "!=", "<", "<=", ">", ">=", "in", "not in", "is missing", "is not missing"]
@@ -109,13 +109,27 @@ def among(position: int, feature: Feature, codes: Collection[float]) -> Conditio
     others = [code for code in range(feature.code_count) if code not in chosen]
     takes_unlisted = len(feature.values) in chosen
     if takes_unlisted or (not feature.open and 0 < len(others) < len(chosen)):
-        op: Operator = "not in" if len(others) > 1 else "!=" if others else "is not missing"
-        return Condition(position, op, tuple(others))
-    return Condition(position, "=" if len(chosen) == 1 else "in", tuple(sorted(chosen)))
+        return listing(position, others, excluded=True)
+    return listing(position, sorted(chosen), excluded=False)
 
 
-def merged(conditions: Iterable[Condition], schema: Schema) -> tuple[Condition, ...]:
-    """The same conjunction with each feature's conditions brought together, and implied ones left out."""
+def none_of(position: int, feature: Feature) -> Condition:
+    """What holds of a category that is none of the known ones."""
+    return listing(position, range(len(feature.values)), excluded=True)
+
+
+def listing(position: int, codes: Collection[float], *, excluded: bool) -> Condition:
+    if excluded:
+        op: Operator = "not in" if len(codes) > 1 else "!=" if codes else "is not missing"
+        return Condition(position, op, tuple(codes))
+    return Condition(position, "=" if len(codes) == 1 else "in", tuple(codes))
+
+
+def merged(conditions: Iterable[Condition], schema: Schema, *, exact: bool = False) -> tuple[Condition, ...]:
+    """The same conjunction with each feature's conditions brought together, and implied ones left out.
+
+    If `exact`, it is also the same for a category that is none of the known ones.
+    """
     by_feature: dict[int, dict[Condition, None]] = {}
     for condition in conditions:
         by_feature.setdefault(condition.feature, {})[condition] = None
@@ -123,7 +137,7 @@ def merged(conditions: Iterable[Condition], schema: Schema) -> tuple[Condition, 
     for position, distinct in by_feature.items():
         feature, group = schema.features[position], list(distinct)
         if len(group) > 1:
-            group = _tightest(group) if feature.numeric else _intersection(position, feature, group)
+            group = _tightest(group) if feature.numeric else _intersection(position, feature, group, exact)
         kept += group
     return tuple(kept)
 
@@ -134,10 +148,13 @@ def _tightest(group: list[Condition]) -> list[Condition]:
     return lower[:1] + upper[:1] + [c for c in group if c.op not in LOWER_BOUNDS + UPPER_BOUNDS]
 
 
-def _intersection(position: int, feature: Feature, group: list[Condition]) -> list[Condition]:
+def _intersection(position: int, feature: Feature, group: list[Condition], exact: bool) -> list[Condition]:
+    if exact and all(c.holds(OTHER) for c in group):
+        return [listing(position, sorted({code for c in group for code in c.values}), excluded=True)]
     codes = [code for code in range(feature.code_count) if all(c.holds(code) for c in group)]
-    # A contradiction stays as it was written, where its author can see it.
-    return [among(position, feature, codes)] if codes else group
+    if not codes:
+        return group  # A contradiction stays as it was written, where its author can see it.
+    return [listing(position, codes, excluded=False) if exact else among(position, feature, codes)]
 
 
 def value_text(feature: Feature, encoded: float) -> str:
@@ -158,7 +175,7 @@ def clauses(conditions: Iterable[Condition], schema: Schema, *, source: bool = F
     """One text per merged condition, with two bounds on one feature as an interval: `30 < age <= 45`."""
     texts: list[str] = []
     lower: Condition | None = None
-    for condition in merged(conditions, schema):
+    for condition in merged(conditions, schema, exact=True):
         text = condition_text(condition, schema, source=source)
         if lower and lower.feature == condition.feature and condition.op in UPPER_BOUNDS:
             texts[-1] = f"{number_text(lower.values[0])} {lower.op.replace('>', '<')} {text}"

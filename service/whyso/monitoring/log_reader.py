@@ -10,7 +10,7 @@ import msgspec
 
 from whyso.errors import InvalidInput, NotFound
 from whyso.monitoring.decision_log import FORMAT, LOG_SUFFIX
-from whyso.schema import Json, Unseen
+from whyso.schema import UNSEEN_CHOICES, Json, NotGiven, Unseen
 
 _CHUNK = 2_000
 
@@ -40,7 +40,10 @@ class LoggedDecision(_Versioned, kw_only=True, omit_defaults=True):
 
     @property
     def unseen(self) -> Unseen:
-        return "missing" if self.options.get("unseen") == "missing" else "error"
+        """Null says that the caller gave none."""
+        if (logged := self.options.get("unseen", "error")) is None:
+            return NotGiven.ERROR
+        return next((own for own in UNSEEN_CHOICES if own == logged), "error")
 
 
 _UNREADABLE = (msgspec.DecodeError, UnicodeError, RecursionError)

@@ -66,7 +66,7 @@ class CategoricalAxis(Axis):
         self.known = (1 << feature.code_count) - 1 << 1
 
     def cell(self, value: float) -> int:
-        return 0 if math.isnan(value) else int(value) + 1
+        return 0 if math.isnan(value) else int(min(value, len(self.feature.values))) + 1
 
     def typical(self, cells: Cells) -> float:
         counts = (*self.feature.profile.counts, -1) if self.feature.profile else None

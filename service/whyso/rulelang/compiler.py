@@ -53,7 +53,7 @@ def _with_sentinels(spec: Spec, written: RuleListNode) -> Spec:
         if column.missing and set(Sentinels(column.missing).values) != set(missing):
             raise name.error(f"{shown(name.text)} already has other values that count as missing")
         columns[key] = structs.replace(column, missing=missing)
-    return Spec(columns)
+    return replace(spec, columns=columns)
 
 
 def _specified_schema(written: RuleListNode, spec: Spec, positive: str | None) -> Schema:

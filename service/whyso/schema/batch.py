@@ -1,10 +1,12 @@
 """Records after validation, ready for a model."""
 
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from whyso.errors import shown
 from whyso.schema.features import Schema
-from whyso.schema.types import Floats, Json
+from whyso.schema.types import Floats, Json, Unseen
 
 
 def warning(code: str, feature: str | None, message: str) -> Json:
@@ -15,8 +17,8 @@ def warning(code: str, feature: str | None, message: str) -> Json:
 class Batch:
     """One row per record and one column per feature. Columns that the model does not need hold zeros.
 
-    `warnings` is keyed by row. `unlisted` keeps, by row and feature, the text of each category that an open
-    feature took without having a code for it.
+    `warnings` is keyed by row. `unlisted` keeps, by row and feature, the text of each category that was
+    taken without a code of its own: by an open feature, or as `OTHER`.
     """
 
     schema: Schema
@@ -32,6 +34,11 @@ class Batch:
         if (row, feature) in self.unlisted:
             return self.unlisted[row, feature]
         return self.schema.features[feature].decode(self.rows.item(row, feature))
+
+    def is_unseen(self, row: int, feature: int) -> bool:
+        """Whether the record has a category here that training never saw, whatever it counts as."""
+        warned = ((own["code"], own["feature"]) for own in self.warnings.get(row, ()))
+        return ("unseen_category", self.schema.features[feature].name) in warned
 
     def warning_counts(self, code: str) -> Counter[str]:
         """By feature."""
@@ -54,3 +61,11 @@ class Batch:
             {row - start: self.warnings[row] for row in rows if row in self.warnings},
             {(row - start, column): text for (row, column), text in self.unlisted.items() if row in rows},
         )
+
+
+def unseen_notices(counts: Counter[str], schema: Schema, asked: Unseen) -> Iterator[str]:
+    """What became of the unseen categories, given their counts by feature."""
+    for choice, meaning in ("missing", "missing"), ("other", "none of the known ones"):
+        own = [name for name in counts if schema.features[schema.positions[name]].on_unseen(asked) == choice]
+        if places := ", ".join(f"{counts[name]:,} in {shown(name)}" for name in own):
+            yield f"Categories not seen in training count as {meaning}: {places}."

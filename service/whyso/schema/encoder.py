@@ -54,11 +54,16 @@ class Encoder:
     """Checks the inputs that a model uses or requires, and ignores its table's other columns."""
 
     def __init__(self, schema: Schema, used: Iterable[int], largest: float = sys.float_info.max) -> None:
-        required = [position for position, feature in enumerate(schema.features) if feature.required]
+        required = [position for position, feature in enumerate(schema.inputs) if feature.required]
         self.schema = schema
         self.needed = tuple(sorted({*used, *required}))
         self.features = [schema.features[position] for position in self.needed]
         self._largest = largest
+        self.computed = _computable(schema, self.needed)
+        self._derived = [
+            (position, schema.formulas[position], *usual_range(schema.features[position], largest))
+            for position in self.computed
+        ]
         self._columns = np.array(self.needed, dtype=np.intp)
         self._inputs = [self._input(position) for position in self.needed]
         # A row per input.
@@ -104,7 +109,7 @@ class Encoder:
                     append(validator.encode(row, position, value))
         rows = self._blank(len(records))
         rows[:, self._columns] = np.array(encoded, dtype=np.float64).reshape(len(records), len(self._inputs))
-        return validator.finish(rows)
+        return self._finish(rows, validator)
 
     def columns(
         self, columns: Mapping[str, Column], count: int, unseen: Unseen, max_details: int = MAX_DETAILS
@@ -147,6 +152,19 @@ class Encoder:
                 if (column := columns[place]) is not None:
                     position = self.needed[place]
                     rows[row, position] = validator.encode(row, position, _value_at(column, row))
+        return self._finish(rows, validator)
+
+    def _finish(self, rows: Floats, validator: Validator) -> Batch:
+        """Derived values are held to their bounds and ranges, as inputs are."""
+        if self._derived:
+            validator.raise_problems()
+        for position, formula, low, high in self._derived:
+            rows[:, position] = values = formula(rows)
+            unusual = (values < low) | (values > high)
+            if self.schema.features[position].required:
+                unusual |= np.isnan(values)
+            for row in unusual.nonzero()[0].tolist():
+                validator.encode(row, position, _value_at(values, row))
         return validator.finish(rows)
 
     def _blank(self, count: int) -> Floats:
@@ -174,6 +192,15 @@ class Encoder:
             with suppress(OverflowError):
                 return np.fromiter(column, np.float64, len(column))
         return np.array([v if type(v) is float else None for v in column], dtype=np.float64)
+
+
+def _computable(schema: Schema, inputs: Iterable[int]) -> tuple[int, ...]:
+    """The derived features that follow from these inputs by expressions alone."""
+    known = set(inputs)
+    for position, formula in schema.formulas.items():
+        if known.issuperset(formula.sources):
+            known.add(position)
+    return tuple(position for position in schema.formulas if position in known)
 
 
 def _plain_dates(feature: Feature, column: Column) -> Floats:

@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -13,12 +14,14 @@ from whyso.schema.expressions import ExpressionError, Formula, columns_read, par
 from whyso.schema.numbers import number_text, plain_number
 from whyso.schema.sentinels import Sentinels
 from whyso.schema.target import Target
+from whyso.schema.types import NotGiven, Unseen, UnseenChoice
 from whyso.schema.vocabulary import Vocabulary, composed
 from whyso.text import quoted
 
 Monotone: TypeAlias = Literal["increasing", "decreasing"]
 FeatureKind: TypeAlias = Literal["numeric", "nominal", "date"]
 
+MAX_DERIVED = 256
 KIND_WORDS = {"numeric": "numbers", "nominal": "categories", "date": "dates"}
 
 
@@ -52,7 +55,8 @@ class Profile:
 class Feature:
     """One column. Encoded, a number is itself, a category is its index in `values`, and unknown is NaN.
 
-    An `open` feature takes any category, and encodes those not in `values` as `len(values)`.
+    An `open` feature takes any category, and encodes those not in `values` as `len(values)`. A closed
+    one encodes them as `OTHER`, or as NaN, if `unseen` lets them in.
     A date is its seconds since 1970, and only expressions read it.
     A `derived` feature is computed by the model, from its `expression` if it has one; the others are the
     model's inputs, which records carry.
@@ -61,7 +65,7 @@ class Feature:
 
     The fields from `label` to `reason` come from the column spec, whose `change = "never"` is `fixed`.
     `missing` lists values that count as null. `monotone` is how the positive class's probability moves as the
-    value rises.
+    value rises. An `ignored` feature is there only for expressions to read.
     """
 
     name: str
@@ -83,6 +87,8 @@ class Feature:
     reason: str | None = None
     expression: str | None = None
     unit: str | None = None
+    ignored: bool = False
+    unseen: UnseenChoice | None = None
 
     def __post_init__(self) -> None:
         if len(set(self.values)) != len(self.values):
@@ -106,6 +112,10 @@ class Feature:
         numbers = (self.min, self.max, *self.bins, *self.missing)
         if not all(math.isfinite(number) for number in numbers if isinstance(number, float)):
             return "needs finite numbers in min, max, bins and missing"
+        if self.unseen and not self.categorical:
+            return f"holds {KIND_WORDS[self.kind]}, and unseen is only for categories"
+        if self.derived and self.missing:
+            return "is derived, so it has no sentinels; give missing to the columns that it reads"
         return None
 
     def _category_problem(self) -> str | None:
@@ -161,6 +171,12 @@ class Feature:
         )
 
     @property
+    def range_text(self) -> str:
+        """The numbers or dates that training saw; empty if it saw none."""
+        text = date_text if self.is_date else number_text
+        return f"{text(self.profile.low)} to {text(self.profile.high)}" if self.profile else ""
+
+    @property
     def missing_text(self) -> str:
         return ", ".join(quoted(own) if isinstance(own, str) else number_text(own) for own in self.missing)
 
@@ -179,6 +195,19 @@ class Feature:
     @property
     def is_date(self) -> bool:
         return self.kind == "date"
+
+    @property
+    def takes_unseen(self) -> bool:
+        """Whether a caller who gives no `unseen` may send any category."""
+        return self.open or self.unseen == "other" or (self.unseen == "missing" and not self.required)
+
+    def on_unseen(self, asked: Unseen) -> UnseenChoice:
+        """The caller's choice, or else the stored one, or else the route's default."""
+        return (self.unseen or asked.value) if isinstance(asked, NotGiven) else asked
+
+    @property
+    def learnable(self) -> bool:
+        return not (self.ignored or self.is_date)
 
     @property
     def code_count(self) -> int:
@@ -210,8 +239,13 @@ class Schema:
         if len(titles := Counter(feature.title for feature in self.features)) != len(self.features):
             twice = shown(titles.most_common(1)[0][0])
             raise InvalidInput(f"Two columns would both be shown as {twice}; give one another label.")
-        if any(feature.required or not feature.derived for feature in self.features[len(self.inputs) :]):
-            raise InvalidInput("Derived features must follow the inputs, and cannot be required.")
+        derived = self.features[len(self.inputs) :]
+        if any(not feature.derived or (feature.required and not feature.expression) for feature in derived):
+            raise InvalidInput(
+                "Derived features must follow the inputs, and need an expression to be required."
+            )
+        if len(derived) > MAX_DERIVED:
+            raise InvalidInput(f"A model has at most {MAX_DERIVED} derived features.")
         for feature in self.features:
             if feature.monotone or feature.code:
                 self._check_positive(feature, "monotone" if feature.monotone else "a code")
@@ -249,6 +283,14 @@ class Schema:
                 holds = f"{shown(name)} holds {KIND_WORDS[actual]}"
                 raise InvalidInput(f"{subject} needs {KIND_WORDS[kind]}, but {holds}.")
         return Formula(expression, self.positions)
+
+    def sources_of(self, positions: Iterable[int]) -> set[int]:
+        """All the features from which expressions compute these, at any remove."""
+        wanted, sources = set(positions), set[int]()
+        for position, formula in reversed(self.formulas.items()):
+            if position in wanted or position in sources:
+                sources.update(formula.sources)
+        return sources
 
     @cached_property
     def inputs(self) -> tuple[Feature, ...]:

@@ -13,7 +13,7 @@ from whyso.schema.batch import Batch, warning
 from whyso.schema.dates import EARLIEST, EXAMPLES, LATEST, encode_date
 from whyso.schema.features import Feature, Schema
 from whyso.schema.numbers import number_text
-from whyso.schema.types import Floats, Json, Unseen
+from whyso.schema.types import OTHER, UNSEEN_CHOICES, Floats, Json, NotGiven, Unseen
 from whyso.schema.vocabulary import spellings
 
 ABSENT = object()
@@ -35,8 +35,8 @@ class Validator:
     """Gathers the problems and warnings of one batch, which is accepted whole or not at all."""
 
     def __init__(self, schema: Schema, unseen: Unseen, largest: float, max_details: int) -> None:
-        if unseen not in ("error", "missing"):
-            raise InvalidInput(f"'unseen' must be 'error' or 'missing', not {shown(unseen)}.")
+        if not isinstance(unseen, NotGiven) and unseen not in UNSEEN_CHOICES:
+            raise InvalidInput(f"'unseen' must be 'error', 'missing' or 'other', not {shown(unseen)}.")
         self._schema = schema
         self._unseen = unseen
         self._largest = largest
@@ -65,7 +65,9 @@ class Validator:
     def check_names(self, row: int | None, names: Iterable[object]) -> None:
         known = self._schema.known_columns
         for name in names:
-            if name not in known:
+            if name not in known and name in self._schema.positions:
+                self.refuse(row, str(name), "is computed by the model, so leave it out")
+            elif name not in known:
                 self.refuse(row, str(name), f"is not a column of this model{suggestion(str(name), known)}")
 
     def refuse_absent(self, row: int | None, feature: Feature) -> None:
@@ -73,14 +75,23 @@ class Validator:
 
     def refuse(self, row: int | None, feature: str | None, problem: str) -> None:
         subject = "The record" if feature is None else shown(feature)
+        if expression := self._expression_of(feature):
+            subject += f", derived as {expression},"
         self._problems.append({"record": row, "feature": feature, "message": f"{subject} {problem}."})
         if len(self._problems) >= self._max_details:
             raise self._refusal()
 
-    def finish(self, rows: Floats) -> Batch:
+    def raise_problems(self) -> None:
         if self._problems:
             raise self._refusal()
+
+    def finish(self, rows: Floats) -> Batch:
+        self.raise_problems()
         return Batch(self._schema, rows, self._warnings, self._unlisted)
+
+    def _expression_of(self, name: str | None) -> str | None:
+        position = self._schema.positions.get(name) if name else None
+        return None if position is None else self._schema.features[position].expression
 
     def _refusal(self) -> InvalidRecords:
         problems = sorted(self._problems, key=lambda problem: problem["record"] or 0)
@@ -139,7 +150,12 @@ class Validator:
         elif feature.open:
             self._unlisted[row, position] = texts[0]
             return len(feature.values)
-        elif self._unseen == "missing" and not feature.required:
+        elif feature.on_unseen(self._unseen) == "other":
+            self._unlisted[row, position] = texts[0]
+            message = f"{shown(value)} was not seen in training, and counts as none of the known categories."
+            self._warn(row, "unseen_category", feature, message)
+            return OTHER
+        elif feature.on_unseen(self._unseen) == "missing" and not feature.required:
             message = f"{shown(value)} was not seen in training, and counts as missing."
             self._warn(row, "unseen_category", feature, message)
         else:

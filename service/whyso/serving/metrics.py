@@ -22,7 +22,7 @@ _MODEL_METRICS: dict[Counted, Metric] = {
     "class": Metric("whyso_predictions", "Records answered.", (*_MODEL, "class")),
     "rule": Metric("whyso_rule_hits", "Records decided by a rule or leaf.", (*_MODEL, "rule")),
     "missing": Metric("whyso_missing_values", "Nulls received.", (*_MODEL, "feature")),
-    "unseen": Metric("whyso_unseen_values", "Unseen categories taken as missing.", (*_MODEL, "feature")),
+    "unseen": Metric("whyso_unseen_values", "Unseen categories that were taken.", (*_MODEL, "feature")),
 }
 
 

@@ -19,6 +19,7 @@ class ReadOptions:
     decimal: str | None = None
     header_line: int | None = None
     missing: tuple[str, ...] = ()
+    dates: str | None = None  # "day-first" or "month-first"
     notify: Callable[[str], None] = _ignore
     no_header: bool = False
     # The columns that the names of a Parquet file's folders give, as in year=2024.

@@ -27,12 +27,13 @@ def distill(recipe: Recipe, answered: Dataset) -> tuple[Model, Card]:
 
 
 def answered_by(teacher: Model, batches: Iterable[Batch]) -> Dataset:
-    """The columns that the teacher reads, labelled with its answers. Its other columns may still be sent."""
-    schema, needed = teacher.schema, teacher.encoder.needed
+    """What the teacher reads or computes, labelled with its answers. Its other columns may be sent."""
+    schema = teacher.schema
+    needed = (*teacher.encoder.needed, *teacher.encoder.computed)
     if schema.target.numeric:
         raise InvalidInput("This model predicts numbers, and a rule list can only imitate classes.")
     codes = {position: dict(schema.features[position].vocabulary.exact) for position in needed}
-    parts = [(_rows(batch, codes), teacher.predict(batch.rows)) for batch in batches]
+    parts = [(_rows(teacher.derive(batch), codes), teacher.predict(batch.rows)) for batch in batches]
     if sum(len(labels) for _, labels in parts) < FOLDS:
         raise InvalidInput(f"Distilling needs at least {FOLDS} rows, so that some can be held out.")
     rows, labels = map(np.concatenate, zip(*parts, strict=True))

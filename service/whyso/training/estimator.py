@@ -19,7 +19,8 @@ from whyso.errors import InvalidInput, shown
 from whyso.evaluation.importance import drawn_rows, importances, percentiles
 from whyso.inference import DecisionOptions, Decisions, Pipeline
 from whyso.inference.predictor import Predictor
-from whyso.schema import Batch, Floats, Json, Unseen, spellings
+from whyso.schema import Floats, Json, NotGiven, UnseenChoice, spellings
+from whyso.schema.batch import unseen_notices
 from whyso.schema.spec import Spec, SpecSource
 from whyso.tables.datasets.dataset import Dataset
 from whyso.tables.datasets.frame_warnings import typing_warnings
@@ -36,8 +37,9 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     `options` are the learner's own. `spec` describes the columns: a TOML file's path, or the same as a dict.
     `positive` is the class whose risk is ranked, by default the rarer of two; with `threshold`, the model
-    answers it from that probability up. `unseen` says whether a new category counts as "missing" or is an
-    "error". After `fit`, `model_` is the model, which can be printed and saved.
+    answers it from that probability up. `unseen` says whether a new category counts as "missing", as "other"
+    than the known ones, or is an "error"; by default the spec says, or else it is missing. After `fit`,
+    `model_` is the model, which can be printed and saved.
     """
 
     spec: SpecSource | None = None  # Pickles from release 0.1 have none of their own.
@@ -50,7 +52,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         *,
         positive: object = None,
         threshold: float | None = None,
-        unseen: Unseen = "missing",
+        unseen: UnseenChoice | None = None,
         spec: SpecSource | None = None,
     ) -> None:
         self.algorithm = algorithm
@@ -148,10 +150,14 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def _decide(self, X: Any, *, explain: bool = False, **asked: object) -> Decisions:
         check_is_fitted(self, "model_")
-        options = DecisionOptions.from_json({"unseen": self.unseen, **asked}, explain=explain)
+        unseen = NotGiven.MISSING if self.unseen is None else self.unseen
+        options = DecisionOptions.from_json({"unseen": unseen, **asked}, explain=explain)
         model, frame = self.model_.fitted, self._frame(X, fitting=False)
         decisions = Pipeline(model, options).run(columns_of(frame, model.encoder.features), len(frame))
-        _report_unseen(decisions.inputs)
+        for notice in unseen_notices(
+            decisions.inputs.warning_counts("unseen_category"), model.schema, unseen
+        ):
+            warnings.warn(notice, stacklevel=3)
         return decisions
 
 
@@ -180,9 +186,3 @@ def _with_tie_broken(data: Dataset, classes: NDArray[Any]) -> Dataset:
 
 def _text(label: object) -> str:
     return next(iter(spellings(label)), str(label))
-
-
-def _report_unseen(batch: Batch) -> None:
-    if counts := batch.warning_counts("unseen_category"):
-        places = ", ".join(f"{count:,} in {shown(name)}" for name, count in counts.items())
-        warnings.warn(f"Categories not seen in training count as missing: {places}.", stacklevel=4)

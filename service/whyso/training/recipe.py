@@ -12,6 +12,7 @@ from whyso.explain.reason_codes.coders import ready_for_codes
 from whyso.models.base import Model
 from whyso.store.card import Card
 from whyso.tables.datasets.dataset import Dataset
+from whyso.training.hiding import fit_on_features
 from whyso.training.learners import LEARNERS, Learner, learner_named
 from whyso.training.options import Options, parse_options
 from whyso.training.screening import screened
@@ -41,8 +42,10 @@ class Recipe:
         if self.learner.needs_positive and data.class_count == 2:
             data = self._with_positive(data)
         weighted = _balanced(data) if self.options.class_weight == "balanced" else data
-        model = self._learn(screened(self._learn, weighted, self.seed) if self.learner.screened else weighted)
-        return ready_for_codes(model, data.rows, data.weights)
+        return ready_for_codes(fit_on_features(self._screen_and_learn, weighted), data.rows, data.weights)
+
+    def _screen_and_learn(self, data: Dataset) -> Model:
+        return self._learn(screened(self._learn, data, self.seed) if self.learner.screened else data)
 
     def _learn(self, data: Dataset) -> Model:
         model: Model = self.learner.module.learn(data, self.options, self.seed)

@@ -16,7 +16,7 @@ from msgspec.structs import astuple
 
 from whyso.api.settings import Settings
 from whyso.inference import DecisionOptions, DecisionRequest, Decisions, Pipeline
-from whyso.schema import Encoder, Unseen
+from whyso.schema import Encoder, NotGiven, UnseenChoice
 from whyso.store.repository.stored_model import StoredModel
 
 _MIN_BYTES = 2**14
@@ -28,7 +28,7 @@ _Id = str | Annotated[int, Meta(ge=-(2**63), le=2**63 - 1)]
 
 class _Options(Struct, forbid_unknown_fields=True, kw_only=True):
     ids: list[_Id] | UnsetType = UNSET
-    unseen: Unseen = "error"
+    unseen: UnseenChoice | UnsetType = UNSET
 
 
 class _Unread(Struct):
@@ -91,7 +91,7 @@ def read_columns(
         return None
     ids = None if request.ids is UNSET else request.ids
     as_sent = _texts_of_records(body) if settings.decision_log else None
-    options = DecisionOptions(request.unseen, explain)
+    options = DecisionOptions(NotGiven.ERROR if request.unseen is UNSET else request.unseen, explain)
     return DecisionRequest(stored, reader.columns(request.records), options, ids, as_sent)
 
 

@@ -6,11 +6,23 @@ import msgspec
 from marshmallow import fields, pre_dump
 
 from whyso.api.v1.replies import Shape, about
-from whyso.schema import Encoder, Json, dates, features, plain_number
+from whyso.schema import UNSEEN_CHOICES, Encoder, Json, dates, features, plain_number
 from whyso.schema.examples import example_record
 from whyso.store.repository.stored_model import StoredModel
 
-_SPEC_KEYS = ("label", "missing", "min", "max", "monotone", "bins", "change", "code", "reason")
+_SPEC_KEYS = (
+    "label",
+    "missing",
+    "min",
+    "max",
+    "monotone",
+    "bins",
+    "change",
+    "code",
+    "reason",
+    "unseen",
+    "expression",
+)
 # JSON Schema's formats have no time without an offset.
 _DATE_PATTERN = r"^\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:\d\d)?)?$"
 
@@ -56,6 +68,14 @@ class Feature(Shape):
     )
     code = fields.String(**about("Its reason code.", required=False))
     reason = fields.String(**about("The words for its reason code.", required=False))
+    unseen = fields.String(
+        **about(
+            "What an unknown category counts as, unless a request says.",
+            required=False,
+            enum=[*UNSEEN_CHOICES],
+        )
+    )
+    expression = fields.String(**about("How a derived feature is computed.", required=False))
 
     @pre_dump
     def _view(self, entry: tuple[features.Feature, bool], **_: object) -> Json:
@@ -86,6 +106,10 @@ class Model(Shape):
     positive = fields.String(allow_none=True, required=True, attribute="stored.model.schema.target.positive")
     threshold = fields.Float(allow_none=True, required=True, attribute="stored.model.schema.target.threshold")
     features = fields.List(fields.Nested(Feature), required=True)
+    derived = fields.List(
+        fields.Nested(Feature),
+        **about("What the model computes; records do not carry these.", required=False),
+    )
     algorithm = fields.String(required=True)
     options = fields.Dict(required=True)
     seed = fields.Integer(allow_none=True, required=True)
@@ -99,7 +123,9 @@ class Model(Shape):
     def _view(self, stored: StoredModel, **_: object) -> Json:
         schema, encoder = stored.model.schema, stored.model.encoder
         needed = set(encoder.needed)
+        derived = [(feature, False) for feature in schema.features if feature.derived]
         return {
+            **({"derived": derived} if derived else {}),
             **msgspec.to_builtins(stored.card),
             "stored": stored,
             "features": [(feature, place in needed) for place, feature in enumerate(schema.inputs)],
@@ -128,7 +154,7 @@ def _record_schema(encoder: Encoder) -> Json:
 
 def _value_schema(feature: features.Feature) -> Json:
     title, sentinels = {"title": feature.label} if feature.label else {}, _plain(feature.missing)
-    if feature.categorical and not feature.open:
+    if feature.categorical and not feature.takes_unseen:
         return title | {
             "enum": [*feature.values] if feature.required else [*feature.values, *sentinels, None]
         }

@@ -6,7 +6,7 @@ from typing import Any
 from marshmallow import Schema, ValidationError, fields, validate, validates_schema
 
 from whyso.errors import InvalidInput, listed, shown, suggestion
-from whyso.schema import Json
+from whyso.schema import UNSEEN_CHOICES, Json
 
 _VERSION = validate.Range(1, 10**18 - 1)
 
@@ -48,8 +48,11 @@ class ScoringRequest(Schema):
         description="One per record; each comes back as its result's id.",
     )
     unseen = fields.String(
-        validate=validate.OneOf(["error", "missing"]),
-        metadata={"description": "Whether to refuse an unknown category (the default), or take it as null."},
+        validate=validate.OneOf(UNSEEN_CHOICES),
+        metadata={
+            "description": "Whether to refuse an unknown category, take it as null, or take it as none of "
+            "the known ones. By default each column's stored choice holds, or else it is refused."
+        },
     )
 
     @validates_schema

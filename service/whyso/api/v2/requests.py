@@ -12,7 +12,7 @@ from msgspec import Meta, Struct
 from whyso.api.http.bodies import parse_json
 from whyso.api.http.errors import Unreadable
 from whyso.errors import InvalidInput, shown
-from whyso.schema import Unseen
+from whyso.schema import UnseenChoice
 
 JSON_LENGTH = "Inference-Header-Content-Length"
 
@@ -45,7 +45,7 @@ class WantedOutput(Struct):
 
 
 class InferenceParameters(Struct):
-    unseen: Unseen = "error"
+    unseen: UnseenChoice | None = None
     binary_data_output: bool = False
 
 

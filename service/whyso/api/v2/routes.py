@@ -14,6 +14,7 @@ from whyso.errors import InvalidInput
 from whyso.inference import DecisionOptions, DecisionRequest
 from whyso.monitoring.decision_log import release
 from whyso.serving.admission import Job, count_of
+from whyso.schema import NotGiven
 from whyso.store.repository.stored_model import StoredModel
 
 routes = Routes("inference")
@@ -104,7 +105,7 @@ def _accepted(call: Call, stored: StoredModel, body: bytes) -> tuple[Job, dict[s
     # The decision log keeps whole records.
     only = () if call.service.settings.decision_log else stored.model.encoder.needed
     columns = columns_of(request.inputs, binary, stored.model.schema, only)
-    options = DecisionOptions(request.parameters.unseen if request.parameters else "error")
+    options = DecisionOptions((request.parameters and request.parameters.unseen) or NotGiven.ERROR)
     ids = None if request.id is None else [request.id] * count_of(columns)
     return call.service.scheduler.admit(DecisionRequest(stored, columns, options, ids)), outputs, request.id
 

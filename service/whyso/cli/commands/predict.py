@@ -38,6 +38,7 @@ from whyso.text import counted
 @click.option(
     "--fixed", "unchanged", metavar="COL", multiple=True, help="A column it may not change. May repeat."
 )
+@click.option("--warnings", is_flag=True, help="Add each row's warnings as a column.")
 @click.option("--prefix", metavar="TEXT", default="", help="Put this before the new columns' names.")
 @unseen_option
 @table_options
@@ -54,6 +55,7 @@ def command(
     counterfactual: bool,
     to: str | None,
     unchanged: tuple[str, ...],
+    warnings: bool,
     prefix: str,
     unseen: Unseen,
     reading: ReadOptions,
@@ -68,7 +70,7 @@ def command(
     """
     change = CounterfactualOptions(to, unchanged) if counterfactual or to is not None or unchanged else None
     options = DecisionOptions(unseen, explain, minimal, change)
-    request = BulkRequest(open_model(reference, models).model, reading, options, prefix)
+    request = BulkRequest(open_model(reference, models).model, reading, options, prefix, warnings=warnings)
     if output and output.resolve() == Path(data).resolve():
         raise InvalidInput("--output is the input itself; give it another name.")
     # Bars would tangle with rows that go to the same terminal.

@@ -19,6 +19,7 @@ from whyso.cli.training_options import options_option, scheduler_option, seed_op
 from whyso.errors import InvalidInput
 from whyso.evaluation.cross_validation import cross_validate
 from whyso.evaluation.holdout import score_table
+from whyso.schema import NotGiven
 from whyso.tables.datasets.roles import Roles
 from whyso.tables.read_options import ReadOptions
 from whyso.text import aligned
@@ -76,7 +77,7 @@ def command(
     with showing_progress():
         model = recipe.fit(examples)
         # The test file comes first, so that a fault in it does not wait for the folds.
-        tested = {"test": score_table(model, test, reading, "missing").rows.scores()} if test else {}
+        tested = {"test": score_table(model, test, reading, NotGiven.MISSING).rows.scores()} if test else {}
         if folds:
             scores["cross_validation"] = cross_validate(recipe, examples, folds)
         card = structs.replace(recipe.card(examples), scores=scores | tested)

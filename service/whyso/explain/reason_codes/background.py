@@ -8,7 +8,7 @@ import numpy as np
 from whyso.models.conditions import Condition, all_hold
 from whyso.rulelang.axes import MISSING, Axis, members
 from whyso.rulelang.regions import Space
-from whyso.schema import Floats
+from whyso.schema import OTHER, Floats
 
 _ROWS = 512
 _DECIMALS = 9
@@ -58,6 +58,8 @@ class Background:
         column, meets = self._rows[:, position], all_hold(conditions, self._rows)
         if meets.any():
             return np.where(meets, column, np.resize(column[meets], _ROWS))
+        if self._space.schema.features[position].categorical and not self._space.box(conditions)[position]:
+            return np.full(_ROWS, OTHER)
         return np.full(_ROWS, self._space.axes[position].typical(self._space.box(conditions)[position]))
 
 

@@ -38,9 +38,8 @@ class ReasonCodes:
 
     def _entry(self, row: int, position: int) -> Json:
         feature, value = self.batch.schema.features[position], self.batch.rows.item(row, position)
-        if math.isnan(value):
-            warned = ((own["code"], own["feature"]) for own in self.batch.warnings.get(row, ()))
-            unknown = ("unseen_category", feature.name) in warned
+        if not math.isfinite(value):
+            unknown = self.batch.is_unseen(row, position)
             text = f"{feature.title} {'has an unknown value' if unknown else 'is missing'}"
         elif feature.open and value == len(feature.values):
             text = f"{feature.title} has an unlisted value"

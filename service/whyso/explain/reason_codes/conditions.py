@@ -114,10 +114,15 @@ class ConditionCoder(Coder):
             except OutOfBudget:
                 return merged(tests, model.schema)  # Sufficient, though not minimal.
 
-        return _remembered(self._reasons, (level, tests, tuple(map(math.isnan, values))), search)
+        gaps = tuple(map(math.isnan, values)), tuple(map(math.isinf, values))
+        return _remembered(self._reasons, (level, tests, gaps), search)
 
     def _ranked(self, model: _Model, reason: tuple[Condition, ...]) -> _Ranking:
-        added = self._background.risks_added(reason, lambda rows: self._risks(model.answer(rows)))
+        def risks(rows: Floats) -> Floats:
+            """The made-up records have derived features of their own, so none is derived again."""
+            return self._risks(model.evaluate(Batch(model.schema, rows)))
+
+        added = self._background.risks_added(reason, risks)
         ranked = sorted(added, key=lambda position: (-added[position].mean, position))
         raising = [position for position in ranked if min(added[position]) >= 0]
         ranking = {}

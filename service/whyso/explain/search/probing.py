@@ -1,14 +1,15 @@
 """A bounded search for a counterfactual that needs only a model's answers. It proves nothing."""
 
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
+from functools import cached_property
 from itertools import islice
 
 import numpy as np
 
 from whyso.explain.search.base import Goal
 from whyso.explain.search.costs import Changes, Cost, Domain, domains_in
-from whyso.models.base import PYTHON_STEP, Model
+from whyso.models.base import PYTHON_STEP, Answers, Model
 from whyso.models.conditions import Condition
 from whyso.models.rules.model import RuleList
 from whyso.rulelang.axes import NumericAxis, members
@@ -29,17 +30,17 @@ class Prober:
 
     def __init__(self, model: Model) -> None:
         self.model = model
-        self.domains = domains_in(_space(model))
         self.trials, _ = trial_budget(model)
 
+    @cached_property
+    def _domains(self) -> dict[int, Domain]:
+        return domains_in(_space(self.model))
+
     def search(self, values: Sequence[float], goal: Goal, fixed: Collection[int]) -> Changes | None:
-        moves = [
-            (position, target)
-            for position, domain in self.domains.items()
-            if position not in fixed
-            for target in _targets(domain, values[position])
-        ]
-        return _Probe(self, values, goal).best(moves) if moves and goal.wanted else None
+        def answer(trials: Sequence[Changes]) -> tuple[Answers, Mask]:
+            return self.model.answer(changed_rows(values, trials)), np.ones(len(trials), dtype=bool)
+
+        return Probe(self, self._domains, values, goal, answer).best(fixed)
 
 
 def trial_budget(model: Model) -> tuple[int, float]:
@@ -65,16 +66,33 @@ def _targets(domain: Domain, value: float) -> list[float]:
     return [domain.nearest(value, 1 << cell).value for cell in cells[::stride]]
 
 
-class _Probe:
-    """One record's search. Each stage has a share of the trials."""
+class Probe:
+    """One record's search. Each stage has a share of the trials. `answer` also says which are allowed."""
 
-    def __init__(self, prober: Prober, values: Sequence[float], goal: Goal) -> None:
-        self._model, self._domains, self._left = prober.model, prober.domains, prober.trials
-        self._values = values
+    def __init__(
+        self,
+        prober: Prober,
+        domains: dict[int, Domain],
+        values: Sequence[float],
+        goal: Goal,
+        answer: Callable[[Sequence[Changes]], tuple[Answers, Mask]],
+    ) -> None:
+        self._domains, self._values, self._answer, self._left = domains, values, answer, prober.trials
         self._wanted = np.isin(np.arange(len(prober.model.schema.target.classes)), list(goal.wanted))
         self._chance = np.random.default_rng(0)
 
-    def best(self, moves: list[tuple[int, float]]) -> Changes | None:
+    def best(self, fixed: Collection[int], known: Sequence[Changes] = ()) -> Changes | None:
+        """`known` are changes that are known to meet the goal."""
+        moves = [
+            (position, target)
+            for position, domain in self._domains.items()
+            if position not in fixed
+            for target in _targets(domain, self._values[position])
+        ]
+        found = self._search(moves) if moves and self._wanted.any() else []
+        return min([*known, *found], key=self._cost, default=None)
+
+    def _search(self, moves: list[tuple[int, float]]) -> list[Changes]:
         chosen = np.sort(self._chance.permutation(len(moves))[: self._left // 3])
         singles = [dict([moves[place]]) for place in chosen]
         found, margins = self._try(singles)
@@ -85,8 +103,7 @@ class _Probe:
         for changes in sorted(found, key=self._cost):
             by_features.setdefault(frozenset(changes), changes)
         finalists = islice(by_features.values(), _FINALISTS)
-        shortened = (self._line_search(self._without_needless(changes)) for changes in finalists)
-        return min(shortened, key=self._cost, default=None)
+        return [self._line_search(self._without_needless(changes)) for changes in finalists]
 
     def _beam_search(self, ranked: list[Changes]) -> list[Changes]:
         """Beam search: adds one change at a time to the sets that came nearest."""
@@ -142,11 +159,11 @@ class _Probe:
         if not trials:
             return [], np.zeros(0)
         self._left -= len(trials)
-        answers = self._model.answer(changed_rows(self._values, trials))
-        met = np.flatnonzero(self._wanted[answers.predictions])
+        answers, allowed = self._answer(trials)
+        met = np.flatnonzero(self._wanted[answers.predictions] & allowed)
         shares = answers.probabilities
         margins = np.zeros(len(trials)) if shares is None else _margins(shares, self._wanted)
-        return [trials[place] for place in met], margins
+        return [trials[place] for place in met], np.where(allowed, margins, -np.inf)
 
     def _cost(self, changes: Changes) -> Cost:
         distances = (self._domains[p].distance(self._values[p], target) for p, target in changes.items())

@@ -14,7 +14,7 @@ from whyso.models.bayes.model import Bayes
 from whyso.models.linear.model import Linear
 from whyso.models.scorecard.model import Scorecard
 from whyso.rulelang.axes import CategoricalAxis, Cells, NumericAxis
-from whyso.schema import Feature, Floats
+from whyso.schema import OTHER, Feature, Floats
 
 
 class Term(ABC):
@@ -43,7 +43,9 @@ class Steps(Term):
         scores: Floats,
         cuts: Sequence[float] = (),
         groups: Sequence[Sequence[int]] = (),
+        if_other: Floats | None = None,
     ) -> None:
+        self._if_other = if_other
         self.feature, self.scores, self.if_null, self.cuts = feature, scores[:-1], scores[-1], tuple(cuts)
         self.groups = groups or [(code,) for code in range(feature.code_count)]
         self._bin_of_code = {code: place for place, group in enumerate(self.groups) for code in group}
@@ -55,6 +57,9 @@ class Steps(Term):
         )
 
     def at(self, value: float) -> Floats:
+        if value == OTHER:
+            assert self._if_other is not None
+            return self._if_other
         scores: Floats = self.if_null if math.isnan(value) else self.scores[self.bin_of(value)]
         return scores
 
@@ -121,19 +126,25 @@ def terms_of(model: Model) -> list[Term] | None:
 
 def _card_terms(card: Scorecard) -> Iterator[Term]:
     for feature, own in zip(card.one_hot.features, card.characteristics, strict=True):
-        scores = np.zeros((len(own.points), 2))
-        scores[:, 1 - card.positive] = own.points
-        yield Steps(feature, scores, own.cuts, own.groups)
+        scores = np.zeros((len(own.points) + 1, 2))
+        scores[:, 1 - card.positive] = *own.points, own.other_points
+        yield Steps(feature, scores[:-1], own.cuts, own.groups, scores[-1])
 
 
 def _linear_terms(model: Linear) -> Iterator[Term]:
-    for (feature, columns), center in zip(model.one_hot.runs(), model.center.tolist(), strict=True):
+    for place, (feature, columns) in enumerate(model.one_hot.runs()):
         weights = model.weights[columns]
-        yield Slope(feature, center, *weights) if feature.numeric else Steps(feature, weights)
+        if feature.numeric:
+            yield Slope(feature, model.center.item(place), *weights)
+        else:
+            yield Steps(feature, weights, if_other=model.average_terms[:, place])
 
 
 def _bayes_terms(model: Bayes) -> Iterator[Term]:
     layout = zip(model.one_hot.features, model.starts, model.widths, model.edges, strict=True)
-    for feature, start, width, edges in layout:
+    for place, (feature, start, width, edges) in enumerate(layout):
         scores = np.log(np.vstack([model.likelihoods[start : start + width], np.ones(len(model.priors))]))
-        yield Steps(feature, scores, edges[: width - 1].tolist() if feature.numeric else ())
+        if feature.numeric:
+            yield Steps(feature, scores, edges[: width - 1].tolist())
+        else:
+            yield Steps(feature, scores, if_other=model.average_terms[:, place])

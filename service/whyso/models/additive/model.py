@@ -13,7 +13,7 @@ from whyso.models.additive.one_hot import OneHot
 from whyso.models.additive.reasons import ReasonWriter
 from whyso.models.audit import require
 from whyso.models.base import Answers, Model
-from whyso.schema import Batch, Floats, Ints, Json, Mask, Schema, warning
+from whyso.schema import OTHER, Batch, Floats, Ints, Json, Mask, Schema, warning
 
 LARGEST_NUMBER = 1e100
 # Working arrays hold about this many numbers, whatever the size of the batch.
@@ -118,6 +118,44 @@ class AdditiveModel(Model):
         return AdditiveAnswers(batch, predictions, probabilities, tied, self, scores, last)
 
 
+class ExactModel(AdditiveModel):
+    """A sum in which each term depends on one value. An `OTHER` category gets its feature's average."""
+
+    @abstractmethod
+    def terms(self, values: Floats) -> Floats:
+        """[class, feature, row], from [feature, row]. `OTHER` is taken as null."""
+
+    def contributions(self, values: Floats) -> ExactContributions:
+        terms = self.terms(values)
+        if self._takes_other and (other := values == OTHER).any():
+            np.copyto(terms, self.average_terms[:, :, None], where=other)
+        return ExactContributions(self.base, terms)
+
+    @cached_property
+    def _takes_other(self) -> bool:
+        return not self.one_hot.numeric.all()
+
+    @cached_property
+    def average_terms(self) -> Floats:
+        """[class, feature]: a categorical feature's mean over the training rows, or else its categories."""
+        features = self.one_hot.features
+        counts = np.zeros((len(features), max(len(own.values) for own in features) + 1))
+        values = np.full(counts.shape, np.nan)
+        for place, own in enumerate(features):
+            if own.categorical:
+                values[place, : len(own.values)] = range(len(own.values))
+                seen = (*own.profile.counts, own.profile.missing) if own.profile else (1,) * len(own.values)
+                counts[place, : len(seen)] = seen
+        totals, weights = np.zeros((len(self.base), len(features))), np.zeros(len(features))
+        for block in self.blocks(counts.shape[1]):
+            terms = self.terms(values[:, block])
+            # A zero count in naive Bayes rules a class out, and has no place in an average.
+            counted = counts[:, block] * np.isfinite(terms).all(axis=0)
+            totals += (np.where(counted > 0, terms, 0) * counted).sum(axis=2)
+            weights += counted.sum(axis=1)
+        return totals / np.maximum(weights, 1)
+
+
 def softmax(scores: Floats, temperature: float = 1.0) -> Floats:
     """Over the first axis."""
     odds = np.exp((scores - scores.max(axis=0)) / temperature)
@@ -145,6 +183,17 @@ class AdditiveAnswers(Answers):
         ruled_out: Mask = self.scores.max(axis=0) == -np.inf
         return ruled_out
 
+    @cached_property
+    def _unseen(self) -> Mask:
+        """[feature, row]: the categories that training never saw."""
+        positions = self.model.features
+        unseen = np.zeros((len(positions), len(self.batch)), dtype=bool)
+        warned = np.array(list(self.batch.warnings))
+        values = self.model.one_hot.values(self.batch.rows[warned])
+        for place, own in np.argwhere(~np.isfinite(values)).tolist():
+            unseen[place, warned[own]] = self.batch.is_unseen(warned.item(own), positions[place])
+        return unseen
+
     def reasons(self) -> list[str]:
         model, reasons = self.model, []
         for block in model.blocks(len(self.batch)):
@@ -154,7 +203,8 @@ class AdditiveAnswers(Answers):
                 margins = self.contributions(block).margins(winners, runners_up)
                 base_margin = model.base_margins(winners, runners_up)
             values = model.one_hot.values(self.batch.rows[block])
-            reasons += model.reason_writer.reasons(winners, runners_up, base_margin, margins, values)
+            unseen = self._unseen[:, block] if self.batch.warnings else None
+            reasons += model.reason_writer.reasons(winners, runners_up, base_margin, margins, values, unseen)
         for row in self._all_ruled_out.nonzero()[0].tolist():
             reasons[row] = model.reason_writer.by_priors(self.predictions[row])
         return reasons

@@ -13,7 +13,7 @@ import numpy as np
 from whyso.models.additive.model import LARGEST_NUMBER, AdditiveModel, Contributions
 from whyso.models.additive.one_hot import OneHot
 from whyso.models.audit import require, require_field
-from whyso.schema import Floats, Ints
+from whyso.schema import OTHER, Floats, Ints
 
 # No coordinate goes further, so that no kernel or layer overflows.
 FARTHEST = 1e9
@@ -21,7 +21,8 @@ FARTHEST = 1e9
 
 class Embedding:
     """Each one-hot column with a gain is an axis. A value lies its amount times the gain along its axis, less
-    `usual`, the category's share of the training rows. A value whose column has no gain stays at the origin.
+    `usual`, the category's share of the training rows. A value whose column has no gain stays at the origin,
+    and so does `OTHER`.
     """
 
     def __init__(self, one_hot: OneHot, center: Floats, gains: Floats, usual: Floats) -> None:
@@ -42,6 +43,8 @@ class Embedding:
         located, amounts = self.steps(values)
         points: Floats = amounts.clip(-FARTHEST, FARTHEST).take(self.owners, axis=0)
         points *= (located.take(self.owners, axis=0) == self.axes[:, None]) - self.usual[self.axes, None]
+        if (other := values == OTHER).any():
+            points[other.take(self.owners, axis=0)] = 0
         return points
 
     def by_feature(self, by_axis: Floats) -> Floats:

@@ -39,7 +39,7 @@ class OneHot:
         return values
 
     def locate(self, values: Floats) -> Ints:
-        # A number times 0 is its feature's first column. NaN stays NaN, which fmin replaces.
+        # A number times 0 is its feature's first column. NaN and OTHER stay so, and fmin replaces them.
         columns = values * self._categorical
         columns += self._first
         return np.asarray(np.fmin(columns, self._last, out=columns), dtype=np.int64)

@@ -27,20 +27,31 @@ class ReasonWriter:
         threshold = "" if target.threshold is None else f" at the threshold {number_text(target.threshold)}"
         self._runners_up = " rather than " + self._classes + threshold
         self._ending = "" if exact else " (an estimate)"
-        clauses = _texts([*(text for f in one_hot.features for text in _clauses(f)), "the base score"])
+        known = (text for feature in one_hot.features for text in _clauses(feature))
+        unknown = (f"an unknown {quoted(feature.title)}" for feature in one_hot.features)
+        clauses = _texts([*known, *unknown, "the base score"])
         self._clauses = np.array([[*(connective + clauses), ""] for connective in _CONNECTIVES], dtype=object)
-        self._takes_number = np.zeros(one_hot.count + 2, dtype=bool)
+        self._takes_number = np.zeros(len(clauses) + 1, dtype=bool)
         self._takes_number[one_hot.starts[one_hot.numeric]] = True
 
     def by_priors(self, winner: int) -> str:
         return f"{self._classes[winner]} by the priors, since zero counts rule out every class"
 
     def reasons(
-        self, winners: Ints, runners_up: Ints, base_margin: Floats, margins: Floats, values: Floats
+        self,
+        winners: Ints,
+        runners_up: Ints,
+        base_margin: Floats,
+        margins: Floats,
+        values: Floats,
+        unseen: Mask | None,
     ) -> list[str]:
-        rows, base = np.arange(len(winners)), self._one_hot.count
+        rows, base = np.arange(len(winners)), self._one_hot.count + len(values)
+        located = self._one_hot.locate(values)
+        if unseen is not None:
+            located = np.where(unseen, np.arange(self._one_hot.count, base)[:, None], located)
         named, worth_naming = _strongest(np.concatenate([margins, base_margin[None]]))
-        columns = np.concatenate([self._one_hot.locate(values), np.full((1, len(rows)), base)])
+        columns = np.concatenate([located, np.full((1, len(rows)), base)])
         chosen = np.where(worth_naming, columns[named, rows], base + 1)
         clauses = self._clauses[np.arange(len(_CONNECTIVES))[:, None], chosen]
         places, owners = self._takes_number[chosen].nonzero()

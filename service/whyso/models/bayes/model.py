@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from whyso.models.additive.model import LARGEST_NUMBER, AdditiveModel, ExactContributions, softmax
+from whyso.models.additive.model import LARGEST_NUMBER, ExactModel, softmax
 from whyso.models.audit import require, require_field, require_probabilities, require_within
 from whyso.schema import Batch, Floats, Ints, Mask
 
@@ -17,7 +17,7 @@ _FARTHEST = 1e150
 
 
 @dataclass(frozen=True, eq=False)
-class Bayes(AdditiveModel):
+class Bayes(ExactModel):
     """`likelihoods` has adjacent rows for each of `features`: one per category, or one per bin.
 
     A feature's row of `edges` is padded with `LARGEST_NUMBER`; bin i is (edges[i - 1], edges[i]]. A
@@ -90,17 +90,17 @@ class Bayes(AdditiveModel):
         means, deviations = self.means.T[:, :, None], self.deviations.T[:, :, None]
         return means, deviations, -np.log(deviations * math.sqrt(2 * math.pi))
 
-    def contributions(self, values: Floats) -> ExactContributions:
+    def terms(self, values: Floats) -> Floats:
         cells = values
         if self.edges.size:
             bins = (values > self.edges.T[:, :, None]).sum(axis=0, dtype=np.uint8)
             cells = np.where(self._binned[:, None], bins, values)
-        unlisted = np.isnan(values) | self.normal[:, None]
+        unlisted = ~np.isfinite(values) | self.normal[:, None]
         cells = np.where(unlisted, len(self.likelihoods), cells + self.starts[:, None])
         terms = self._logs.take(cells.astype(np.intp), axis=1)
         if self.means.size:
             terms[:, self.normal] = self._log_densities(values[self.normal])
-        return ExactContributions(self.base, terms)
+        return terms
 
     def _log_densities(self, numbers: Floats) -> Floats:
         means, deviations, peaks = self._normals

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from whyso.models.additive.model import LARGEST_NUMBER, AdditiveModel, ExactContributions
+from whyso.models.additive.model import LARGEST_NUMBER, ExactModel
 from whyso.models.audit import require, require_field
 from whyso.schema import Batch, Floats
 
@@ -13,7 +13,7 @@ _LARGEST_WEIGHT = 1e150
 
 
 @dataclass(frozen=True, eq=False)
-class Linear(AdditiveModel):
+class Linear(ExactModel):
     """`weights` has adjacent rows for each of `features`, as `OneHot` lays them out.
 
     A numeric feature has two rows: its weight per unit above its `center`, then its score when null. A
@@ -51,10 +51,10 @@ class Linear(AdditiveModel):
     def _by_class(self) -> Floats:
         return np.ascontiguousarray(self.weights.T)
 
-    def contributions(self, values: Floats) -> ExactContributions:
-        terms = self._by_class.take(self.one_hot.locate(values), axis=1)
+    def terms(self, values: Floats) -> Floats:
+        terms: Floats = self._by_class.take(self.one_hot.locate(values), axis=1)
         terms *= self.one_hot.amounts(values, self.center)
-        return ExactContributions(self.bias, terms)
+        return terms
 
     def work(self, batch: Batch) -> float:
         return len(batch) * (len(self.features) + 4) * (len(self.bias) + 3)

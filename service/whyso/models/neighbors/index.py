@@ -12,7 +12,7 @@ from whyso.models.base import Model
 from whyso.models.neighbors.distances import Discretizer, Metric, NumberScaler, Points
 from whyso.models.neighbors.search import BLOCK_CELLS, ExactSearch, NearestSearch
 from whyso.models.neighbors.voting import DistinctExamples, Votes, Weighting
-from whyso.schema import Batch, Feature, Floats, Ints, Mask, Schema
+from whyso.schema import OTHER, Batch, Feature, Floats, Ints, Mask, Schema
 
 Method: TypeAlias = Literal["rote", "knn", "pebls"]
 Scale: TypeAlias = Literal["range", "standard", "unit", "none"]
@@ -146,7 +146,10 @@ class NeighborIndex(Model):
         return np.array(self.columns, dtype=np.int64)
 
     def queries(self, batch: Batch, block: slice) -> Floats:
-        return batch.rows[block][:, self._positions]
+        """An `OTHER` category matches no stored row exactly, and is otherwise as far from each as a null."""
+        queries = batch.rows[block][:, self._positions]
+        queries[queries == OTHER] = -1 if self.method == "rote" else np.nan
+        return queries
 
     def votes(self, batch: Batch, block: slice) -> Votes:
         candidates = self.search.candidates(self.queries(batch, block), self._depth)

@@ -127,8 +127,9 @@ class NeighborAnswers(Answers):
                 continue
             for query, row, column in zip(queries, closest, columns, strict=True):
                 feature = model.features[column]
-                values = f"{_text(feature, model.rows[row, column])}, not {_text(feature, query[column])}"
-                contrasts.append(f"{clauses[column]} ({values})")
+                unseen = self.batch.is_unseen(len(contrasts), model.columns[column])
+                own = "an unknown value" if unseen else _text(feature, query[column])
+                contrasts.append(f"{clauses[column]} ({_text(feature, model.rows[row, column])}, not {own})")
         return contrasts
 
     def explanation(self, row: int) -> Json:

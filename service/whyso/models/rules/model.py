@@ -146,6 +146,15 @@ class RuleList(Model):
         labels, tied = self.schema.target.choose(shares)
         return VoteAnswers(batch, labels, shares if self.has_probabilities else None, tied, self, voters)
 
+    def noting_unknown(self, reasons: list[str], rules: Sequence[int], batch: Batch) -> list[str]:
+        """Where a row's rule says that a value is missing, and it only counts as such, its reason adds so."""
+        for row in batch.warnings:
+            nulls = (c.feature for c in self.rules[rules[row]].conditions if c.op == "is missing")
+            for position in dict.fromkeys(own for own in nulls if batch.is_unseen(row, own)):
+                name = quoted(self.schema.features[position].title)
+                reasons[row] += f" ({name} has an unknown value, which counts as missing)"
+        return reasons
+
     def null_warnings(self, batch: Batch, reach: Sequence[int] | Ints) -> Iterator[tuple[int, Json]]:
         """Warns where a null alone stopped one of the first `reach[row]` rules."""
         for row in dict.fromkeys(np.isnan(batch.rows).nonzero()[0].tolist()):
@@ -156,7 +165,8 @@ class RuleList(Model):
                     stopped.setdefault(feature, []).append(rule.id)
             for feature, identifiers in stopped.items():
                 null = self.schema.features[feature]
-                message = f"{', '.join(identifiers)} might have fired, but {quoted(null.title)} is missing."
+                state = "has an unknown value" if batch.is_unseen(row, feature) else "is missing"
+                message = f"{', '.join(identifiers)} might have fired, but {quoted(null.title)} {state}."
                 yield row, warning("rule_blocked_by_null", null.name, message)
 
 
@@ -167,7 +177,8 @@ class RuleAnswers(Answers):
 
     def reasons(self) -> list[str]:
         reasons = self.model.reasons
-        return [reasons[position] for position in self.fired.tolist()]
+        fired = self.fired.tolist()
+        return self.model.noting_unknown([reasons[position] for position in fired], fired, self.batch)
 
     def deciders(self) -> list[str]:
         rules = self.model.rules
@@ -206,12 +217,13 @@ class VoteAnswers(Answers):
 
     def reasons(self) -> list[str]:
         reasons, counts = self.model.reasons, self.voters.sum(axis=1).tolist()
-        return [
+        texts = [
             reasons[rule]
             if count == 1
             else f"{count} rules vote, and {quoted(label)} wins; its strongest is {reasons[rule]}"
             for rule, count, label in zip(self._strongest, counts, self.labels(), strict=True)
         ]
+        return self.model.noting_unknown(texts, self._strongest, self.batch)
 
     def deciders(self) -> list[str]:
         return [self.model.rules[position].id for position in self._strongest]

@@ -79,6 +79,11 @@ class Characteristic:
         """Of each of `outcomes`."""
         return np.array([own.points for own in self.outcomes], dtype=np.int64)
 
+    @property
+    def other_points(self) -> int:
+        """For a category that is none of the known ones."""
+        return round(self.average)
+
     @cached_property
     def _cuts(self) -> Floats:
         """Only NaN sorts after the last."""
@@ -93,7 +98,7 @@ class Characteristic:
         return bins
 
     def locate(self, values: Floats) -> Ints:
-        """Each encoded value's place in `outcomes`."""
+        """Each encoded value's place in `outcomes`. `OTHER` has that of `missing`."""
         if not self.groups:
             return self._cuts.searchsorted(values)
         return self._bin_of_code[np.fmin(values, len(self._bin_of_code) - 1).astype(np.intp)]

@@ -14,11 +14,15 @@ _MAX_MARKS = 9
 
 
 class Section(NamedTuple):
-    """A feature's bins by their words. `if_missing` has a null's points, where nulls have no bin."""
+    """A feature's bins by their words. `if_missing` has a null's points, where nulls have no bin.
+
+    `if_other` has those of an unknown category, where the spec says unseen = "other".
+    """
 
     feature: Feature
     lines: list[tuple[str, Bin]]
     if_missing: int | None
+    if_other: int | None
 
 
 def sections(card: Scorecard) -> list[Section]:
@@ -27,7 +31,9 @@ def sections(card: Scorecard) -> list[Section]:
     for feature, own, texts in zip(card.one_hot.features, card.characteristics, card.bin_texts, strict=True):
         lines = list(zip(texts, own.outcomes, strict=True))[: own.size]
         spread = sum(line.rows * abs(line.points - own.average) for line in own.outcomes)
-        ranked.append((spread, Section(feature, lines, None if own.missing_is_bin else own.missing.points)))
+        if_missing = None if own.missing_is_bin else own.missing.points
+        if_other = own.other_points if feature.unseen == "other" else None
+        ranked.append((spread, Section(feature, lines, if_missing, if_other)))
     return [section for _, section in sorted(ranked, key=lambda pair: -pair[0])]
 
 
@@ -73,6 +79,7 @@ def describe(card: Scorecard) -> str:
 
 def _lines(section: Section) -> Iterator[list[str]]:
     note = "" if section.if_missing is None else f" (if missing: {section.if_missing})"
+    note += "" if section.if_other is None else f" (if unknown: {section.if_other})"
     yield [(section.feature.label or quoted(section.feature.name)) + note, "", "", ""]
     for text, own in section.lines:
         first, *rest = wrap(text, _BIN_WIDTH, break_long_words=False, break_on_hyphens=False)

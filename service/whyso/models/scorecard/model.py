@@ -10,7 +10,7 @@ from whyso.models.additive.model import AdditiveAnswers, AdditiveModel, ExactCon
 from whyso.models.audit import require
 from whyso.models.scorecard.characteristic import Characteristic
 from whyso.models.scorecard.scale import MAX_POINTS, Scale
-from whyso.schema import Batch, Floats, Ints, Json
+from whyso.schema import OTHER, Batch, Floats, Ints, Json
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,6 +86,8 @@ class Points(ExactContributions):
         for place, characteristic in enumerate(card.characteristics):
             self.bins[place] = bins = characteristic.locate(values[place])
             self.points[place] = characteristic.points[bins]
+        for place, row in zip(*np.nonzero(values == OTHER), strict=True):
+            self.points[place, row] = card.characteristics[place].other_points
         super().__init__(card.base, terms)
 
     def margins(self, winners: Ints, runners_up: Ints) -> Floats:
@@ -112,5 +114,7 @@ class ScorecardAnswers(AdditiveAnswers):
         assert isinstance(scored, Points)
         for place, term in enumerate(explanation["terms"]):
             term["bin"] = card.bin_texts[place][scored.bins.item(place)]
+            if self.batch.rows.item(row, card.features[place]) == OTHER:
+                term["bin"] = "unknown value"
             term["points"] = int(scored.points.item(place))
         return explanation | {"base_points": card.base_points}

@@ -1,6 +1,7 @@
 """Decision trees as flat arrays, and the ways a record travels down one."""
 
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple, TypeAlias
@@ -11,7 +12,7 @@ from numpy.typing import NDArray
 from whyso.models.audit import require, require_array, require_probabilities, require_within
 from whyso.models.base import PYTHON_STEP, SMALL_BATCH, Answers, Model
 from whyso.models.conditions import Condition, among, merged, rule_text
-from whyso.schema import Batch, Floats, Ints, Json, Mask, Schema, number_text, plain_number
+from whyso.schema import OTHER, Batch, Floats, Ints, Json, Mask, Schema, number_text, plain_number
 from whyso.text import quoted
 
 LEAF = -1
@@ -193,7 +194,7 @@ class Tree(Model):
 
     def work(self, batch: Batch) -> float:
         # Each missing value opens about one feature's part of the tree.
-        whole_trees = min(np.count_nonzero(np.isnan(batch.rows)) / max(len(self.used), 1), len(batch))
+        whole_trees = min(np.count_nonzero(~np.isfinite(batch.rows)) / max(len(self.used), 1), len(batch))
         return PYTHON_STEP * (3 * len(batch) + float(whole_trees) * len(self.feature))
 
     def evaluate(self, batch: Batch) -> Answers:
@@ -231,7 +232,7 @@ class Tree(Model):
         nodes = reached[moving]
         while len(moving):
             values = rows[moving, self.feature.take(nodes)]
-            if (unknown := np.isnan(values)).any():
+            if (unknown := ~np.isfinite(values)).any():
                 moving, nodes, values = moving[~unknown], nodes[~unknown], values[~unknown]
             places = (values > self.threshold.take(nodes)).astype(np.int64)
             if len(self.routes):
@@ -257,7 +258,7 @@ class Tree(Model):
         while pending:
             node, weight = pending.pop()
             feature, threshold, first, routes = steps[node]
-            while feature != LEAF and (value := values[feature]) == value:
+            while feature != LEAF and (value := values[feature]) < OTHER:  # and so not NaN
                 node = first + (routes[int(value)] if routes else value > threshold)
                 feature, threshold, first, routes = steps[node]
             if feature == LEAF:
@@ -280,14 +281,20 @@ class PathAnswers(Answers):
         reasons = [by_leaf[leaf] for leaf in leaves]
         for row, paths in self.blends.items():
             tested = dict.fromkeys(c.feature for c in self.tree.leaf(paths[0][0]).conditions)
-            unknown = [feature for feature in tested if self.batch.observed(row, feature) is None]
-            names = ", ".join(quoted(self.tree.schema.features[feature].title) for feature in unknown)
             outcome = self.tree.outcome_text(self.predictions[row])
             reasons[row] = (
-                f"With {names} missing, {len(paths)} paths blend into {outcome}; "
+                f"With {self._gaps(row, tested)}, {len(paths)} paths blend into {outcome}; "
                 f"the heaviest ({paths[0][1]:.0%}) is {reasons[row]}"
             )
         return reasons
+
+    def _gaps(self, row: int, tested: Iterable[int]) -> str:
+        names: dict[str, list[str]] = {}
+        for position in tested:
+            if not math.isfinite(self.batch.rows.item(row, position)):
+                state = "unknown" if self.batch.is_unseen(row, position) else "missing"
+                names.setdefault(state, []).append(quoted(self.tree.schema.features[position].title))
+        return " and ".join(f"{', '.join(own)} {state}" for state, own in names.items())
 
     def deciders(self) -> list[str]:
         identifiers = self.tree.leaf_ids

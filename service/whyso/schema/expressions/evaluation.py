@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from whyso.schema.dates import DAY, decode_date, decode_dates
-from whyso.schema.expressions.syntax import NEGATE, Expression, Name, Number, columns_read, nodes
+from whyso.schema.expressions.syntax import NEGATE, Call, Expression, Name, Number, columns_read, nodes
 from whyso.schema.types import Floats
 
 # Up to this many rows, plain Python beats the fixed cost of NumPy calls.
@@ -58,6 +58,10 @@ class Formula:
         self.expression = expression
         self.sources = tuple(positions[name] for name in columns_read(expression))
         self.size = sum(1 for _ in nodes(expression))
+        # Whether known operands can give null, short of an overflow.
+        self.partial = any(
+            isinstance(own, Call) and own.function in ("/", "log") for own in nodes(expression)
+        )
         self._positions = positions
 
     def __call__(self, rows: Floats) -> Floats:

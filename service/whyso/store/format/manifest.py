@@ -38,6 +38,8 @@ class StoredFeature(StorageStruct, frozen=True):
     reason: SinceFormat2[str | None] = None
     expression: SinceFormat2[str | None] = None
     unit: SinceFormat2[str | None] = None
+    ignored: SinceFormat2[bool] = False
+    unseen: SinceFormat2[Literal["error", "missing", "other"] | None] = None
 
 
 class StoredTarget(StorageStruct, frozen=True):

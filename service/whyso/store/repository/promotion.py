@@ -65,6 +65,8 @@ def breaks(current: Model, successor: Model) -> Iterator[tuple[str | None, str]]
             yield feature.name, f"{name} no longer takes null"
         elif feature.bounds[0] > today.bounds[0] or feature.bounds[1] < today.bounds[1]:
             yield feature.name, f"{name} now takes only numbers {feature.bounds_text}"
+        elif today.unseen and today.takes_unseen and not feature.takes_unseen:
+            yield feature.name, f"{name} no longer takes unknown categories"
         elif lost := [value for value in today.sentinels.values if value not in feature.sentinels]:
             yield feature.name, f"{name} no longer takes {shown(spellings(lost[0])[0])} as missing"
     for column in sorted(needed_today.keys() - new.known_columns):

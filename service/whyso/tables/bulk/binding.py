@@ -3,21 +3,24 @@
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from whyso.errors import InvalidInput, InvalidRecords, apply_to_all, shown
 from whyso.inference import DecisionOptions, Pipeline
 from whyso.models.base import Model
-from whyso.schema import Batch, Coded, Feature, Floats, Unseen
+from whyso.schema import Batch, Coded, Feature, Unseen
+from whyso.schema.batch import unseen_notices
 from whyso.tables.columns.categories import encode_categories
+from whyso.tables.columns.dates import Dates
 from whyso.tables.columns.numbers import Numbers
 from whyso.tables.read_options import ReadOptions
 from whyso.tables.readers.formats import open_table
 from whyso.tables.table import Chunk, Table
 
 _WARNINGS = {
-    "unseen_category": "Categories not seen in training count as missing",
     "out_of_range": "Some numbers are far outside the training range",
     "missing": "Some values that the model reads are missing",
 }
@@ -38,7 +41,9 @@ class Binding:
         self.numeric_inputs = {own: f for f in numeric if (own := table.names.find(f.name))}
         sentinels = {name: feature.sentinels for name, feature in self.numeric_inputs.items()}
         self.numbers = Numbers(sentinels, table.separator, reading, self.numeric_inputs)
+        self._dates = Dates(reading)
         self._warnings = {code: Counter[str]() for code in _WARNINGS}
+        self._unseen = Counter[str]()
 
     def batch(self, chunk: Chunk) -> Batch:
         parsed = apply_to_all(lambda name: self.column(chunk, self._features[name], name), self._features)
@@ -57,15 +62,20 @@ class Binding:
             raise InvalidInput("\n".join(firsts.values())) from None
         for code, counts in self._warnings.items():
             counts += batch.warning_counts(code)
+        self._unseen += batch.warning_counts("unseen_category")
         return batch
 
     def report(self) -> None:
+        for notice in unseen_notices(self._unseen, self.pipeline.model.schema, self.pipeline.options.unseen):
+            self._reading.notify(notice)
         for code, counts in self._warnings.items():
             if counts:
                 places = ", ".join(f"{count:,} in {shown(name)}" for name, count in counts.items())
                 self._reading.notify(f"{_WARNINGS[code]}: {places}.")
 
-    def column(self, chunk: Chunk, feature: Feature, name: str) -> Floats | Coded:
+    def column(self, chunk: Chunk, feature: Feature, name: str) -> NDArray[Any] | Coded:
+        if feature.is_date:
+            return self._dates.parse(chunk, name, feature.sentinels)
         if feature.numeric:
             return self.numbers.parse(chunk, name)
         return encode_categories(

@@ -17,6 +17,7 @@ from whyso.execution.parallel import run_all
 from whyso.execution.progress import tracked
 from whyso.inference import DecisionOptions, Decisions, Pipeline
 from whyso.models.base import REASON_CODE_COLUMNS, Model
+from whyso.schema import NotGiven
 from whyso.store.atomic import atomic_file
 from whyso.tables.bulk.binding import Binding, open_for
 from whyso.tables.bulk.csv_output import write_header, write_rows
@@ -28,7 +29,7 @@ from whyso.tables.table import Chunk
 _RESULTS_AT_ONCE = 1_000
 _PROBABILITIES_AT_ONCE = 200_000
 _SPARE_PREFIX = "whyso_"
-_DEFAULTS = DecisionOptions("missing")
+_DEFAULTS = DecisionOptions(NotGiven.MISSING)
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,7 @@ class BulkRequest:
     options: DecisionOptions = _DEFAULTS
     prefix: str = ""
     layout: str = "csv"
+    warnings: bool = False
 
     @property
     def details(self) -> list[str]:
@@ -112,6 +114,7 @@ def _schema(request: BulkRequest, binding: Binding) -> Any:
         ("reason", pa.string()),
         *[("score", pa.int64())] * model.has_score,
         *((name, pa.string()) for name in [*REASON_CODE_COLUMNS * model.has_reason_codes, *request.details]),
+        *[("warnings", pa.string())] * request.warnings,
     ]
     kinds = {name: table.types.get(name, pa.string()) for name in table.own_columns}
     for name, kind in added:
@@ -150,7 +153,17 @@ def _rows(
         results = decisions.results() if request.details else []
         details = (pa.array(orjson.dumps(r[key]).decode() for r in results) for key in request.details)
         reasons = pa.array(answers.reasons(), pa.string())
-        yield [*given, labels, *probabilities, reasons, *_score_and_codes(decisions), *details]
+        warnings = [_warnings(decisions)] if request.warnings else []
+        yield [*given, labels, *probabilities, reasons, *_score_and_codes(decisions), *details, *warnings]
+
+
+def _warnings(decisions: Decisions) -> Any:
+    """Each row's as one text, or null if it has none."""
+    texts: list[list[str]] = [[] for _ in range(len(decisions))]
+    for row, own in decisions.warnings():
+        about = "" if own["feature"] is None else f" ({own['feature']})"
+        texts[row].append(f"{own['code']}{about}: {own['message']}")
+    return pa.array([" | ".join(own) or None for own in texts], pa.string())
 
 
 def _score_and_codes(decisions: Decisions) -> Iterator[Any]:

@@ -7,6 +7,7 @@ import pyarrow as pa
 
 from whyso.errors import shown
 from whyso.schema import Floats, Mask
+from whyso.schema.derived import date_advice
 from whyso.tables.columns.categories import Categories
 from whyso.tables.columns.numbers import matching
 from whyso.tables.table import Cells
@@ -76,12 +77,12 @@ def numeric_skip_reason(name: str, values: Floats) -> str | None:
     return "looks like an identifier" if len(np.unique(known)) == len(known) >= _MIN_IDENTIFIERS else None
 
 
-def categorical_skip_reason(categories: Categories) -> str | None:
+def categorical_skip_reason(name: str, categories: Categories) -> str | None:
     values, rows = categories.values, int(categories.known.sum())
     if not values:
         return "is empty"
     if matching(pa.array(values), _DATE).mean() >= 0.9:
-        return "holds dates (to use them, add a column of numbers, such as an age in days)"
+        return f"holds dates (to use them, {date_advice(name)})"
     if len(values) > _MAX_LEVELS and _share_a_unit(values):
         return f"holds amounts with a unit, such as {shown(values[0])}"
     nearly_all_differ = rows >= _MIN_IDENTIFIERS and len(values) > 0.9 * rows

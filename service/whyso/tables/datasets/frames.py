@@ -1,15 +1,26 @@
 """pandas columns, taken at their own types, as training data or as columns to score."""
 
 from collections.abc import Callable, Sequence
+from datetime import date
 from numbers import Real
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from pandas.api.types import infer_dtype, is_bool_dtype, is_complex_dtype, is_numeric_dtype, is_object_dtype
+from numpy.typing import NDArray
+from pandas.api.types import (
+    infer_dtype,
+    is_bool_dtype,
+    is_complex_dtype,
+    is_datetime64_any_dtype,
+    is_numeric_dtype,
+    is_object_dtype,
+)
 
 from whyso.errors import InvalidInput, shown
 from whyso.schema import Coded, Column, Feature, Floats, Ints, Mask, Schema, Target, number_text, spellings
+from whyso.schema.dates import EXAMPLES, encode_date, encode_dates
+from whyso.schema.derived import date_advice
 from whyso.schema.sentinels import Sentinels
 from whyso.schema.spec import ColumnSpec, Spec
 from whyso.schema.vocabulary import composed
@@ -38,8 +49,8 @@ def dataset_of(
     spec = spec or Spec()
     columns = dict(zip(column_names(frame), range(frame.shape[1]), strict=True))
     check_columns(len(columns))
-    ignored = tuple(name for name in columns if spec[name].ignore)
-    names = [name for name in columns if not spec[name].ignore]
+    ignored = tuple(name for name in columns if spec.leaves_out(name))
+    names = [name for name in columns if name not in ignored]
     if ignored and not names:
         raise InvalidInput("The spec ignores every column, so none is left to learn from.")
     numbered = np.arange(len(frame))
@@ -50,7 +61,7 @@ def dataset_of(
         frame, answers, numbered = frame[counted], answers[counted], numbered[counted]
     if not len(frame):
         raise InvalidInput("There are no rows to learn from.")
-    features, rows = [], np.empty((len(frame), len(names)), order="F")
+    features, rows = [], np.empty((len(frame), len(names) + len(spec.derived)), order="F")
     for position, name in enumerate(names):
         feature, rows[:, position] = _feature(name, frame.iloc[:, columns[name]], spec[name])
         features.append(feature)
@@ -59,6 +70,8 @@ def dataset_of(
     counts = np.bincount(labels.astype(np.int64), weights).astype(float).tolist() if classes else ()
     schema = Schema(tuple(features), Target(title, classes, tuple(counts)), ignored)
     schema = spec.applied_to(schema, positive, threshold)
+    for position, formula in schema.formulas.items():
+        rows[:, position] = formula(rows)
     for feature, column in zip(schema.features, rows.T, strict=True):
         _check_bounds(feature, column, lambda row: place(int(numbered[row])))
     return Dataset.of(with_profiles(schema, rows), rows, labels, weights)
@@ -89,6 +102,11 @@ def _numbers(column: "pd.Series[Any]") -> Floats:
     return column.to_numpy(dtype=np.float64, na_value=np.nan)
 
 
+def _moments(column: "pd.Series[Any]") -> NDArray[np.datetime64]:
+    """Those with a time zone come in UTC."""
+    return column.to_numpy(dtype="datetime64[s]", na_value=np.datetime64("NaT"))
+
+
 def _distinct(column: "pd.Series[Any]") -> tuple[Ints, Sequence[object]]:
     try:
         codes, values = column.factorize()
@@ -102,10 +120,14 @@ def _distinct(column: "pd.Series[Any]") -> tuple[Ints, Sequence[object]]:
 
 
 def _column(feature: Feature, column: "pd.Series[Any]") -> Column:
+    if feature.is_date and is_datetime64_any_dtype(column.dtype):
+        return _moments(column)
     return _numbers(column) if feature.numeric and _holds_numbers(column) else Coded(*_distinct(column))
 
 
 def _feature(name: str, column: "pd.Series[Any]", spec: ColumnSpec) -> tuple[Feature, Floats]:
+    if spec.kind == "date":
+        return Feature(name, "date"), _dates(name, column, Sentinels(spec.missing))
     if spec.missing:
         column = without_sentinels(column, Sentinels(spec.missing))
     if spec.kind == "numeric" and not _holds_numbers(column):
@@ -118,6 +140,21 @@ def _feature(name: str, column: "pd.Series[Any]", spec: ColumnSpec) -> tuple[Fea
     values, encoded = _categories(name, column)
     check_categories(name, len(values))
     return Feature(name, "nominal", values), encoded
+
+
+def _dates(name: str, column: "pd.Series[Any]", sentinels: Sentinels) -> Floats:
+    if is_datetime64_any_dtype(column.dtype):
+        seconds = encode_dates(_moments(column))
+    else:
+        codes, distinct = _distinct(column)
+        encoded = [np.nan if value in sentinels else encode_date(value) for value in distinct]
+        if None in encoded:
+            raise InvalidInput(
+                f"The column {shown(name)} takes dates such as {EXAMPLES}, but it holds "
+                f"{shown(distinct[encoded.index(None)])}; convert it with pandas.to_datetime."
+            )
+        seconds = np.array([*encoded, np.nan])[codes]
+    return np.where(np.isin(seconds, sentinels.dates), np.nan, seconds)
 
 
 def without_sentinels(column: "pd.Series[Any]", sentinels: Sentinels) -> "pd.Series[Any]":
@@ -139,10 +176,10 @@ def _check_bounds(feature: Feature, numbers: Floats, place: Callable[[int], str]
     if feature.bounds_text and (outside := (numbers < low) | (numbers > high)).any():
         row, more = int(outside.argmax()), int(outside.sum()) - 1
         others = f" (and {more:,} more are outside)" if more else ""
+        remedy = "" if feature.derived else "; if that means unknown, list it in the spec's missing"
         raise InvalidInput(
             f"The column {shown(feature.name)} takes numbers {feature.bounds_text}, "
-            f"but {place(row)} has {number_text(numbers.item(row))}{others}; "
-            "if that means unknown, list it in the spec's missing."
+            f"but {place(row)} has {number_text(numbers.item(row))}{others}{remedy}."
         )
 
 
@@ -151,6 +188,10 @@ def _categories(name: str | None, column: "pd.Series[Any]") -> tuple[tuple[str, 
     codes, distinct = _distinct(column)
     texts = []
     for value in distinct:
+        if isinstance(value, date):
+            raise InvalidInput(
+                f"The column {shown(name)} holds dates; leave it out, or {date_advice(str(name))}."
+            )
         if not (spelled := spellings(value)):
             raise InvalidInput(
                 f"The column {shown(name)} holds {shown(value)}, which is neither a number nor a category; "

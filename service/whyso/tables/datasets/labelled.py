@@ -13,6 +13,7 @@ from whyso.schema import Floats, Mask
 from whyso.schema.sentinels import Sentinels
 from whyso.tables.columns import kinds
 from whyso.tables.columns.categories import Categories
+from whyso.tables.columns.dates import Dates
 from whyso.tables.columns.numbers import MISSING_NUMBER, Numbers
 from whyso.tables.datasets.dataset import Dataset
 from whyso.tables.datasets.frames import dataset_of
@@ -81,8 +82,10 @@ class _Columns:
         self._table, self._rows, self._reading, self._roles = table, rows, reading, roles
         self._spec = spec = roles.spec
         self._sentinels = {name: Sentinels(spec[name].missing) for name in table.names}
-        numeric = (name for name in table.names if not spec[name].ignore and spec[name].kind != "nominal")
+        read = (name for name in table.names if not spec.leaves_out(name))
+        numeric = (name for name in read if spec[name].kind in (None, "numeric"))
         self._numbers = Numbers({name: self._sentinels[name] for name in numeric}, table.separator, reading)
+        self._dates = Dates(reading)
         self.set_aside: dict[str, str] = {}
 
     def place(self, row: int) -> str:
@@ -141,16 +144,18 @@ class _Columns:
 
     def _feature(self, name: str) -> Any:
         """Returns the column's numbers or categories, or a string that says why it is skipped."""
-        spec = self._spec[self._table.names.written[name]]
-        if spec.ignore:
+        spec = self._spec[written := self._table.names.written[name]]
+        if self._spec.leaves_out(written):
             return IGNORED
+        if spec.kind == "date":
+            return self._dates.parse(self._rows, name, self._sentinels[name])
         forced = spec.kind or spec.required
         if name in self._table.names.unnamed and not forced:
             return "has no name"
         if self._is_numeric(name):
             return self._amounts(name, bool(forced))
         categories = self._categories(name)
-        skip_reason = None if forced else kinds.categorical_skip_reason(categories)
+        skip_reason = None if forced else kinds.categorical_skip_reason(name, categories)
         if skip_reason and name not in self._table.categorical:
             # Many amounts with one unit, such as 70 kg, are numbers, though a few are categories.
             with suppress(InvalidInput):

@@ -21,7 +21,7 @@ def with_profiles(schema: Schema, rows: Floats) -> Schema:
 def _profile(feature: Feature, column: Floats) -> Profile | None:
     known = column[~np.isnan(column)]
     missing = len(column) - len(known)
-    if not feature.numeric:
+    if feature.categorical:
         counts = np.bincount(known.astype(np.int64), minlength=len(feature.values))
         return Profile(tuple(counts.tolist()), missing)
     if not len(known):

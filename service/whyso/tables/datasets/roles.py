@@ -46,11 +46,12 @@ def resolve_roles(roles: Roles, target: str, names: Names, *, regression: bool) 
         for flag in given
     }
     _check_flags(found | {"target": (target,)}, target, regression)
-    columns = dict(roles.spec.for_columns(list(names)).columns)
+    spec, weight = roles.spec.for_columns(list(names)), next(iter(found["weight"]), None)
+    columns = dict(spec.columns)
     for flag in _SHORTHAND:
         for name in found[flag]:
             columns[name] = _with_flag(name, columns.get(name, ColumnSpec()), flag)
-    spec, weight = Spec(columns), next(iter(found["weight"]), None)
+    spec = Spec(columns, spec.derived)
     _check_not_described(spec, target, "target", ColumnSpec(kind="numeric" if regression else "nominal"))
     if weight:
         _check_not_described(spec, weight, "weight", ColumnSpec(kind="numeric"))
@@ -76,5 +77,7 @@ def _with_flag(name: str, column: ColumnSpec, flag: str) -> ColumnSpec:
 
 
 def _check_not_described(spec: Spec, name: str, role: str, allowed: ColumnSpec) -> None:
+    if name in spec.sources:
+        raise InvalidInput(f"A derived feature reads {shown(name)}, which is the {role} and not a feature.")
     if spec[name] not in (ColumnSpec(), allowed):
         raise InvalidInput(f"The spec describes {shown(name)}, which is the {role} and not a feature.")

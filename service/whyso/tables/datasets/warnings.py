@@ -7,7 +7,8 @@ import numpy as np
 import pyarrow as pa
 
 from whyso.errors import listed, shown
-from whyso.schema import Feature, Floats
+from whyso.schema import Feature, Floats, Schema
+from whyso.schema.derived import date_advice
 from whyso.tables.columns.numbers import matching
 from whyso.tables.datasets.dataset import Dataset
 
@@ -20,6 +21,7 @@ def data_warnings(data: Dataset) -> Iterator[str]:
     for name, values in (target.name, target.classes), *((f.name, f.values) for f in data.schema.features):
         if pair := _look_alike(values):
             yield f"In {shown(name)}, {listed(pair)} look alike, but are kept apart."
+    yield from _about_derived(data.schema)
     if target.numeric:
         return
     if _look_continuous(target.classes):
@@ -30,6 +32,8 @@ def data_warnings(data: Dataset) -> Iterator[str]:
     if len(data) < _MIN_ROWS:
         return
     for feature, column in zip(data.schema.features, data.columns, strict=True):
+        if not feature.learnable:
+            continue
         if _leaks_label(feature, column, data):
             yield (
                 f"The column {shown(feature.name)} alone gives the label away; "
@@ -37,6 +41,25 @@ def data_warnings(data: Dataset) -> Iterator[str]:
             )
         elif feature.numeric and column[0] in (0, 1) and (np.diff(column) == 1).all():
             yield f"The column {shown(feature.name)} may only count the rows; if so, --ignore it."
+
+
+def _about_derived(schema: Schema) -> Iterator[str]:
+    features, read = schema.features, schema.sources_of(schema.formulas)
+    for position, feature in enumerate(features):
+        if feature.is_date and position not in read:
+            yield f"Nothing reads the dates in {shown(feature.name)}; {date_advice(feature.name)}."
+        if not feature.derived:
+            continue
+        if feature.profile is None:
+            yield f"The derived feature {shown(feature.name)} is null in every row."
+        monotone = [
+            features[own].name for own in sorted(schema.sources_of([position])) if features[own].monotone
+        ]
+        if monotone and feature.learnable and not feature.monotone:
+            yield (
+                f"The risk need not be monotone in {listed(monotone)}, since {shown(feature.name)} is "
+                "derived from it and has no monotone of its own."
+            )
 
 
 def _look_alike(values: tuple[str, ...]) -> tuple[str, ...]:

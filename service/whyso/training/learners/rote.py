@@ -8,4 +8,5 @@ Options = StoringOptions
 
 
 def learn(data: Dataset, options: Options, seed: int) -> Neighbors:
-    return rote_model(data, range(len(data.schema.features)), options.reveal_examples)
+    positions = [position for position, feature in enumerate(data.schema.features) if feature.learnable]
+    return rote_model(data, positions, options.reveal_examples)

@@ -56,7 +56,9 @@ def _stages(sql: Dialect, model: SqlModel, prefix: str) -> list[Stage]:
     if isinstance(model, Tree):
         return _tree_stages(sql, model, outputs)
     # To a rule, an `other` category is what an unlisted one is.
-    features = tuple(replace(own, open=True) if own.unseen == "other" else own for own in model.schema.features)
+    features = tuple(
+        replace(own, open=True) if own.unseen == "other" else own for own in model.schema.features
+    )
     model = replace(model, schema=replace(model.schema, features=features))
     return _voting_stages(sql, model, outputs) if model.voting else _ordered_stages(sql, model, outputs)
 

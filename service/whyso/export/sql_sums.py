@@ -90,7 +90,9 @@ def _terms(sql: Dialect, model: Linear, place: int) -> Iterator[str]:
     tests = [
         predicate(sql, among(position, feature, [code]), model.schema) for code in range(feature.code_count)
     ]
-    for (*known, if_null), average in zip(weights.T.tolist(), model.average_terms[:, place].tolist(), strict=True):
+    for (*known, if_null), average in zip(
+        weights.T.tolist(), model.average_terms[:, place].tolist(), strict=True
+    ):
         if feature.numeric:
             centered = f"({value_of(sql, feature)} - {sql.double(model.center.item(place))})"
             yield f"COALESCE({centered} * {sql.double(known[0])}, {sql.double(if_null)})"

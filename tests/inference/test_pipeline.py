@@ -52,7 +52,7 @@ def test_callers_see_and_send_the_inputs_alone(client):
     assert [feature["name"] for feature in described["features"]] == ["age", "income"]
     assert described["record_schema"]["required"] == list(described["example"]) == ["age", "income"]
     assert [tensor["name"] for tensor in client.get("/v2/models/ratio").json["inputs"]] == ["age", "income"]
-    with pytest.raises(WhysoError, match="'ratio' is not a column"):
+    with pytest.raises(WhysoError, match="'ratio' is computed by the model"):
         load("ratio.whyso").predict([RECORDS[0] | {"ratio": 0}])
 
     client.post("/v1/models/ratio/predict", json={"records": RECORDS})

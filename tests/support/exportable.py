@@ -226,8 +226,9 @@ def edge_records(model, count=300, missing=0.15):
 def answers(model, records):
     """None for a record that is refused."""
     predictor = Predictor(model, Card("test"))
+    stores_unseen = any(feature.unseen for feature in model.schema.features)
     try:
-        return predictor.predict(records, unseen="missing")
+        return predictor.predict(records, unseen=None if stores_unseen else "missing")
     except InvalidRecords:
         return [None] if len(records) == 1 else [answers(model, [record])[0] for record in records]
 

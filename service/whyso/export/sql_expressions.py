@@ -31,12 +31,18 @@ def _extract(part: str) -> str:
 
 
 _STANDARD = _DateFunctions(
-    *map(_extract, ["EPOCH", "YEAR", "MONTH", "ISODOW", "HOUR"]),
+    _extract("EPOCH"),
+    _extract("YEAR"),
+    _extract("MONTH"),
+    _extract("ISODOW"),
+    _extract("HOUR"),
     note="whyso counts times in UTC, so the session's time zone must be UTC.",
 )
 _DATE_FUNCTIONS = {
     Dialect: _DateFunctions(
-        *map(_strftime, "sYm"),
+        _strftime("s"),
+        _strftime("Y"),
+        _strftime("m"),
         f"(({_strftime('w')} + 6) % 7 + 1)",
         _strftime("H"),
         note="Dates are ISO 8601 text. Their functions are SQLite's; for DuckDB, use --dialect duckdb.",

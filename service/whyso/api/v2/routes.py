@@ -13,8 +13,8 @@ from whyso.api.v2.requests import InferenceRequest, read_request
 from whyso.errors import InvalidInput
 from whyso.inference import DecisionOptions, DecisionRequest
 from whyso.monitoring.decision_log import release
-from whyso.serving.admission import Job, count_of
 from whyso.schema import NotGiven
+from whyso.serving.admission import Job, count_of
 from whyso.store.repository.stored_model import StoredModel
 
 routes = Routes("inference")

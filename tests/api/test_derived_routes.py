@@ -8,6 +8,9 @@ import pytest
 from tests.support import checker
 from tests.support.applications import DERIVED, applications, fitted
 from tests.support.tables import records_of
+from whyso.rulelang.compiler import compile_rules
+from whyso.schema.spec import Spec
+from whyso.store.card import Card
 from whyso.store.format.model_file import to_bytes
 
 RECORDS = records_of(applications(200, seed=1))
@@ -77,3 +80,11 @@ def test_the_log_keeps_not_given_apart_from_error(api, whyso, models, tmp_path):
     logged = [json.loads(line)["options"]["unseen"] for line in file.read_text().splitlines()]
     assert logged == [None, "error", "other"]
     whyso("replay", tmp_path / "log", "--models", models)
+
+
+def test_a_model_is_served_though_its_typical_values_give_a_refused_ratio(api_with):
+    spec = Spec.of({"derived": {"ratio": "a / b"}, "columns": {"ratio": {"required": True, "min": 2}}})
+    api, model = api_with(), compile_rules("IF ratio > 4 THEN no ELSE yes", spec=spec)
+    api.admin("POST", "/v1/models/ratio/versions", to_bytes(model, Card("compiled")))
+    example = api.get("/v1/models/ratio").json["example"]
+    assert api.post("/v1/models/ratio/predict", {"records": [example]}).status == 200

@@ -5,6 +5,7 @@ import struct
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
+from copy import copy
 from operator import itemgetter
 from typing import Any, NamedTuple, TypeAlias
 
@@ -74,6 +75,12 @@ class Encoder:
             for place, own in enumerate(self.features)
             if own.numeric and own.missing
         ]
+
+    def for_made_up_records(self) -> "Encoder":
+        """Values that were drawn one by one need not give derived values within the spec."""
+        lenient = copy(self)
+        lenient._derived = []
+        return lenient
 
     def _input(self, position: int) -> _Input:
         feature = self.schema.features[position]

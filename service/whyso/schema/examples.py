@@ -2,12 +2,18 @@
 
 import random
 from collections.abc import Sequence
+from contextlib import suppress
+from itertools import chain
 
+from whyso.errors import InvalidRecords
+from whyso.schema.dates import DAY
+from whyso.schema.encoder import Encoder
 from whyso.schema.features import Feature
 from whyso.schema.numbers import plain_number
 from whyso.schema.types import Json
 
 _ANY_DATE = 1_704_067_200.0  # 2024-01-01
+_TRIALS = 100
 
 
 def typical_value(feature: Feature) -> str | int | float | None:
@@ -34,6 +40,25 @@ def typical_number(feature: Feature) -> float:
 
 def example_record(features: Sequence[Feature]) -> Json:
     return {feature.name: typical_value(feature) for feature in features}
+
+
+def accepted_example(encoder: Encoder) -> Json:
+    """The typical record, or if its derived values are refused (as 0 / 0 may be), one with other numbers."""
+    rng, example = random.Random(0), example_record(encoder.features)
+    numeric = [feature for feature in encoder.features if not feature.categorical]
+    others = (example | {own.name: _trial_value(own, rng) for own in numeric} for _ in range(_TRIALS))
+    for record in chain([example], others):
+        with suppress(InvalidRecords):
+            encoder.records([record], "error")
+            return record
+    return example
+
+
+def _trial_value(feature: Feature, rng: random.Random) -> str | int | float | None:
+    if feature.profile:
+        return _any_value(feature, rng)
+    step = rng.choice((1, 10, 100, 1000))
+    return feature.decode(_ANY_DATE + step * DAY if feature.is_date else typical_number(feature) + step)
 
 
 def varied_records(features: Sequence[Feature], count: int) -> list[Json]:

@@ -84,4 +84,5 @@ class ModelCache:
 def _warm_up(model: Model) -> None:
     """Models build their lookup tables on first use, which should not fall on a caller."""
     example = example_record(model.encoder.features)
-    Pipeline(model, DecisionOptions("missing", explain=True)).run([example]).results()
+    batch = model.encoder.for_made_up_records().records([example], "missing")
+    Pipeline(model, DecisionOptions(explain=True)).decide(batch).results()

@@ -7,7 +7,7 @@ from marshmallow import fields, pre_dump
 
 from whyso.api.v1.replies import Shape, about
 from whyso.schema import UNSEEN_CHOICES, Encoder, Json, dates, features, plain_number
-from whyso.schema.examples import example_record
+from whyso.schema.examples import accepted_example
 from whyso.store.repository.stored_model import StoredModel
 
 _SPEC_KEYS = (
@@ -129,7 +129,7 @@ class Model(Shape):
             **msgspec.to_builtins(stored.card),
             "stored": stored,
             "features": [(feature, place in needed) for place, feature in enumerate(schema.inputs)],
-            "example": example_record(encoder.features),
+            "example": accepted_example(encoder),
             "record_schema": _record_schema(encoder),
         }
 

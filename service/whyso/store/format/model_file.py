@@ -54,7 +54,7 @@ def _needed_format(model: Model, manifest: Manifest) -> int:
 
 
 def _checks(model: Model, records: list[Json]) -> list[Check]:
-    answers = model.evaluate(model.derive(model.encoder.records(records, "error")))
+    answers = model.evaluate(model.derive(model.encoder.for_made_up_records().records(records, "error")))
     shares = [None] * len(records) if answers.probabilities is None else answers.probabilities.tolist()
     return list(map(Check, records, answers.labels(), shares))
 

@@ -53,7 +53,7 @@ def _text_warning(name: str, column: "pd.Series[Any]") -> str | None:
             f'pd.to_numeric(X[{name!r}], errors="coerce"); if they are codes, give it the type "category".'
         )
     categories = Categories.of(cells, (), (), keep_case=True)
-    why = categories.values and kinds.categorical_skip_reason(categories)
+    why = categories.values and kinds.categorical_skip_reason(name, categories)
     return _unusable(name, why, "nominal") if why else None
 
 

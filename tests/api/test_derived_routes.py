@@ -30,7 +30,7 @@ def api(api_with, tmp_path):
 def infer(api, version, record, **parameters):
     types = {name: "BYTES" if isinstance(value, str) else "FP64" for name, value in record.items()}
     tensors = [{"name": n, "datatype": types[n], "shape": [1], "data": [v]} for n, v in record.items()]
-    body = {"inputs": tensors, "parameters": parameters, "outputs": [{"name": "explanation"}]}
+    body = {"inputs": tensors, "parameters": parameters, "outputs": [{"name": "reason"}]}
     return api.post(f"/v2/models/loans/versions/{version}/infer", body)
 
 
@@ -44,8 +44,7 @@ def test_every_route_explains_the_derived_values_and_the_log_replays(api, whyso,
     for result, record in [*zip(few, RECORDS, strict=False), *zip(many, RECORDS, strict=True)]:
         assert {own["name"]: own["expression"] for own in result["explanation"]["derived"]} == DERIVED
         checker.check(result, record)
-    (evidence,) = infer(api, 1, RECORDS[0]).json["outputs"][0]["data"]
-    assert json.loads(evidence)["derived"] == few[0]["explanation"]["derived"]
+    assert infer(api, 1, RECORDS[0]).json["outputs"][0]["data"] == [few[0]["reason"]]
     whyso("replay", tmp_path / "log", "--models", models)
 
 

@@ -188,4 +188,4 @@ def test_a_record_is_refused_by_name(columns, change, cause, copies):
 )
 def test_a_spec_is_refused_by_name(spec, cause):
     with pytest.raises(InvalidInput, match=cause):
-        Classifier("cart", spec=spec).fit(NEW.iloc[:, :-1], NEW.outcome)
+        Classifier("cart", spec=spec).fit(NEW[["amount", "income", "home"]], NEW.outcome)

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from whyso.errors import InvalidInput, listed, shown, suggestion
+from whyso.errors import InvalidInput, shown, suggestion
 from whyso.evaluation.gathering import Gatherer, check_weights, is_known
 from whyso.evaluation.inputs import Inputs
 from whyso.evaluation.report.page import Report
@@ -18,7 +18,8 @@ from whyso.evaluation.validation import Validation, focus_on
 from whyso.inference import DecisionOptions, Pipeline
 from whyso.inference.predictor import Predictor
 from whyso.models.base import Model
-from whyso.schema import Coded, Column, Feature, Json, Unseen, spellings
+from whyso.schema import Coded, Column, Feature, Json, NotGiven, UnseenChoice, spellings
+from whyso.schema.batch import unseen_notices
 from whyso.tables.datasets.frames import column_names, columns_of
 
 
@@ -68,7 +69,7 @@ def evaluate(
     sample_weight: Any = None,
     positive: object = None,
     adverse: object = None,
-    unseen: Unseen = "missing",
+    unseen: UnseenChoice | None = None,
 ) -> Evaluation:
     """Validates a fitted `Classifier`, or a model from `load`, on the rows of `X` and their true labels `y`.
 
@@ -86,15 +87,15 @@ def evaluate(
     if sample_weight is not None:
         numbers = _column(Feature("sample_weight", "numeric"), sample_weight, len(frame))
         weights = check_weights(np.asarray(numbers), "row {}".format)
-    pipeline = Pipeline(fitted, DecisionOptions(unseen))
+    pipeline = Pipeline(fitted, DecisionOptions(unseen or NotGiven.MISSING))
     decisions = pipeline.run(columns_of(frame, fitted.encoder.features), len(frame))
     values = {name: _column(own, groups[name], len(frame)) for name, own in gatherer.groups.items()}
     if not (kept := gatherer.add(decisions.answers, labels, weights, values)).any():
         raise InvalidInput("There are no rows with a label, and a weight above 0, to score on.")
-    inputs, notices, frame = Inputs(fitted), [], frame[kept]
+    inputs, notices, frame = Inputs(fitted), list[str](), frame[kept]
     inputs.add(decisions.inputs.rows[kept], lambda own: columns_of(frame, [own]).get(own.name, []))
-    if counts := decisions.inputs.warning_counts("unseen_category"):
-        notices.append(f"Categories not seen in training count as missing, in {listed(list(counts))}.")
+    counts = decisions.inputs.warning_counts("unseen_category")
+    notices += unseen_notices(counts, fitted.schema, pipeline.options.unseen)
     rows = gatherer.rows(notices.append)
     if unlabelled := np.count_nonzero(~is_known(labels)):
         notices.append(f"Rows without a label are left out: {unlabelled:,}.")

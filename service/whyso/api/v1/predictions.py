@@ -50,7 +50,7 @@ def _request(call: Call, stored: StoredModel, explain: bool, body: bytes) -> Dec
         return request
     envelope = parse_json(body)
     if fast_path.holds_only_records(envelope):
-        return DecisionRequest(stored, envelope["records"], DecisionOptions("error", explain))
+        return DecisionRequest(stored, envelope["records"], DecisionOptions(explain=explain))
     if not explain and type(envelope) is dict and (misplaced := envelope.keys() & _EXPLAIN_ONLY):
         raise InvalidInput(f"{shown(min(misplaced))} is for the route /explain, not for /predict.")
     asked = load_body(_EXPLAIN if explain else _PREDICT, envelope)

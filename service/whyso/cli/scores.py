@@ -1,11 +1,20 @@
 """Scores as text."""
 
+from collections.abc import Sequence
+
 from whyso.schema import Target
-from whyso.store.card import Card, Scores
-from whyso.text import aligned, quoted, share_text
+from whyso.store.card import Card, FoldPlan, Period, Scores
+from whyso.text import aligned, counted, quoted, share_text
 
 _MAX_CLASSES_IN_A_MATRIX = 30
 _HEADINGS = {"test": "On the test file", "fidelity": "Agreement with the imitated model, on held-out rows"}
+_PERIOD_FIGURES = (
+    ("base rate", "base_rate", ".1%"),
+    ("AUC", "auc", ".3f"),
+    ("log loss", "log_loss", ".3f"),
+    ("accuracy", "accuracy", ".1%"),
+    ("RMSE", "rmse", ".6g"),
+)
 
 
 def percent(share: float | None) -> str:
@@ -13,10 +22,29 @@ def percent(share: float | None) -> str:
 
 
 def card_scores_text(card: Card, target: Target) -> str:
-    return "\n\n".join(
-        scores_text(_HEADINGS.get(method, f"Cross-validated, {scores.folds} folds"), scores, target)
-        for method, scores in card.scores.items()
-    )
+    parts = []
+    for method, scores in card.scores.items():
+        parts.append(scores_text(_HEADINGS.get(method) or folds_heading(scores.folds, card.fold_plan), scores, target))
+        if method == "cross_validation" and card.fold_plan and card.fold_plan.periods:
+            parts.append(_period_table(card.fold_plan.periods))
+    return "\n\n".join(parts)
+
+
+def folds_heading(folds: int | None, plan: FoldPlan | None) -> str:
+    return f"Cross-validated, {counted(folds or 0, 'fold')}{f' {plan.text}' if plan else ''}"
+
+
+def _period_table(periods: Sequence[Period]) -> str:
+    columns = {
+        "rows before": [f"{period.fitted_rows:,}" for period in periods],
+        "rows": [f"{period.rows:,}" for period in periods],
+    }
+    for name, field, style in _PERIOD_FIGURES:
+        figures = [getattr(period, field) for period in periods]
+        if any(figure is not None for figure in figures):
+            columns[name] = ["-" if figure is None else f"{figure:{style}}" for figure in figures]
+    lines = zip((period.text for period in periods), *columns.values(), strict=True)
+    return aligned([["period", *columns], *lines], "<" + ">" * len(columns))
 
 
 def scores_text(heading: str, scores: Scores, target: Target) -> str:

@@ -79,10 +79,7 @@ threshold_option = click.option(
     "--threshold", metavar="P", type=float, help="Answer the positive class from this probability."
 )
 
-# Passes the command `roles: Roles`.
-role_options = option_group(
-    "roles",
-    Roles,
+_ROLE_OPTIONS = (
     click.option("--target", metavar="COL", help="The column to predict."),
     positive_option,
     spec_option,
@@ -93,6 +90,15 @@ role_options = option_group(
     _columns("--required", "Refuse records in which a column is null."),
     _columns("--fixed", "Never change a column in a counterfactual."),
     click.option("--keep-case", is_flag=True, help="Keep apart categories that differ only in case."),
+)
+# Each passes the command `roles: Roles`.
+role_options = option_group("roles", Roles, *_ROLE_OPTIONS)
+fold_role_options = option_group(
+    "roles",
+    Roles,
+    *_ROLE_OPTIONS,
+    click.option("--group", metavar="COL", help="Keep rows with one value, such as a customer's, in one fold."),
+    click.option("--time", metavar="COL", help="Test each fold on later rows than it learns from."),
 )
 
 unseen_option = click.option(

@@ -6,13 +6,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.stats import entropy
 
 from whyso.errors import InvalidInput
-from whyso.evaluation.cross_validation import FoldResult, Trainer, out_of_fold_scores, run_fold
-from whyso.evaluation.folds import held_out
+from whyso.evaluation.cross_validation import FoldResult, Trainer, out_of_fold_scores, period_scores, run_fold
+from whyso.evaluation.folds import Fold, held_out, validation_folds
 from whyso.execution.parallel import run_all
 from whyso.execution.progress import tracked, watched_by
-from whyso.schema import Mask
+from whyso.store.card import Period
 from whyso.tables.datasets.dataset import Dataset
 
 # Samples grow by this factor, from the smallest up.
@@ -34,6 +35,7 @@ class LearnerResult:
     log_loss: float | None
     size: float
     fit_seconds: float
+    periods: tuple[Period, ...]
 
 
 @dataclass(frozen=True)
@@ -50,20 +52,22 @@ class Comparison:
     folds: int
     results: list[LearnerResult]
     skipped: list[Skipped]
+    constant_accuracy: float
+    constant_log_loss: float
 
 
 def compare(
     trainers: Sequence[Trainer], data: Dataset, folds: int, seed: int, max_seconds: float
 ) -> Comparison:
     """`max_seconds` is the processor time that one learner may be expected to need for all its folds."""
-    splits = list(held_out(data, folds, seed))
+    splits = validation_folds(data, folds, seed)
     included, skipped = [], []
     for trainer in tracked(trainers, "Trying each learner on samples", len(trainers)):
         if reason := _skip_reason(trainer, data, len(splits), max_seconds):
             skipped.append(Skipped(trainer.name, reason))
         else:
             included.append(trainer)
-    tasks = [(trainer, data, held) for trainer in included for held in splits]
+    tasks = [(trainer, data, fold) for trainer in included for fold in splits]
     outcomes = iter(run_all(_fold_or_error, tasks, "Cross-validating"))
     results = []
     for trainer in included:
@@ -71,30 +75,34 @@ def compare(
         if errors := [outcome for outcome in own if isinstance(outcome, str)]:
             skipped.append(Skipped(trainer.name, errors[0]))
         else:
-            results.append(_summarize(trainer, data, [fold for fold in own if isinstance(fold, FoldResult)]))
+            done = [outcome for outcome in own if isinstance(outcome, FoldResult)]
+            results.append(_summarize(trainer, data, done, period_scores(data, splits, done)))
     results.sort(key=lambda result: (-result.accuracy, result.size))
-    return Comparison(len(data), len(splits), results, skipped)
+    rows = sum(np.bincount(data.labels[fold.held], minlength=data.class_count) for fold in splits)
+    total = int(np.sum(rows))
+    return Comparison(total, len(splits), results, skipped, float(np.max(rows) / total), float(entropy(rows)))
 
 
-def _fold_or_error(trainer: Trainer, data: Dataset, held: Mask) -> FoldResult | str:
+def _fold_or_error(trainer: Trainer, data: Dataset, fold: Fold) -> FoldResult | str:
     try:
-        return run_fold(trainer, data, held)
+        return run_fold(trainer, data, fold)
     except InvalidInput as error:
         return str(error)
 
 
-def _summarize(trainer: Trainer, data: Dataset, folds: Sequence[FoldResult]) -> LearnerResult:
+def _summarize(trainer: Trainer, data: Dataset, folds: Sequence[FoldResult], periods: tuple[Period, ...]) -> LearnerResult:
     scores = out_of_fold_scores(data.schema.target.classes, folds)
     assert scores.accuracy is not None
     return LearnerResult(
         trainer.name,
         scores.accuracy,
-        float(np.std([np.mean(fold.predictions == fold.truth) for fold in folds], ddof=1)),
+        float(np.std([np.mean(fold.predictions == fold.truth) for fold in folds], ddof=min(len(folds) - 1, 1))),
         scores.balanced_accuracy,
         scores.auc,
         scores.log_loss,
         float(np.mean([fold.size for fold in folds])),
         float(np.mean([fold.fit_seconds for fold in folds])),
+        periods,
     )
 
 
@@ -143,5 +151,6 @@ def _extrapolated(before: float, seconds: float, steps: int) -> float:
 
 def _fold_seconds(trainer: Trainer, sample: Dataset, folds: int) -> float:
     started = time.process_time()
-    run_fold(trainer, sample, next(held_out(sample, folds, trainer.seed)))
+    held = next(held_out(sample, folds, trainer.seed))
+    run_fold(trainer, sample, Fold(~held, held))
     return time.process_time() - started

@@ -6,7 +6,8 @@ from typing import Annotated, TypeAlias
 from msgspec import Meta, field
 
 from whyso.errors import InvalidInput
-from whyso.models.kind import StorageStruct
+from whyso.models.kind import SinceFormat2, StorageStruct
+from whyso.text import quoted
 
 _Count: TypeAlias = Annotated[int, Meta(ge=0, le=2**63 - 1)]
 _Setting: TypeAlias = Annotated[int, Meta(ge=-(2**63), le=2**63 - 1)] | float | str | bool | None
@@ -46,6 +47,37 @@ class Scores(StorageStruct, frozen=True):
         return sum(share * math.log(1 / share) for share in shares if share)
 
 
+class Period(StorageStruct, frozen=True):
+    """The scores from the time `first` to `last`, of a model that was fitted to earlier rows."""
+
+    first: str
+    last: str
+    fitted_rows: _Count
+    rows: _Count
+    base_rate: float | None = None
+    accuracy: float | None = None
+    auc: float | None = None
+    log_loss: float | None = None
+    rmse: float | None = None
+
+    @property
+    def text(self) -> str:
+        return " to ".join(dict.fromkeys([self.first, self.last]))
+
+
+class FoldPlan(StorageStruct, frozen=True):
+    """The columns that the folds followed."""
+
+    group: str | None = None
+    time: str | None = None
+    periods: tuple[Period, ...] = ()
+
+    @property
+    def text(self) -> str:
+        parts = ("in order of", self.time), ("grouped by", self.group)
+        return ", ".join(f"{how} {quoted(name)}" for how, name in parts if name is not None)
+
+
 class Card(StorageStruct, frozen=True):
     """`scores` is keyed by how they were measured: `cross_validation`, `test` or `fidelity`."""
 
@@ -55,3 +87,4 @@ class Card(StorageStruct, frozen=True):
     rows: _Count | None = None
     data_sha256: str | None = None
     scores: dict[str, Scores] = field(default_factory=dict)
+    fold_plan: SinceFormat2[FoldPlan | None] = None

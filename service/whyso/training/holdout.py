@@ -1,7 +1,8 @@
 """Held-out rows for the choices that a learner makes for itself.
 
 Whole-number weights are counts, so the copies of one row can fall in different folds. Neither the order of
-the rows nor the choice between repeats and such weights then changes the folds.
+the rows nor the choice between repeats and such weights then changes the folds. A table with groups is
+split by them.
 """
 
 import math
@@ -10,6 +11,7 @@ from collections.abc import Iterator
 import numpy as np
 from pandas.util import hash_array
 
+from whyso.evaluation.folds import held_out
 from whyso.schema import Ints
 from whyso.tables.datasets.dataset import Dataset
 from whyso.training.columns import varies
@@ -24,7 +26,8 @@ class Holdout:
 
     def __init__(self, data: Dataset, seed: int) -> None:
         self._data, self._rng = data, np.random.default_rng(seed)
-        if data.weights.sum() < _LARGEST_COUNT and (data.weights == data.weights.round()).all():
+        self._seed, whole = seed, (data.weights == data.weights.round()).all()
+        if data.groups is None and whole and data.weights.sum() < _LARGEST_COUNT:
             _, self._rows, inverse = np.unique(_row_hashes(data), return_index=True, return_inverse=True)
             self._copies = np.bincount(inverse, data.weights).astype(np.int64)
             self._weight_of_copy = np.ones(len(self._rows))
@@ -45,12 +48,20 @@ class Holdout:
         """Yields the share `sampled` of the rows to fit, and the rows held out. A tiny table has none."""
         if self._copies.sum() < _MIN_ROWS:
             return
+        for held in self._held_copies(count):
+            fitted = self._rng.binomial(self._copies - held, sampled)
+            if fitted.any() and held.any():
+                yield self._table(fitted), self._table(held)
+
+    def _held_copies(self, count: int) -> Iterator[Ints]:
+        if self._data.groups is not None:
+            yield from (held.astype(np.int64) for held in held_out(self._data, count, self._seed))
+            return
         waiting = self._copies
         for fold in range(count):
             held = self._rng.binomial(waiting, 1 / (count - fold))
-            fitted, waiting = self._rng.binomial(self._copies - held, sampled), waiting - held
-            if fitted.any() and held.any():
-                yield self._table(fitted), self._table(held)
+            waiting = waiting - held
+            yield held
 
     def folds_needed(self, count: int, rows: int) -> int:
         """How many of `count` folds it takes to hold out this many rows."""

@@ -4,21 +4,20 @@ import math
 from dataclasses import replace
 
 import click
-import numpy as np
-from scipy.stats import entropy
 
 from whyso.cli.common import json_option, print_json
 from whyso.cli.progress import showing_progress
-from whyso.cli.scores import percent
+from whyso.cli.scores import folds_heading, percent
 from whyso.cli.table_options import (
     TABLE,
+    fold_role_options,
     read_training_data,
-    role_options,
     say_default_positive,
     table_options,
 )
 from whyso.cli.training_options import scheduler_option, seed_option
 from whyso.evaluation.comparison import Comparison, LearnerResult, compare
+from whyso.evaluation.cross_validation import fold_plan
 from whyso.tables.datasets.dataset import Dataset
 from whyso.tables.datasets.roles import Roles
 from whyso.tables.read_options import ReadOptions
@@ -46,7 +45,7 @@ class _Figure(click.Choice[str]):
     multiple=True,
     help="Compare only these learners, however long they take. May repeat.",
 )
-@role_options
+@fold_role_options
 @click.option("--folds", metavar="K", type=click.IntRange(2, 1000), default=5, help="Folds.  [default: 5]")
 @click.option(
     "--sort",
@@ -94,17 +93,30 @@ def _sorted(comparison: Comparison, figure: str) -> Comparison:
 def _text(comparison: Comparison, data: Dataset) -> str:
     header = ["algorithm", "log loss", "AUC", "accuracy", "spread", "balanced", "size", "fit"]
     table = aligned([header, *map(_cells, comparison.results)], "<>>>>>>>")
-    rows = np.bincount(data.labels)
-    constant = f"A constant has log loss {entropy(rows):.3f} and accuracy {percent(rows.max() / len(data))}."
     skipped = (f"Skipped {entry.algorithm}: {entry.reason}" for entry in comparison.skipped)
-    heading = f"Cross-validated, {comparison.folds} folds ({comparison.rows:,} rows)"
-    return "\n".join([heading, table, constant, *skipped])
+    heading = f"{folds_heading(comparison.folds, fold_plan(data))} ({comparison.rows:,} rows)"
+    accuracy = percent(comparison.constant_accuracy)
+    constant = f"A constant has log loss {comparison.constant_log_loss:.3f} and accuracy {accuracy}."
+    by_period = [_period_table(comparison.results)] if data.time and comparison.results else []
+    return "\n".join([heading, table, constant, *skipped, *by_period])
+
+
+def _period_table(results: list[LearnerResult]) -> str:
+    periods = results[0].periods
+    lines = [["AUC from", *(period.first for period in periods)], ["to", *(period.last for period in periods)]]
+    lines += [[result.algorithm, *(_figure(period.auc) for period in result.periods)] for result in results]
+    return "\n" + aligned(lines, "<" + ">" * len(periods))
+
+
+def _figure(figure: float | None) -> str:
+    return "-" if figure is None else f"{figure:.3f}"
 
 
 def _cells(result: LearnerResult) -> list[str]:
     return [
         result.algorithm,
-        *("-" if figure is None else f"{figure:.3f}" for figure in (result.log_loss, result.auc)),
+        _figure(result.log_loss),
+        _figure(result.auc),
         percent(result.accuracy),
         f"±{percent(result.accuracy_sd)}",
         percent(result.balanced_accuracy),

@@ -9,15 +9,15 @@ from whyso.cli.progress import showing_progress
 from whyso.cli.saving import Destination, saving_options
 from whyso.cli.table_options import (
     TABLE,
+    fold_role_options,
     read_training_data,
-    role_options,
     say_default_positive,
     table_options,
     threshold_option,
 )
 from whyso.cli.training_options import options_option, scheduler_option, seed_option
 from whyso.errors import InvalidInput
-from whyso.evaluation.cross_validation import cross_validate
+from whyso.evaluation.cross_validation import fold_plan, run_folds
 from whyso.evaluation.holdout import score_table
 from whyso.schema import NotGiven
 from whyso.tables.datasets.roles import Roles
@@ -33,7 +33,7 @@ _ALGORITHMS = aligned([[f"  {name}", learner.summary] for name, learner in LEARN
 @click.argument("data", type=TABLE)
 @click.option("-a", "--algorithm", metavar="NAME", default="auto", show_default=True, help="The learner.")
 @options_option
-@role_options
+@fold_role_options
 @threshold_option
 @click.option("--reveal-examples", is_flag=True, help="Let explanations show the values of training rows.")
 @click.option(
@@ -73,14 +73,14 @@ def command(
         data, reading, roles, regression=recipe.learner.regression, threshold=threshold
     )
     say_default_positive(examples.schema.target, roles.positive)
-    scores = {}
     with showing_progress():
         model = recipe.fit(examples)
         # The test file comes first, so that a fault in it does not wait for the folds.
         tested = {"test": score_table(model, test, reading, NotGiven.MISSING).rows.scores()} if test else {}
-        if folds:
-            scores["cross_validation"] = cross_validate(recipe, examples, folds)
-        card = structs.replace(recipe.card(examples), scores=scores | tested)
+        folded = run_folds(recipe, examples, folds) if folds else None
+        scores = ({"cross_validation": folded.scores} if folded else {}) | tested
+        plan = folded.plan if folded else fold_plan(examples)
+        card = structs.replace(recipe.card(examples), scores=scores, fold_plan=plan)
         remarks = list(advice(model, card, examples))
     destination.save(model, card, data)
     for remark in remarks:

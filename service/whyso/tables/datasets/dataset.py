@@ -1,14 +1,27 @@
 """An encoded, labelled table: all that a learner sees."""
 
 import hashlib
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
 from whyso.schema import Floats, Ints, Mask, Schema, Target
+
+
+class FoldColumn(NamedTuple):
+    """A column that is no feature, but says which rows belong together. A code is a place in `values`."""
+
+    name: str
+    codes: Ints
+    values: Sequence[str]
+
+    def subset(self, positions: Ints) -> "FoldColumn":
+        return self._replace(codes=self.codes[positions])
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,6 +31,8 @@ class Dataset:
 
     A subset keeps the whole table's vocabularies and classes, so some may have no rows. Its
     `whole_target` has the whole table's counts, so that every fold agrees on which class is the rarer.
+
+    A `group`'s rows are held out together. The codes of `time` are in the order of time.
     """
 
     schema: Schema
@@ -25,6 +40,8 @@ class Dataset:
     labels: NDArray[Any]
     weights: Floats
     whole_target: Target | None = None
+    group: FoldColumn | None = None
+    time: FoldColumn | None = None
 
     @classmethod
     def of(
@@ -55,10 +72,20 @@ class Dataset:
         positions = np.flatnonzero(chosen) if chosen.dtype == bool else chosen
         rows = self.columns.take(positions, axis=1).T
         part = Dataset.of(self.schema, rows, self.labels[positions], self.weights[positions])
-        return replace(part, whole_target=self.whole_target or self.schema.target)
+        group, time = (column and column.subset(positions) for column in (self.group, self.time))
+        return replace(part, whole_target=self.whole_target or self.schema.target, group=group, time=time)
 
     def reweighted(self, weights: Floats) -> "Dataset":
-        return Dataset.of(self.schema, self.rows, self.labels, weights)
+        weighted = Dataset.of(self.schema, self.rows, self.labels, weights)
+        return replace(weighted, group=self.group, time=self.time)
+
+    @cached_property
+    def groups(self) -> Ints | None:
+        """Each row's group, numbered from 0. None without groups, or if there is no other to hold out."""
+        if self.group is None:
+            return None
+        codes, groups = np.unique(self.group.codes, return_inverse=True)
+        return groups if len(codes) > 1 else None
 
     def class_counts(self, chosen: Ints | Mask) -> Floats:
         counts = np.bincount(self.labels[chosen], self.weights[chosen], minlength=self.class_count)

@@ -16,11 +16,15 @@ _SHORTHAND: dict[str, tuple[str, str | bool]] = {
     "required": ("required", True),
     "fixed": ("change", "never"),
 }
+# Each names one column that is not a feature.
+_SINGLE_ROLES = ("weight", "group", "time")
 _COMPATIBLE_ROLES = (
     {"nominal", "required", "fixed"},
     {"numeric", "required", "fixed"},
     {"ignore", "fixed"},
     {"numeric", "weight"},
+    {"ignore", "nominal", "group"},
+    {"ignore", "numeric", "time"},
 )
 
 
@@ -36,11 +40,14 @@ class Roles:
     keep_case: bool = False
     spec: Spec = field(default_factory=Spec)
     positive: str | None = None
+    group: str | None = None
+    time: str | None = None
 
 
 def resolve_roles(roles: Roles, target: str, names: Names, *, regression: bool) -> Roles:
     """Returns the roles with the table's spelling of each name, and with the flags folded into the spec."""
-    given = {flag: getattr(roles, flag) for flag in _SHORTHAND} | {"weight": filter(None, [roles.weight])}
+    given = {flag: getattr(roles, flag) for flag in _SHORTHAND}
+    given |= {flag: filter(None, [getattr(roles, flag)]) for flag in _SINGLE_ROLES}
     found = {
         flag: tuple(names.require(name, f"for --{flag}", may_repeat=flag == "ignore") for name in given[flag])
         for flag in given
@@ -52,10 +59,11 @@ def resolve_roles(roles: Roles, target: str, names: Names, *, regression: bool) 
         for name in found[flag]:
             columns[name] = _with_flag(name, columns.get(name, ColumnSpec()), flag)
     spec = Spec(columns, spec.derived)
+    weight, group, time = (next(iter(found[flag]), None) for flag in _SINGLE_ROLES)
     _check_not_described(spec, target, "target", ColumnSpec(kind="numeric" if regression else "nominal"))
     if weight:
         _check_not_described(spec, weight, "weight", ColumnSpec(kind="numeric"))
-    return Roles(target, weight, keep_case=roles.keep_case, spec=spec, positive=roles.positive)
+    return Roles(target, weight, keep_case=roles.keep_case, spec=spec, positive=roles.positive, group=group, time=time)
 
 
 def _check_flags(found: dict[str, tuple[str, ...]], target: str, regression: bool) -> None:

@@ -3,13 +3,14 @@ temperature and an offset per class (Platt, 1999).
 """
 
 from collections.abc import Callable, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import minimize, minimize_scalar
 from scipy.special import log_softmax, softmax
 
-from whyso.evaluation.folds import assign_folds
+from whyso.evaluation.folds import held_out
 from whyso.schema import Floats, Ints
 from whyso.tables.datasets.dataset import Dataset
 
@@ -44,9 +45,8 @@ def splits_of(data: Dataset, seed: int) -> list[Split]:
     """As many of the folds as hold out enough rows. A tiny table is tested on its training rows."""
     if len(data) < _MIN_TO_HOLD_OUT:
         return [Split(np.arange(len(data)), np.arange(len(data)))]
-    folds = assign_folds(data, _FOLDS, seed)
-    count = min(_FOLDS, _FOLDS * _ENOUGH_HELD_OUT // len(data) + 1)
-    return [Split(np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)) for fold in range(count)]
+    folds = islice(held_out(data, _FOLDS, seed), _FOLDS * _ENOUGH_HELD_OUT // len(data) + 1)
+    return [Split(np.flatnonzero(~held), np.flatnonzero(held)) for held in folds]
 
 
 def calibrate(score: Callable[[Split], Floats], data: Dataset, splits: Sequence[Split]) -> Calibration:

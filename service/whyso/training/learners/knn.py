@@ -1,26 +1,32 @@
 """k nearest neighbours (Cover and Hart, 1967), with Stanfill and Waltz's value difference metric."""
 
+from collections.abc import Iterator
 from dataclasses import replace
-from typing import Annotated, Literal
+from typing import Annotated, Literal, TypeAlias
 
 import msgspec
 import numpy as np
 
+from whyso.evaluation.folds import held_out
 from whyso.models.neighbors.index import MAX_NEIGHBORS, MIN_DIVISOR, Scale, discretizer_of
 from whyso.models.neighbors.model import Neighbors
 from whyso.models.neighbors.search import TIE, Candidates
-from whyso.models.neighbors.voting import Weighting
-from whyso.schema import Floats, Mask
+from whyso.models.neighbors.voting import DistinctExamples, Weighting
+from whyso.schema import Floats, Ints, Mask
 from whyso.tables.datasets.dataset import Dataset
 from whyso.training import neighbors
 from whyso.training.columns import varies, weighted_values
 
 _CHOICES_OF_K = (1, 3, 5, 7, 9, 13, 17, 23, 31)
 _MAX_LEFT_OUT = 2_000
+_FOLDS = 5
+
+# The rows that vote; and for some held-out rows, their neighbours, labels and weights.
+_Trial: TypeAlias = tuple[DistinctExamples, Candidates, Ints, Floats]
 
 
 class Options(neighbors.StoringOptions, frozen=True, kw_only=True):
-    """`k` is chosen by leave-one-out unless given."""
+    """`k` is chosen on held-out rows unless given."""
 
     k: Annotated[int, msgspec.Meta(ge=1, le=MAX_NEIGHBORS)] | None = None
     weights: Weighting = "inverse-square"
@@ -49,7 +55,7 @@ def learn(data: Dataset, options: Options, seed: int) -> Neighbors:
         scale=options.scale,
         weighting=options.weights,
     )
-    return replace(model, k=options.k or _best_k(model, seed))
+    return replace(model, k=options.k or _best_k(model, data, options, seed))
 
 
 def _informative_columns(data: Dataset, options: Options) -> list[int]:
@@ -78,19 +84,34 @@ def _scaling(column: Floats, weights: Floats, scale: Scale) -> tuple[float, floa
     return median, divisor, np.sqrt(shares @ deviations**2) / divisor if has_missing else 0.0
 
 
-def _best_k(model: Neighbors, seed: int) -> int:
-    """The k with the fewest leave-one-out errors; ties go to the lowest Brier score."""
-    examples, class_count = model.examples, len(model.schema.target.classes)
-    depth = examples.depth(_CHOICES_OF_K[-1]) + class_count
+def _best_k(model: Neighbors, data: Dataset, options: Options, seed: int) -> int:
+    """The k with the fewest held-out errors; ties go to the lowest Brier score."""
     errors = np.zeros((len(_CHOICES_OF_K), 2))
-    for own, candidates in neighbors.leave_one_out(model, depth, _MAX_LEFT_OUT, seed):
-        others = _without_duplicates(candidates)
-        truth = examples.labels[own, np.newaxis] == np.arange(class_count)
+    trials = _rows_left_out(model, seed) if data.groups is None else _groups_left_out(data, options, seed)
+    for voters, candidates, labels, weights in trials:
+        truth = labels[:, np.newaxis] == np.arange(data.class_count)
         for choice, k in enumerate(_CHOICES_OF_K):
-            totals = examples.vote(others, k, model.weighting).totals
-            errors[choice] += _errors(totals, truth) @ examples.masses[own]
-    misses, squared = np.round(errors / examples.masses.sum(), 12).T
+            errors[choice] += _errors(voters.vote(candidates, k, model.weighting).totals, truth) @ weights
+    misses, squared = np.round(errors / model.examples.masses.sum(), 12).T
     return _CHOICES_OF_K[int(np.lexsort((squared, misses))[0])]
+
+
+def _rows_left_out(model: Neighbors, seed: int) -> Iterator[_Trial]:
+    examples = model.examples
+    depth = examples.depth(_CHOICES_OF_K[-1]) + len(model.schema.target.classes)
+    for own, candidates in neighbors.leave_one_out(model, depth, _MAX_LEFT_OUT, seed):
+        yield examples, _without_duplicates(candidates), examples.labels[own], examples.masses[own]
+
+
+def _groups_left_out(data: Dataset, options: Options, seed: int) -> Iterator[_Trial]:
+    rng = np.random.default_rng(seed)
+    for held in held_out(data, _FOLDS, seed):
+        model = learn(data.subset(~held), msgspec.structs.replace(options, k=1), seed)
+        depth = min(model.examples.depth(_CHOICES_OF_K[-1]), len(model.examples))
+        asked = rng.permutation(np.flatnonzero(held))[: _MAX_LEFT_OUT // _FOLDS]
+        for rows in (asked[block] for block in model.blocks(len(asked))):
+            candidates = model.search.candidates(data.rows[rows][:, model.columns], depth)
+            yield model.examples, candidates, data.labels[rows], data.weights[rows]
 
 
 def _errors(totals: Floats, truth: Mask) -> Floats:

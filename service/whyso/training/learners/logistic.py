@@ -13,8 +13,9 @@ import msgspec
 import numpy as np
 
 from whyso.execution.progress import tracked
+from whyso.evaluation.folds import held_out
 from whyso.models.linear.model import Linear
-from whyso.schema import Floats
+from whyso.schema import Floats, Ints
 from whyso.tables.datasets.dataset import Dataset
 from whyso.training import options as common
 from whyso.training.additive.design import ABSENT, DesignMatrix, Scale
@@ -51,13 +52,19 @@ def learn(data: Dataset, options: Options, seed: int) -> Linear:
         coefficients = solver.solve(design.data.weights, options.C, None, _TOLERANCE)
     else:
         weights = design.data.weights * (Evidence.of(data.weights).weights.sum() / data.weights.sum())
-        shares = fold_shares(labels, design.repeats, _FOLDS, seed)
+        shares = _held_shares(design, labels, seed)
         C, start = _best_penalty(solver, weights, shares[: _FOLDS * _ENOUGH_HELD_OUT // len(labels) + 1])
         coefficients = solver.solve(weights, C, start, _TOLERANCE)
     by_class = np.zeros((len(coefficients), data.class_count))
     by_class[-1] = np.where(np.isin(np.arange(data.class_count), present), 0, ABSENT)
     by_class[:, present[-coefficients.shape[1] :]] = coefficients
     return _rounded(design.linear(by_class[:-1], by_class[-1], 1.0))
+
+
+def _held_shares(design: DesignMatrix, labels: Ints, seed: int) -> Floats:
+    if design.data.groups is None:
+        return fold_shares(labels, design.repeats, _FOLDS, seed)
+    return np.array(list(held_out(design.data, _FOLDS, seed)), dtype=np.float64)
 
 
 def _signs(design: DesignMatrix) -> Floats:

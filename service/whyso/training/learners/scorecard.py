@@ -23,7 +23,6 @@ from whyso.models.scorecard.scale import Scale
 from whyso.tables.datasets.dataset import Dataset
 from whyso.training import options as common
 from whyso.training.additive.one_thread import on_one_thread
-from whyso.training.additive.repeats import fold_shares
 from whyso.training.scorecard.heights import final_heights
 from whyso.training.scorecard.points import base_points, characteristic
 from whyso.training.scorecard.quadratic import Quadratic
@@ -32,8 +31,6 @@ from whyso.training.scorecard.selection import Selector
 from whyso.training.scorecard.sizing import best_size
 from whyso.training.scorecard.steps import Effects, Steps
 from whyso.training.scorecard.teacher import Smoother, fit_teacher
-
-_FOLDS = 4
 
 
 class Options(common.Options, frozen=True, kw_only=True):
@@ -65,10 +62,8 @@ def _search(data: Dataset, positive: int, max_size: int, seed: int) -> list[Effe
         return []
     smoother = Smoother(sample)
     teacher = fit_teacher(sample, smoother)
-    near, shares = teacher.tempered(sample), fold_shares(sample.good, sample.rows, _FOLDS, seed)
-    folds = [
-        (own, Quadratic.around(near, sample.design, sample.aims, own)) for own in shares * sample.weights
-    ]
+    near, held = teacher.tempered(sample), sample.held_shares * sample.weights
+    folds = [(own, Quadratic.around(near, sample.design, sample.aims, own)) for own in held]
     size, loss = best_size(sample, smoother, folds, max_size), Quadratic.total(own for _, own in folds)
     coefficients, _ = smoother.fit(loss.centered(), teacher.variances, updates=1)
     steps = Steps.of(sample, coefficients, loss, sample.weights)

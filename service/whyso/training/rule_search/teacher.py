@@ -1,11 +1,12 @@
 """The forest as a teacher model: it supplies soft labels, labels synthetic rows, and proposes rules."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
 from whyso.execution.progress import tracked
-from whyso.schema import Floats
+from whyso.schema import Floats, Ints
 from whyso.tables.datasets.dataset import Dataset
 from whyso.training.rule_search import forest
 from whyso.training.rule_search.binning import Binning
@@ -82,8 +83,7 @@ def _fit_forest(
     )
     candidates = []
     for _ in tracked(range(_TREES), "Growing a forest", _TREES):
-        drawn = rng.integers(len(data), size=min(len(data), _ROWS_PER_TREE))
-        draws = np.bincount(drawn, minlength=codes.shape[1])
+        draws = np.pad(_bootstrap(data, rng), (0, codes.shape[1] - len(data)))
         weights = draws[: len(data)] * data.weights
         sample = forest.Bootstrap(binning.codes, binning.numeric, data.labels, weights)
         tries = round(len(codes) ** rng.uniform(0.5, 1))
@@ -92,6 +92,14 @@ def _fit_forest(
         candidates.append(best_paths(tree, binning.widths, max(_CANDIDATES_PER_TREE, data.class_count // 8)))
     votes /= votes.sum(axis=2, keepdims=True)
     return votes, Candidates.joined(candidates)
+
+
+def _bootstrap(data: Dataset, rng: np.random.Generator) -> Ints:
+    """How often each row is drawn. A group is drawn whole, so that it is out of the bag whole."""
+    groups = np.arange(len(data)) if data.groups is None else data.groups
+    count = int(groups.max()) + 1
+    drawn = rng.integers(count, size=math.ceil(count * min(len(data), _ROWS_PER_TREE) / len(data)))
+    return np.bincount(drawn, minlength=count)[groups]
 
 
 def _noise_share(probabilities: forest.Counts, data: Dataset) -> float:

@@ -61,9 +61,13 @@ class TrainingRows:
         return [label for label in np.argsort(-counts, kind="stable")[::-1].tolist() if counts[label]]
 
     def split(self, rows: Mask, label: int, folds: int) -> tuple[Mask, Mask]:
-        """Rows to grow a rule on, and one in `folds` held out, stratified by the class."""
-        held = np.zeros(len(rows), dtype=bool)
+        """Rows to grow a rule on, and one in `folds` held out, stratified by the class, or by whole groups."""
         own = self.data.labels == label
+        if (groups := self.data.groups) is not None:
+            held = rows & (self.rng.permutation(groups.max() + 1) % folds == 0)[groups]
+            if (rows & own & ~held).any():
+                return rows & ~held, held
+        held = np.zeros(len(rows), dtype=bool)
         for part in (np.flatnonzero(rows & own), np.flatnonzero(rows & ~own)):
             held[part[self.rng.choice(len(part), len(part) // folds, replace=False, shuffle=False)]] = True
         return rows & ~held, held

@@ -8,12 +8,14 @@ import numpy as np
 from scipy import sparse
 from scipy.special import logit
 
+from whyso.evaluation.folds import held_out
 from whyso.models.neighbors.voting import DistinctExamples
 from whyso.schema import Floats, Ints, Mask
 from whyso.tables.datasets.dataset import Dataset
-from whyso.training.additive.repeats import Evidence
+from whyso.training.additive.repeats import Evidence, fold_shares
 from whyso.training.scorecard.prebinning import Prebins, class_shares, prebin
 
+_FOLDS = 4
 _MAX_ROWS_PER_CLASS = 30_000
 # Time grows with the cube of the number of fine bins, so wide tables get fewer per column.
 _FINE_BINS = 400
@@ -37,6 +39,7 @@ class Sample:
     good: Mask
     rows: Floats
     weights: Floats
+    held_shares: Floats  # [fold, row]
 
     @classmethod
     def of(cls, data: Dataset, positive: int, seed: int) -> "Sample":
@@ -50,9 +53,13 @@ class Sample:
             slots[place] = np.where(bins == own.count, null_slot, bins)
         merged = DistinctExamples(slots.T.astype(float), good.astype(np.int64), evidence.weights, 2)
         first = merged.first_rows
-        return cls(
-            prebins, slots.take(first, axis=1), good[first], merged.totals(evidence.rows), merged.masses
-        )
+        rows = merged.totals(evidence.rows)
+        if data.groups is None:
+            shares = fold_shares(good[first], rows, _FOLDS, seed)
+        else:
+            folds = (held[kept] for held in held_out(data, _FOLDS, seed))
+            shares = np.array([merged.totals(evidence.rows * held) / rows for held in folds])
+        return cls(prebins, slots.take(first, axis=1), good[first], rows, merged.masses, shares)
 
     @cached_property
     def aims(self) -> Floats:

@@ -1,5 +1,6 @@
 """The options and steps of every tree learner: handle missing values, grow, prune, shrink, and finish."""
 
+from dataclasses import replace
 from functools import partial
 from typing import Annotated, Literal, TypeAlias
 
@@ -45,7 +46,7 @@ def build(
     elif options.missing == "mode":
         fills = _fill_values(data)
         imputed = np.where(np.isnan(data.rows), fills, data.rows)
-        data = Dataset.of(data.schema, imputed, data.labels, data.weights)
+        data = replace(data, rows=np.asfortranarray(imputed))
     settings = Settings(
         criterion,
         by_value,

@@ -19,6 +19,7 @@ _COMMANDS = {
     "list": ("listing", "List the models, versions and aliases."),
     "evaluate": ("evaluate", "Score a model on a labelled table."),
     "compare": ("compare", "Score all learners on the same folds."),
+    "cutoff": ("cutoff", "Save a two-class model again, with another threshold."),
     "serve": ("serve", "Serve the model directory over HTTP."),
     "push": ("push", "Upload a model file as the next version."),
     "promote": ("promote", "Point an alias at a version, or roll it back."),

@@ -54,13 +54,15 @@ def scores_text(heading: str, scores: Scores, target: Target) -> str:
     )
     ranking = _figures(("AUC", scores.auc, ".3f"), ("log loss", scores.log_loss, ".3f"))
     heading = f"{heading} ({scores.rows:,} rows):"
-    if not scores.classes:
+    if target.numeric:
         errors = (
             ("RMSE", scores.rmse, ".6g"),
             ("mean absolute error", scores.mae, ".6g"),
             ("R²", scores.r2, ".3f"),
         )
         return f"{heading} {_figures(*errors)}"
+    if not scores.classes:
+        return f"{heading} {ranking}"
     if len(target.classes) == 2 and ranking:
         return f"{heading} {ranking}; {_base_rate(scores, target)}\n{labels}\n{class_table(scores)}"
     return f"{heading} {', '.join(filter(None, [labels, ranking]))}\n{class_table(scores)}"

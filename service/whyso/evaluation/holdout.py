@@ -58,14 +58,14 @@ def score_table(
 
 def _counted_rows(binding: Binding, chunk: Chunk, label: Feature, weight: str | None) -> Chunk:
     """The other rows are dropped before the model could refuse them."""
-    chunk = chunk.only(is_known(_column(binding, chunk, label)))
+    chunk = chunk.only(is_known(column_if_present(binding, chunk, label)))
     if weight and len(chunk):
         return chunk.only(check_weights(binding.numbers.parse(chunk, weight), chunk.place) > 0)
     return chunk
 
 
 def _gather(binding: Binding, chunk: Chunk, weight: str | None, gatherer: Gatherer, inputs: Inputs) -> None:
-    column_of = partial(_column, binding, chunk)
+    column_of = partial(column_if_present, binding, chunk)
     decisions = binding.pipeline.decide(binding.batch(chunk))
     weights = binding.numbers.parse(chunk, weight) if weight else None
     groups = {name: binding.column(chunk, feature, name) for name, feature in gatherer.groups.items()}
@@ -73,6 +73,6 @@ def _gather(binding: Binding, chunk: Chunk, weight: str | None, gatherer: Gather
     inputs.add(decisions.inputs.rows, column_of)
 
 
-def _column(binding: Binding, chunk: Chunk, feature: Feature) -> Column:
+def column_if_present(binding: Binding, chunk: Chunk, feature: Feature) -> Column:
     name = binding.table.names.find(feature.name)
     return [] if name is None else binding.column(chunk, feature, name)

@@ -1,9 +1,6 @@
-"""What a scorecard's exports share: its bins as conditions, and its cut-off."""
+"""What a scorecard's exports share: its bins as conditions."""
 
-from bisect import bisect_left
 from collections.abc import Iterator
-
-import numpy as np
 
 from whyso.models.conditions import Condition, among
 from whyso.models.scorecard.model import Scorecard
@@ -19,16 +16,3 @@ def bin_conditions(card: Scorecard, place: int) -> Iterator[list[Condition]]:
     upper = [[Condition(position, "<=", (cut,))] for cut in own.cuts]
     for low, high in zip([[], *lower], [*upper, []], strict=True):
         yield low + high or [Condition(position, "is not missing")]
-
-
-def cut_off(card: Scorecard) -> int:
-    """The score from which the answer is the class that points speak for."""
-    lowest = card.base_points + sum(int(own.points.min()) for own in card.characteristics)
-    highest = card.base_points + sum(int(own.points.max()) for own in card.characteristics)
-
-    def passes(score: int) -> bool:
-        scores = np.where(np.arange(2) == card.positive, card.scale.offset, score)
-        labels, _ = card.schema.target.choose(card.probabilities(scores[:, None]).T)
-        return bool(labels[0] != card.positive)
-
-    return lowest + bisect_left(range(lowest, highest + 1), True, key=passes)

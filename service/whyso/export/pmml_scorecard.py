@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element
 
-from whyso.export.cards import bin_conditions, cut_off
+from whyso.export.cards import bin_conditions
 from whyso.export.outputs import input_notes, refuse_clashes
 from whyso.export.pmml_document import NUMBER, TEXT, document, free_name, mining_schema, two_sides
 from whyso.export.pmml_syntax import apply, constant, element, predicate, reference
@@ -70,7 +70,7 @@ def _answers(card: Scorecard, prefix: str) -> Iterator[Element]:
         against = apply("/", apply("-", reference(score), constant(card.scale.offset)), constant(factor))
         share = apply("/", constant(1), apply("+", constant(1), apply("exp", against)))
         yield _derived(f"{prefix}p_{label}", share, NUMBER)
-    choice = two_sides(score, cut_off(card), classes[card.positive], classes[1 - card.positive])
+    choice = two_sides(score, card.cut_off, classes[card.positive], classes[1 - card.positive])
     yield _derived(f"{prefix}prediction", choice, TEXT)
 
 

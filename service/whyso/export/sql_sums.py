@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from whyso.export.cards import bin_conditions, cut_off
+from whyso.export.cards import bin_conditions
 from whyso.export.sql_conditions import predicate, value_of, winner
 from whyso.export.sql_syntax import Dialect, Stage, case, chain
 from whyso.models.base import REASON_CODE_COLUMNS
@@ -30,7 +30,7 @@ def card_stages(sql: Dialect, card: Scorecard, prefix: str) -> list[Stage]:
     score, classes = sql.column(f"{prefix}score"), card.schema.target.classes
     safe, risky = classes[1 - card.positive], classes[card.positive]
     answers = {
-        f"{prefix}prediction": case([(f"{score} >= {cut_off(card)}", sql.text(safe))], sql.text(risky))
+        f"{prefix}prediction": case([(f"{score} >= {card.cut_off}", sql.text(safe))], sql.text(risky))
     }
     for label in classes:
         factor = card.scale.factor if label == risky else -card.scale.factor

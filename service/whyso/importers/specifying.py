@@ -9,6 +9,7 @@ from whyso.explain.reason_codes.coders import check_codes
 from whyso.models.base import Model
 from whyso.models.linear.model import Linear
 from whyso.models.rules.model import RuleList
+from whyso.models.threshold import relabelled
 from whyso.models.tree.model import LEAF, Tree
 from whyso.schema import Schema
 from whyso.schema.spec import Spec
@@ -19,7 +20,7 @@ def specified(model: Model, spec: Spec, positive: str | None, threshold: float |
     model = _under(model, spec.applied_to(schema, positive, threshold))
     check_codes(model)
     check_monotone(model)
-    return _relabelled(model) if isinstance(model, RuleList) and threshold is not None else model
+    return model if threshold is None else relabelled(model)
 
 
 def _under(model: Model, schema: Schema) -> Model:
@@ -40,10 +41,3 @@ def _under(model: Model, schema: Schema) -> Model:
     return replace(
         model, schema=schema, features=features, center=model.center[order], weights=model.weights[columns]
     )
-
-
-def _relabelled(model: RuleList) -> RuleList:
-    """A rule stores its class, where a leaf takes it from the threshold."""
-    labels, _ = model.schema.target.choose(np.array([rule.probabilities for rule in model.rules]))
-    rules = (replace(rule, label=label) for rule, label in zip(model.rules, labels.tolist(), strict=True))
-    return replace(model, rules=tuple(rules))

@@ -12,6 +12,9 @@ from whyso.text import quoted
 _Count: TypeAlias = Annotated[int, Meta(ge=0, le=2**63 - 1)]
 _Setting: TypeAlias = Annotated[int, Meta(ge=-(2**63), le=2**63 - 1)] | float | str | bool | None
 
+# The `algorithm` of rules that a person wrote.
+COMPILED = "compiled"
+
 
 class ClassScores(StorageStruct, frozen=True):
     """A score is None where it is undefined, such as the precision of a class that was never predicted."""

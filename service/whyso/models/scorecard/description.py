@@ -63,7 +63,7 @@ def instructions(card: Scorecard) -> str:
         "Add the points of one line of each feature to the base points. More points mean less risk.\n"
         f"{number_text(scale.points)} points stand for odds of {number_text(scale.odds)} to 1 against "
         f"{quoted(target.classes[card.positive])}, and every {number_text(scale.pdo)} more double the odds.\n"
-        + target.decision_rule
+        f"{target.decision_rule} {card.cut_off_text}"
     )
 
 

@@ -1,6 +1,7 @@
 """A score is the base points and the whole points of one bin per feature. More points mean less risk."""
 
 import sys
+from bisect import bisect_left
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -11,6 +12,7 @@ from whyso.models.audit import require
 from whyso.models.scorecard.characteristic import Characteristic
 from whyso.models.scorecard.scale import MAX_POINTS, Scale
 from whyso.schema import OTHER, Batch, Floats, Ints, Json
+from whyso.text import quoted
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,6 +62,33 @@ class Scorecard(AdditiveModel):
     def bin_texts(self) -> list[list[str]]:
         """For each feature, its `outcomes` in words."""
         return list(map(Characteristic.texts, self.characteristics, self.one_hot.features))
+
+    @cached_property
+    def score_range(self) -> range:
+        points = [characteristic.points for characteristic in self.characteristics]
+        lowest, highest = (self.base_points + sum(int(end(own)) for own in points) for end in (min, max))
+        return range(lowest, highest + 1)
+
+    @cached_property
+    def cut_off(self) -> int:
+        """The score from which the answer is the class that points speak for."""
+
+        def passes(score: int) -> bool:
+            labels, _ = self.schema.target.choose(self.probabilities_at(score)[np.newaxis])
+            return bool(labels[0] != self.positive)
+
+        return self.score_range.start + bisect_left(self.score_range, True, key=passes)
+
+    @property
+    def cut_off_text(self) -> str:
+        risky, safe = (quoted(self.schema.target.classes[own]) for own in (self.positive, 1 - self.positive))
+        if self.cut_off not in self.score_range[1:]:
+            return f"So every score is {safe if self.cut_off in self.score_range else risky}."
+        return f"So a score of {self.cut_off} or more is {safe}, and a lower one {risky}."
+
+    def probabilities_at(self, score: int) -> Floats:
+        scores = np.where(np.arange(2) == self.positive, self.scale.offset, score)
+        return self.probabilities(scores[:, np.newaxis])[:, 0]
 
     def contributions(self, values: Floats) -> "Points":
         return Points(self, values)

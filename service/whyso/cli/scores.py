@@ -24,7 +24,9 @@ def percent(share: float | None) -> str:
 def card_scores_text(card: Card, target: Target) -> str:
     parts = []
     for method, scores in card.scores.items():
-        parts.append(scores_text(_HEADINGS.get(method) or folds_heading(scores.folds, card.fold_plan), scores, target))
+        parts.append(
+            scores_text(_HEADINGS.get(method) or folds_heading(scores.folds, card.fold_plan), scores, target)
+        )
         if method == "cross_validation" and card.fold_plan and card.fold_plan.periods:
             parts.append(_period_table(card.fold_plan.periods))
     return "\n\n".join(parts)

@@ -97,7 +97,9 @@ fold_role_options = option_group(
     "roles",
     Roles,
     *_ROLE_OPTIONS,
-    click.option("--group", metavar="COL", help="Keep rows with one value, such as a customer's, in one fold."),
+    click.option(
+        "--group", metavar="COL", help="Keep rows with one value, such as a customer's, in one fold."
+    ),
     click.option("--time", metavar="COL", help="Test each fold on later rows than it learns from."),
 )
 

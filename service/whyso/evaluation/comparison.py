@@ -90,13 +90,17 @@ def _fold_or_error(trainer: Trainer, data: Dataset, fold: Fold) -> FoldResult | 
         return str(error)
 
 
-def _summarize(trainer: Trainer, data: Dataset, folds: Sequence[FoldResult], periods: tuple[Period, ...]) -> LearnerResult:
+def _summarize(
+    trainer: Trainer, data: Dataset, folds: Sequence[FoldResult], periods: tuple[Period, ...]
+) -> LearnerResult:
     scores = out_of_fold_scores(data.schema.target.classes, folds)
     assert scores.accuracy is not None
     return LearnerResult(
         trainer.name,
         scores.accuracy,
-        float(np.std([np.mean(fold.predictions == fold.truth) for fold in folds], ddof=min(len(folds) - 1, 1))),
+        float(
+            np.std([np.mean(fold.predictions == fold.truth) for fold in folds], ddof=min(len(folds) - 1, 1))
+        ),
         scores.balanced_accuracy,
         scores.auc,
         scores.log_loss,

@@ -66,8 +66,8 @@ def threshold_for_score(model: Model, positive: int, score: int) -> float:
     scores = model.score_range
     if score not in scores[1:]:
         raise InvalidInput(
-            f"The card's scores run from {scores[0]} to {scores[-1]}, so a cut-off of {score} gives everybody "
-            "the same answer."
+            f"The card's scores run from {scores[0]} to {scores[-1]}, so a cut-off of {score} gives "
+            "everybody the same answer."
         )
     below, above = sorted(model.probabilities_at(own).item(positive) for own in (score - 1, score))
     threshold = short_threshold(below, above)

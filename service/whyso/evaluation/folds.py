@@ -68,7 +68,9 @@ def _time_folds(data: Dataset, time: FoldColumn, count: int) -> list[Fold]:
     if not len(starts):
         cause = "has one value"
         if data.group and np.ptp(time.codes):
-            cause = f"starts at the same value for every {shown(data.group.name)}; leave out --group or --time"
+            cause = (
+                f"starts at the same value for every {shown(data.group.name)}; leave out --group or --time"
+            )
         raise InvalidInput(f"Folds by time need earlier and later rows, and {shown(time.name)} {cause}.")
     periods = np.searchsorted(starts, entries, side="right")
     return [Fold(time.codes < start, periods == period) for period, start in enumerate(starts, start=1)]

@@ -29,9 +29,7 @@ def card_stages(sql: Dialect, card: Scorecard, prefix: str) -> list[Stage]:
     codes = [(sql.text(own.name), sql.text(own.reason_code)) for own in card.one_hot.features]
     score, classes = sql.column(f"{prefix}score"), card.schema.target.classes
     safe, risky = classes[1 - card.positive], classes[card.positive]
-    answers = {
-        f"{prefix}prediction": case([(f"{score} >= {card.cut_off}", sql.text(safe))], sql.text(risky))
-    }
+    answers = {f"{prefix}prediction": case([(f"{score} >= {card.cut_off}", sql.text(safe))], sql.text(risky))}
     for label in classes:
         factor = card.scale.factor if label == risky else -card.scale.factor
         answers[f"{prefix}p_{label}"] = _share(

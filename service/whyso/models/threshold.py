@@ -16,7 +16,7 @@ def with_threshold(model: Model, positive: str | None, threshold: float) -> Mode
     target = schema.target.with_positive(own if positive is None else positive, threshold)
     if target.positive != own and any(feature.monotone or feature.code for feature in schema.features):
         raise InvalidInput(
-            f"The model's spec refers to {shown(own)} as the positive class; set the threshold for that class."
+            f"The model's spec refers to {shown(own)} as the positive class; set the threshold for it."
         )
     return relabelled(replace(model, schema=replace(schema, target=target)))  # type: ignore[type-var]
 

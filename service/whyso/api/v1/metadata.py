@@ -117,7 +117,8 @@ class Model(Shape):
     data_sha256 = fields.String(allow_none=True, **about("Of the training data."))
     scores = fields.Dict(**about("By how they were measured: cross_validation, test or fidelity."))
     fold_plan = fields.Dict(
-        allow_none=True, **about("The group and time columns that the folds followed, and each period's scores.")
+        allow_none=True,
+        **about("The group and time columns that the folds followed, and each period's scores."),
     )
     example = fields.Dict(**about("A made-up record that the model takes."))
     record_schema = fields.Dict(**about("The JSON Schema of its records."))

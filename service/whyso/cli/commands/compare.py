@@ -103,7 +103,10 @@ def _text(comparison: Comparison, data: Dataset) -> str:
 
 def _period_table(results: list[LearnerResult]) -> str:
     periods = results[0].periods
-    lines = [["AUC from", *(period.first for period in periods)], ["to", *(period.last for period in periods)]]
+    lines = [
+        ["AUC from", *(period.first for period in periods)],
+        ["to", *(period.last for period in periods)],
+    ]
     lines += [[result.algorithm, *(_figure(period.auc) for period in result.periods)] for result in results]
     return "\n" + aligned(lines, "<" + ">" * len(periods))
 

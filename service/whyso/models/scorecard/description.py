@@ -37,12 +37,6 @@ def sections(card: Scorecard) -> list[Section]:
     return [section for _, section in sorted(ranked, key=lambda pair: -pair[0])]
 
 
-def _score_range(card: Scorecard) -> tuple[int, int]:
-    lowest = sum(int(own.points.min()) for own in card.characteristics)
-    highest = sum(int(own.points.max()) for own in card.characteristics)
-    return card.base_points + lowest, card.base_points + highest
-
-
 def most_points(card: Scorecard) -> int:
     """Of any bin, and at least 1: the length of a full bar."""
     return max([1, *(int(own.points.max()) for own in card.characteristics)])
@@ -50,7 +44,7 @@ def most_points(card: Scorecard) -> int:
 
 def marks(card: Scorecard) -> list[tuple[int, float]]:
     """Some scores, a whole number of doublings apart, with the positive class's probability at each."""
-    scale, (lowest, highest) = card.scale, _score_range(card)
+    scale, lowest, highest = card.scale, card.score_range[0], card.score_range[-1]
     step = max(round(scale.pdo), 1)
     step *= (highest - lowest) // (step * _MAX_MARKS) + 1
     scores = range(lowest + (round(scale.points) - lowest) % step, highest + 1, step) or [lowest]

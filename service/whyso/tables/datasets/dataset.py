@@ -20,7 +20,7 @@ class FoldColumn(NamedTuple):
     codes: Ints
     values: Sequence[str]
 
-    def subset(self, positions: Ints) -> "FoldColumn":
+    def subset(self, positions: Ints | Mask) -> "FoldColumn":
         return self._replace(codes=self.codes[positions])
 
 

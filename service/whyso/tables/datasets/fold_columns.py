@@ -25,11 +25,13 @@ def group_column(name: str, categories: Categories, notify: Callable[[str], None
     return FoldColumn(name, codes, [*categories.values, *[""] * len(lone)])
 
 
-def time_column(name: str, categories: Categories, times: NDArray[Any], place: Callable[[int], str]) -> FoldColumn:
+def time_column(
+    name: str, categories: Categories, times: NDArray[Any], place: Callable[[int], str]
+) -> FoldColumn:
     """`times` are numbers or dates, and `categories` the same as written."""
     if (unknown := pd.isna(times) | ~categories.known).any():
         raise InvalidInput(
-            f"--time needs a time for every row, and {shown(name)} has none on {place(int(unknown.argmax()))}."
+            f"--time needs every row's time, and {shown(name)} has none on {place(int(unknown.argmax()))}."
         )
     _, firsts, codes = np.unique(times, return_index=True, return_inverse=True)
     return FoldColumn(name, codes, [categories.values[code] for code in categories.codes[firsts]])

@@ -63,7 +63,9 @@ def resolve_roles(roles: Roles, target: str, names: Names, *, regression: bool) 
     _check_not_described(spec, target, "target", ColumnSpec(kind="numeric" if regression else "nominal"))
     if weight:
         _check_not_described(spec, weight, "weight", ColumnSpec(kind="numeric"))
-    return Roles(target, weight, keep_case=roles.keep_case, spec=spec, positive=roles.positive, group=group, time=time)
+    return Roles(
+        target, weight, keep_case=roles.keep_case, spec=spec, positive=roles.positive, group=group, time=time
+    )
 
 
 def _check_flags(found: dict[str, tuple[str, ...]], target: str, regression: bool) -> None:

@@ -12,8 +12,8 @@ from typing import Annotated
 import msgspec
 import numpy as np
 
-from whyso.execution.progress import tracked
 from whyso.evaluation.folds import held_out
+from whyso.execution.progress import tracked
 from whyso.models.linear.model import Linear
 from whyso.schema import Floats, Ints
 from whyso.tables.datasets.dataset import Dataset

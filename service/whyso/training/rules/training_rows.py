@@ -61,7 +61,7 @@ class TrainingRows:
         return [label for label in np.argsort(-counts, kind="stable")[::-1].tolist() if counts[label]]
 
     def split(self, rows: Mask, label: int, folds: int) -> tuple[Mask, Mask]:
-        """Rows to grow a rule on, and one in `folds` held out, stratified by the class, or by whole groups."""
+        """Rows to grow a rule on, and one in `folds` held out, stratified by the class or in whole groups."""
         own = self.data.labels == label
         if (groups := self.data.groups) is not None:
             held = rows & (self.rng.permutation(groups.max() + 1) % folds == 0)[groups]

@@ -87,7 +87,9 @@ def test_two_groups_are_enough_to_fit(algorithm):
 def test_groups_remove_the_flattery_and_are_no_feature(whyso):
     blind = json.loads(train(whyso, visits(), "--ignore", "customer", "--json").stdout)
     aware = json.loads(train(whyso, visits(), "--group", "customer", "--json").stdout)
-    assert blind["scores"]["cross_validation"]["auc"] > 0.85 > 0.65 > aware["scores"]["cross_validation"]["auc"]
+    assert (
+        blind["scores"]["cross_validation"]["auc"] > 0.85 > 0.65 > aware["scores"]["cross_validation"]["auc"]
+    )
     assert "customer" not in [feature["name"] for feature in aware["features"]]
     assert "5 folds grouped by customer" in whyso("show", "visits@2").stdout
 
@@ -119,7 +121,11 @@ def test_compare_shows_each_learner_by_period(whyso):
         ({"customer": 3}, ["--group", "customer"], "need two groups"),
         ({"month": lambda rows: rows.month.mask(rows.index == 5)}, ["--time", "month"], "none on line 7"),
         ({"month": "soon"}, ["--time", "month"], "is not a date"),
-        ({"month": lambda rows: rows.index % 8}, ["--time", "month", "--group", "customer"], "the same value"),
+        (
+            {"month": lambda rows: rows.index % 8},
+            ["--time", "month", "--group", "customer"],
+            "the same value",
+        ),
         ({}, ["--time", "mnth"], "month"),
         ({}, ["--group", "y"], "both --group and --target"),
     ],

@@ -16,6 +16,7 @@ from whyso.inference import DecisionOptions, Pipeline
 from whyso.models.base import Model
 from whyso.models.scorecard.model import Scorecard
 from whyso.models.threshold import with_threshold
+from whyso.schema import NotGiven
 from whyso.schema.numbers import short_threshold
 from whyso.store.card import Card, Scores
 from whyso.tables.bulk.binding import open_for
@@ -34,7 +35,7 @@ class Trial:
 def try_on(model: Model, positive: int, source: str, reading: ReadOptions, target: str | None) -> Trial:
     """`target` is the column of true labels, if it is not named as in training. A table may have none."""
     inputs, risks = Inputs(model), []
-    with open_for(Pipeline(model, DecisionOptions("missing")), source, reading) as binding:
+    with open_for(Pipeline(model, DecisionOptions(NotGiven.MISSING)), source, reading) as binding:
         names, usual = binding.table.names, model.schema.target.name
         labels = names.require(target, "with the true labels") if target else usual and names.find(usual)
         gatherer = Gatherer(model, labels or "")

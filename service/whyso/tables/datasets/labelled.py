@@ -15,7 +15,8 @@ from whyso.tables.columns import kinds
 from whyso.tables.columns.categories import Categories
 from whyso.tables.columns.dates import Dates
 from whyso.tables.columns.numbers import MISSING_NUMBER, Numbers
-from whyso.tables.datasets.dataset import Dataset
+from whyso.tables.datasets.dataset import Dataset, FoldColumn
+from whyso.tables.datasets.fold_columns import group_column, period_order, time_column
 from whyso.tables.datasets.frames import dataset_of
 from whyso.tables.datasets.roles import Roles, resolve_roles
 from whyso.tables.read_options import ReadOptions
@@ -74,7 +75,10 @@ def read_labelled_table(
     )
     with_units = tuple(replace(f, unit=columns.unit(f.name)) for f in data.schema.features)
     schema = replace(data.schema, features=with_units, other_columns=others)
-    return LabelledTable(replace(data, schema=schema), unlabelled, zero_weight, columns.set_aside)
+    group = columns.groups(roles.group) if roles.group else None
+    time = columns.times(roles.time) if roles.time else None
+    data = replace(data, schema=schema, group=group, time=time)
+    return LabelledTable(data, unlabelled, zero_weight, columns.set_aside)
 
 
 class _Columns:
@@ -105,6 +109,20 @@ class _Columns:
 
     def labels(self, target: str, regression: bool) -> Any:
         return self._numeric(target) if regression else self._categorical(target, self._categories(target))
+
+    def groups(self, name: str) -> FoldColumn:
+        return group_column(name, self._categories(name), self._reading.notify)
+
+    def times(self, name: str) -> FoldColumn:
+        written, sentinels = self._categories(name), self._sentinels[name]
+        numbers = Numbers({name: sentinels}, self._table.separator, self._reading)
+        if (order := period_order(written.values)) is not None:
+            times = order[written.codes]
+        elif numbers.numerals(self._rows, name)[1].any():
+            times = self._dates.parse(self._rows, name, sentinels)
+        else:
+            times = numbers.parse(self._rows, name)
+        return time_column(name, written, times, self.place)
 
     def unit(self, name: str) -> str | None:
         return self._numbers.units.get(name)

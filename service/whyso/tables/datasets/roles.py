@@ -53,9 +53,9 @@ def resolve_roles(roles: Roles, target: str, names: Names, *, regression: bool) 
         for flag in given
     }
     _check_flags(found | {"target": (target,)}, target, regression)
-    spec, weight = roles.spec.for_columns(list(names)), next(iter(found["weight"]), None)
+    spec = roles.spec.for_columns(list(names))
     columns = dict(spec.columns)
-    for flag in _SHORTHAND:
+    for flag in (*_SHORTHAND, "group", "time"):
         for name in found[flag]:
             columns[name] = _with_flag(name, columns.get(name, ColumnSpec()), flag)
     spec = Spec(columns, spec.derived)
@@ -79,7 +79,8 @@ def _check_flags(found: dict[str, tuple[str, ...]], target: str, regression: boo
 
 
 def _with_flag(name: str, column: ColumnSpec, flag: str) -> ColumnSpec:
-    key, value = _SHORTHAND[flag]
+    # The columns that folds follow are no features either.
+    key, value = _SHORTHAND.get(flag, _SHORTHAND["ignore"])
     if (said := getattr(column, key)) not in (None, value):
         written = "false" if said is False else f'"{said}"'
         raise InvalidInput(f"--{flag} {shown(name)} conflicts with the spec, which says {key} = {written}.")

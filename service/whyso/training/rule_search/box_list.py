@@ -9,7 +9,7 @@ import numpy as np
 from whyso.schema import Floats, Ints, Mask
 from whyso.training.rule_search.bitsets import ALL_BINS
 from whyso.training.rule_search.boxes import covers, first_covering
-from whyso.training.rule_search.brier import EMPTY, covered_totals, group_scores, group_totals
+from whyso.training.rule_search.brier import EMPTY, covered_totals, group_scores, group_totals, row_scores
 from whyso.training.rule_search.problem import Problem
 
 
@@ -58,6 +58,10 @@ class BoxList:
     @cached_property
     def scores(self) -> Floats:
         return group_scores(self.totals)
+
+    @cached_property
+    def row_scores(self) -> Floats:
+        return row_scores(self.problem.labels, self.means, self.first_rule)
 
     def reaching(self, position: int) -> Ints:
         """The bitset of rows that no earlier rule decides."""

@@ -43,6 +43,7 @@ class _Buffers(NamedTuple):
     histogram: Floats
     order: Ints
     keys: Floats
+    classes: Ints
     below: Floats
 
 
@@ -53,7 +54,8 @@ def grow(sample: Bootstrap, classes: int, tries: int, seed: int) -> RandomTree:
     feature, left, child, parent, depth = np.zeros((5, capacity), dtype=np.int64)
     weight, counts = np.zeros(capacity), np.zeros((capacity, classes), np.float32)
     tree = RandomTree(feature, left, child, parent, depth, weight, counts)
-    work = _Buffers(np.zeros((BINS, classes)), np.zeros(BINS, np.int64), np.zeros(BINS), np.zeros(classes))
+    by_bin, by_class = ((np.zeros(size, np.int64), np.zeros(size)) for size in (BINS, classes))
+    work = _Buffers(np.zeros((BINS, classes)), *by_bin, *by_class)
     size = _build(sample, rows, np.arange(len(sample.codes)), tries, seed, tree, work)
     return RandomTree._make(array[:size] for array in tree)
 
@@ -113,23 +115,27 @@ def _choose_split(
     sample: Bootstrap, rows: Ints, features: Ints, tries: int, tree: RandomTree, node: int, work: _Buffers
 ) -> bool:
     codes, numeric, labels, weights = sample
-    counts, total, impure = tree.counts[node], 0.0, False
+    counts, total = tree.counts[node], 0.0
     for row in rows:
         counts[labels[row]] += weights[row]
         total += weights[row]
-        impure |= labels[row] != labels[rows[0]]
-    tree.weight[node], impurity, best, tried = total, 1.0, 0.0, 0
+    tree.weight[node], impurity, best, tried, met = total, 1.0, 0.0, 0, 0
+    # Of many classes, a node has few.
     for label in range(len(counts)):
-        impurity -= (counts[label] / total) ** 2
-    for k in range(len(features) if impure else 0):
+        if counts[label]:
+            impurity -= (counts[label] / total) ** 2
+            work.classes[met] = label
+            met += 1
+    classes = work.classes[:met]
+    for k in range(len(features) if met > 1 else 0):
         other = k + _random_int(len(features) - k)
         features[k], features[other] = features[other], features[k]
         feature, present = features[k], 0
         for row in rows:
             work.histogram[codes[feature, row], labels[row]] += weights[row]
             present |= 1 << int(codes[feature, row])
-        count = _order_bins(work, present, numeric[feature], labels[rows[_random_int(len(rows))]])
-        score, cut = _best_cut(work, count, counts, total)
+        count = _order_bins(work, classes, present, numeric[feature], labels[rows[_random_int(len(rows))]])
+        score, cut = _best_cut(work, classes, count, counts, total)
         if not numeric[feature]:
             score -= _CHANCE_PER_CATEGORY * max(count - _FEW_CATEGORIES, 0) * impurity
         if score > best:
@@ -142,9 +148,9 @@ def _choose_split(
 
 
 @helper
-def _order_bins(work: _Buffers, present: int, numeric: bool, focus: int) -> int:
+def _order_bins(work: _Buffers, classes: Ints, present: int, numeric: bool, focus: int) -> int:
     """Numbers stay in order, with the missing at either end; categories are sorted by one class's share."""
-    histogram, order, keys, _ = work
+    histogram, order, keys = work.histogram, work.order, work.keys
     count = 0
     while present:
         code = lowest_bit(present)
@@ -153,7 +159,7 @@ def _order_bins(work: _Buffers, present: int, numeric: bool, focus: int) -> int:
             key = -1.0 if code == MISSING and _random_int(2) else float(code)
         else:
             weight = 0.0
-            for label in range(histogram.shape[1]):
+            for label in classes:
                 weight += histogram[code, label]
             key = histogram[code, focus] / weight
         i = count
@@ -166,14 +172,14 @@ def _order_bins(work: _Buffers, present: int, numeric: bool, focus: int) -> int:
 
 
 @helper
-def _best_cut(work: _Buffers, count: int, counts: Counts, total: float) -> tuple[float, int]:
-    histogram, order, _, below = work
+def _best_cut(work: _Buffers, classes: Ints, count: int, counts: Counts, total: float) -> tuple[float, int]:
+    histogram, order, below = work.histogram, work.order, work.below
     best, cut, weight = 0.0, 0, 0.0
-    for label in range(len(below)):
+    for label in classes:
         below[label] = 0.0
     for i in range(count):
         left, right = 0.0, 0.0
-        for label in range(len(below)):
+        for label in classes:
             amount, histogram[order[i], label] = histogram[order[i], label], 0.0
             below[label] += amount
             weight += amount

@@ -38,7 +38,7 @@ def search_rule_list(data: Dataset, max_size: int, max_conditions: int, seed: in
         found = search.improve(found, markup * price)
     found = search.restart(found, price)
     bodies = [*rounded_bodies(found, sample, binning, price), []]
-    kept = _still_supported(bodies, data, found)
+    kept = _worth_keeping(bodies, data, found)
     bodies = [sorted(bodies[i], key=lambda test: np.count_nonzero(test.mask(data.rows))) for i in kept]
     probabilities = _probabilities(bodies, data, sample, lesson)
     return _rule_list(
@@ -53,32 +53,26 @@ def _deciders(bodies: Sequence[Sequence[Condition]], data: Dataset) -> Ints:
     return first
 
 
-def _distinct(bodies: Sequence[Sequence[Condition]], data: Dataset) -> list[int]:
-    """The positions of the rules, but for those that part rows of one class from others of the same.
-
-    The forest is less sure near a boundary, and the search can spend a rule on that alone.
-    """
+def _worth_keeping(bodies: Sequence[Sequence[Condition]], data: Dataset, found: BoxList) -> Ints:
+    """The positions of the rules that tell real rows apart, and that rounding has left enough of them."""
     covered, deciders = np.array([all_hold(body, data.rows) for body in bodies]), _deciders(bodies, data)
-    kept = []
+    kept = np.arange(len(bodies))
+
+    def without(position: int) -> Ints:
+        own, later, heirs = deciders == position, kept[kept > position], deciders.copy()
+        heirs[own] = later[covered[:, own][later].argmax(axis=0)]
+        return heirs
+
+    # The forest is less sure near a boundary, and the search can spend a rule on that alone.
     for position in range(len(bodies) - 1):
-        own = np.flatnonzero(deciders == position)
-        heirs = covered[position + 1 :, own].argmax(axis=0) + position + 1
-        if len(np.unique(data.labels[np.isin(deciders, [position, *set(heirs)])])) > 1:
-            kept.append(position)
-        else:
-            deciders[own] = heirs
-    return [*kept, len(bodies) - 1]
-
-
-def _still_supported(bodies: Sequence[Sequence[Condition]], data: Dataset, found: BoxList) -> list[int]:
-    """The positions of the distinct rules that rounding has left enough rows."""
-    kept = _distinct(bodies, data)
-    while len(kept) > 1:
-        deciders = _deciders([bodies[i] for i in kept], data)
-        thin = found.problem.thin_rules(deciders, data.labels, found.totals[kept])
-        if not thin.any():
-            break
-        del kept[min(int(thin.argmax()), len(kept) - 2)]
+        heirs = without(position)
+        if len(np.unique(data.labels[np.isin(heirs, heirs[deciders == position])])) <= 1:
+            kept, deciders = kept[kept != position], heirs
+    while (
+        len(kept) > 1 and (thin := found.problem.thin_rules(deciders, data.labels, found.totals)[kept]).any()
+    ):
+        position = kept[min(int(thin.argmax()), len(kept) - 2)]
+        kept, deciders = kept[kept != position], without(position)
     return kept
 
 

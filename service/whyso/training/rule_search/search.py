@@ -23,6 +23,9 @@ _REFITS = 2
 _DROPPED_AT_RESTART = 0.3
 # Proposals are costly, so all that gain this share of the best one's gain are taken together.
 _NEARLY_AS_GOOD = 0.5
+# Every step takes time in proportion to the list. So a list longer than this, which only many classes need,
+# takes every proposal that gains, climbs once at each price, and has only this many of its rules revised.
+_LONG = 50
 
 
 class _Move(NamedTuple):
@@ -53,12 +56,14 @@ class LocalSearch:
         for _ in range(_ROUNDS):
             before = self._objective(rules, price)
             rules = self._reinsert_rules(self._add_rules(rules, price), price)
-            if self._objective(rules, price) < before + price / 2:
+            if len(rules) > _LONG or self._objective(rules, price) < before + price / 2:
                 break
         return rules
 
     def restart(self, rules: BoxList, price: float) -> BoxList:
         """Drops random rules and climbs again, and keeps the better list."""
+        if len(rules) > _LONG:
+            return rules
         kept = np.append(self._rng.random(len(rules) - 1) > _DROPPED_AT_RESTART, True)
         other = rules if kept.all() else self.improve(rules.subset(kept).repaired(), price)
         return max(rules, other, key=partial(self._objective, price=price))
@@ -80,7 +85,7 @@ class LocalSearch:
                     break
                 longer = _applied(rules, move._replace(position=rules.place(move.box).position))
                 if (gain := self._objective(longer, price) - self._objective(rules, price)) > enough + EMPTY:
-                    rules, enough = longer, enough or _NEARLY_AS_GOOD * gain
+                    rules, enough = longer, (enough or _NEARLY_AS_GOOD * gain) * (len(longer) <= _LONG)
             failures += rules is before
         return rules
 
@@ -100,7 +105,10 @@ class LocalSearch:
 
     def _reinsert_rules(self, rules: BoxList, price: float) -> BoxList:
         """Removes each rule in turn, and reinserts it, refined and at its best position, if that gains."""
-        for i in reversed(range(len(rules) - 1)):
+        revised = np.arange(len(rules) - 1)
+        if len(revised) > _LONG:
+            revised = np.sort(self._rng.choice(revised, _LONG, replace=False))
+        for i in reversed(revised.tolist()):
             if i < len(rules) - 1:
                 others = rules.without(i)
                 move = self._refined(others, rules.boxes[i], others.place(rules.boxes[i]), price)
@@ -158,8 +166,10 @@ def _moments(rules: BoxList, placement: Placement) -> Floats:
     own = placement.taken.sum(axis=0)
     own /= max(own.sum(), EMPTY)
     left = rules.totals[donors] - placement.taken + EMPTY * rules.means[donors]
-    predictions = rules.means.copy()
-    predictions[donors] = left / left.sum(axis=1, keepdims=True)
+    places = np.full(len(rules), -1)
+    places[donors] = np.arange(len(donors))
+    donor = places[rules.first_rule]
+    as_donors = row_scores(labels, left / left.sum(axis=1, keepdims=True), np.maximum(donor, 0))
     # The prediction is refitted along the line from itself to certainty of its likeliest class.
     direction = -own
     direction[own.argmax()] += 1
@@ -167,4 +177,4 @@ def _moments(rules: BoxList, placement: Placement) -> Floats:
     everyone = np.zeros(len(labels.weights), dtype=np.int64)
     present, moved = (row_scores(labels, at[np.newaxis], everyone) for at in (own, own + direction))
     residuals = (moved - present + labels.weights * (direction @ direction)) / 2
-    return np.array([present - row_scores(labels, predictions, rules.first_rule), residuals, labels.weights])
+    return np.array([present - np.where(donor < 0, rules.row_scores, as_donors), residuals, labels.weights])

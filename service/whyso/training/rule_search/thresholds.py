@@ -26,10 +26,11 @@ def rounded_bodies(found: BoxList, data: Dataset, binning: Binning, price: float
     """The conditions of each rule but the default. `price` is a condition's."""
     bodies = [list(binning.conditions(box)) for box in found.boxes[:-1]]
     labels, first_rule = found.problem.labels, found.first_rule[: len(data)]
-    otherwise, cuts = np.full(len(data), len(bodies)), defaultdict[int, dict[float, float]](dict)
+    otherwise = row_scores(labels, found.means, np.full(len(data), len(bodies)))
+    cuts = defaultdict[int, dict[float, float]](dict)
     for i, body in reversed(list(enumerate(bodies))):
-        own, other = (row_scores(labels, found.means, by) for by in (np.full(len(data), i), otherwise))
-        gains = (own - other) * (first_rule >= i) / price
+        own = row_scores(labels, found.means, np.full(len(data), i))
+        gains = (own - otherwise) * (first_rule >= i) / price
         for position, bound in enumerate(body):
             if bound.op in ("<=", ">"):
                 others = all_hold(body[:position] + body[position + 1 :], data.rows)
@@ -37,7 +38,7 @@ def rounded_bodies(found: BoxList, data: Dataset, binning: Binning, price: float
                 cut, digits = _best_cut(bound, binning, column, gains * others, familiar)
                 body[position] = Condition(bound.feature, bound.op, (cut,))
                 familiar.setdefault(cut, digits - 1)
-        otherwise[all_hold(body, data.rows)] = i
+        otherwise = np.where(all_hold(body, data.rows), own, otherwise)
     return bodies
 
 

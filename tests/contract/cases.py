@@ -1,6 +1,7 @@
 """The models that the contract is tested on: one from every learner, and those that no learner makes."""
 
 import functools
+from dataclasses import replace
 
 import numpy as np
 from sklearn.compose import make_column_transformer
@@ -10,6 +11,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.tree import DecisionTreeClassifier
 
+from tests.support.policies import rule_file
 from tests.support.tables import dataset, fit_predictor, loans
 from tests.support.toy_holder import with_ratio
 from tests.support.toy_kind import Cutoff
@@ -19,6 +21,7 @@ from whyso.rulelang.compiler import compile_rules
 from whyso.store.card import Card
 from whyso.training.learners import LEARNERS
 from whyso.training.recipe import Recipe
+from whyso.training.rules.written import measured_on
 
 VARIANTS = {
     "c45-unpruned": ("c45", {"prune": "none", "min_leaf": 1}),
@@ -66,13 +69,41 @@ def with_ratio_in_use(table, **target):
     )
 
 
+POLICY = """
+LET risk = probability(inner@1, refuse)
+LET yearly = income / age
+IF income < COLUMN age AND home != own AND risk >= 0.6 THEN refuse CODE K1
+IF risk >= 0.6 THEN refuse
+IF risk >= 0.2 THEN refuse
+IF risk >= 0.1 AND yearly < 2 THEN accept
+ELSE accept
+"""
+
+
+def measured_policy(table, **target):
+    """Its outcomes are the table's labels, so it has probabilities, and takes each label from them."""
+    data = dataset(table, **target)
+    policy = measured_on(
+        rule_file(POLICY, inner=fit_predictor("naive-bayes", table)).compile(data.schema), data
+    )
+    labels, _ = policy.schema.target.choose(np.array([rule.probabilities for rule in policy.rules]))
+    rules = (replace(rule, label=label) for rule, label in zip(policy.rules, labels.tolist(), strict=True))
+    return replace(policy, rules=tuple(rules))
+
+
+def written_policy():
+    text = POLICY.replace("accept", "approve").replace("THEN refuse", "THEN decline")
+    return rule_file(text, inner=fit_predictor("cart", loans())).compile()
+
+
 # A kind that no learner makes needs a line here, or `test_every_kind_of_model_has_a_case` fails.
 # Each is given a table, and sometimes `positive` and `threshold`.
-BUILT = {"toy": cutoff, "toy-holder": with_ratio_in_use}
+BUILT = {"toy": cutoff, "toy-holder": with_ratio_in_use, "policy": measured_policy}
 # Other ways to the kinds that learners make.
 CONVERTED = {
     "compiled": lambda: compile_rules(RULES),
     "compiled-voting": lambda: compile_rules(f"VOTE{RULES}"),
+    "compiled-policy": written_policy,
     "imported-tree": lambda: imported(DecisionTreeClassifier(max_depth=4, random_state=0)),
     "imported-logistic": lambda: imported(LogisticRegression()),
 }

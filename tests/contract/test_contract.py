@@ -178,9 +178,11 @@ def test_every_model_is_described_and_drawn(case, whyso, tmp_path):
 @every_case
 def test_every_model_is_exported_or_refused_by_name(case, whyso):
     fitted(case).save("model.whyso")
-    exportable = fitted(case).fitted.name in ("tree", "rules", "scorecard", "linear")
+    model = fitted(case).fitted
+    name = model.models[0].model.name if model.name == "policy" else model.name
+    exportable = name in ("tree", "rules", "scorecard", "linear")
     result = whyso("export", "model.whyso", "--format", "sql", fails=not exportable)
-    assert ("SELECT" if exportable else f"is a {fitted(case).fitted.name} model") in result.output
+    assert ("SELECT" if exportable else f"is a {name} model") in result.output
 
 
 @pytest.mark.parametrize("case", [case for case in CASES if case != "cart-regression"])

@@ -1,5 +1,6 @@
 """Recomputes an answer from its evidence alone. It imports nothing from whyso."""
 
+import json
 import math
 import operator
 from collections import Counter
@@ -25,7 +26,15 @@ def holds(condition, record):
     value = record[condition["feature"]]
     if value is None or condition["op"] == "is missing":
         return value is None and condition["op"] == "is missing"
+    if "column" in condition:
+        other = record[condition["column"]]
+        assert condition["value"] == other
+        return other is not None and COMPARISONS[condition["op"]](*map(folded, (value, other)))
     return COMPARISONS[condition["op"]](value, condition["value"])
+
+
+def folded(value):
+    return value.strip().casefold() if isinstance(value, str) else value
 
 
 def check(result, record):
@@ -59,11 +68,25 @@ def with_derived(record, derived):
     """The record with each derived value, which must follow from its expression."""
     record = dict(record)
     for own in derived:
-        if own["expression"] is not None:
+        if "model" in own:
+            check_held(own, record)
+        elif own["expression"] is not None:
             value = value_of(own["expression"], record)
             assert own["value"] == (value and approx(value, rel=1e-12))
         record[own["name"]] = own["value"]
     return record
+
+
+def check_held(derived, record):
+    """A model's answer in a policy is read from that model's result, which must hold by itself."""
+    result, reference = derived["result"], f"{derived['model']}@{derived['version']}"
+    check(result, record)
+    assert len(derived["sha256"]) == 64
+    if derived["expression"] == f"score({reference})":
+        assert derived["value"] == result["score"]
+        return
+    label = derived["expression"].removeprefix(f"probability({reference}, ").removesuffix(")")
+    assert derived["value"] == result["probabilities"][json.loads(label) if label[0] == '"' else label]
 
 
 class Unknown(str):

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from whyso.cli.common import notice
 from whyso.errors import InvalidInput, shown
+from whyso.evaluation.gathering import labels_of
 from whyso.evaluation.paired import PairedScores
 from whyso.evaluation.report.tables import FIGURES, Table, span, written
 from whyso.monitoring.diff import Diff
@@ -26,7 +27,7 @@ def diff_table(
 ) -> Json:
     """Adds the table to the diff, and returns the scores. Labels that nobody asked for never stop it."""
     old, new = (stored.model for stored in pair)
-    column = target or old.schema.target.name or new.schema.target.name or ""
+    column = target or labels_of(old).name or labels_of(new).name or ""
     paired = PairedScores(old, new, column, positive, adverse)
     for sample in table_samples(source, pair, reading, unseen):
         diff.add(sample)

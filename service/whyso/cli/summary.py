@@ -3,10 +3,12 @@
 from whyso.cli.scores import card_scores_text
 from whyso.explain.descriptions import model_text, spec_text
 from whyso.models.base import Model
+from whyso.models.policy.model import Policy, label_rates
+from whyso.models.policy.rule import PolicyRule
 from whyso.models.registry import kind_named
 from whyso.models.rules.model import RuleList
 from whyso.models.rules.rule import Rule
-from whyso.rulelang.analysis import analyse, findings_text
+from whyso.rulelang.analysis import analyse, analyse_policy, dead_rules_text, findings_text
 from whyso.rulelang.printer import commented
 from whyso.schema import Feature, Json, Schema, Target, number_text
 from whyso.store.repository.stored_model import StoredModel
@@ -21,9 +23,9 @@ def summary_text(stored: StoredModel) -> str:
     heading = f"{_headline(stored)}\n{_target(model.schema.target)}"
     opening = [heading, card_scores_text(stored.card, model.schema.target)]
     details = [_features(model), _spec(model.schema)]
-    if isinstance(model, RuleList):
+    if isinstance(model, RuleList | Policy):
         opening = list(map(commented, opening))
-        details = list(map(commented, [findings_text(analyse(model)), *details]))
+        details = list(map(commented, [_findings(model), *details]))
     return "\n\n".join(filter(None, [*opening, model_text(model), *details]))
 
 
@@ -35,7 +37,40 @@ def summary_json(stored: StoredModel) -> Json:
     if isinstance(model, RuleList):
         summary["rules"] = [_rule_json(rule, model.schema) for rule in model.rules]
         summary["analysis"] = analyse(model)
+    if isinstance(model, Policy):
+        summary["rules"] = [_policy_rule_json(rule, model) for rule in model.rules]
+        summary["analysis"] = analyse_policy(model)
+        summary["outcomes"] = _outcomes_json(model)
     return summary
+
+
+def _findings(model: RuleList | Policy) -> str:
+    return (
+        dead_rules_text(analyse_policy(model)) if isinstance(model, Policy) else findings_text(analyse(model))
+    )
+
+
+def _policy_rule_json(rule: PolicyRule, policy: Policy) -> Json:
+    schema, labels = policy.schema, policy.data_labels
+    described = _rule_json(rule, schema)
+    described["conditions"] += [comparison.as_json(schema) for comparison in rule.comparisons]
+    return described | {
+        "code": rule.code,
+        "code_text": rule.code_text,
+        "code_from": None if rule.code_from is None else schema.features[rule.code_from].name,
+        "label_rates": labels and label_rates(rule.label_counts or (), labels),
+    }
+
+
+def _outcomes_json(policy: Policy) -> list[Json] | None:
+    if (labels := policy.data_labels) is None:
+        return None
+    counts = policy.outcome_counts
+    total = float(counts.sum()) or 1
+    return [
+        {"outcome": outcome, "share": sum(own) / total, "label_rates": label_rates(own, labels)}
+        for outcome, own in zip(policy.schema.target.classes, counts.tolist(), strict=True)
+    ]
 
 
 def _rule_json(rule: Rule, schema: Schema) -> Json:

@@ -11,11 +11,17 @@ from whyso.errors import InvalidInput, TooLarge, listed, shown
 from whyso.evaluation.scored_rows import Grouping, ScoredRows
 from whyso.evaluation.scores import for_all_classes
 from whyso.models.base import Answers, Model
-from whyso.schema import Coded, Column, Feature, Floats, Ints, Mask, Vocabulary, spellings
+from whyso.models.policy.model import Policy, PolicyAnswers
+from whyso.schema import Coded, Column, Feature, Floats, Ints, Mask, Target, Vocabulary, spellings
 from whyso.schema.vocabulary import folded
 from whyso.tables.limits import MAX_CLASSES
 
 MAX_WEIGHT = 1e12
+
+
+def labels_of(model: Model) -> Target:
+    """What a model is judged against: its own target, or for a policy that of its data or its model."""
+    return (model.true_labels if isinstance(model, Policy) else None) or model.schema.target
 
 
 class Gatherer:
@@ -27,11 +33,12 @@ class Gatherer:
     def __init__(
         self, model: Model, target: str, by: Sequence[str] = (), positive: str | None = None
     ) -> None:
-        self.target = model.schema.target
+        self.target = labels = labels_of(model)
         self._answers, self._positive = model.schema.target.classes, positive
-        self.label = (
-            Feature(target, "nominal", self._answers) if self._answers else Feature(target, "numeric")
-        )
+        # A policy that answers in its model's labels is judged on its answers, as any classifier is.
+        self._judged_by_model = not set(self._answers) <= set(labels.classes)
+        self._known = labels.classes if self._judged_by_model else self._answers
+        self.label = Feature(target, "nominal", self._known) if self._known else Feature(target, "numeric")
         self.groups = {name: _grouping_feature(model, name) for name in by}
         self._labels = _Values(self.label)
         self._group_values = {name: _Values(feature) for name, feature in self.groups.items()}
@@ -52,10 +59,15 @@ class Gatherer:
         if not kept.any():
             return kept
         truth = self._labels.codes(labels, kept) if self._answers else np.asarray(labels)[kept]
-        columns = answers.predictions, answers.probabilities, weights
+        columns = answers.predictions, self._probabilities(answers), weights
         codes = (self._group_values[name].codes(column, kept) for name, column in (groups or {}).items())
         self._parts.append((truth, *(None if own is None else own[kept] for own in columns), *codes))
         return kept
+
+    def _probabilities(self, answers: Answers) -> Floats | None:
+        if self._judged_by_model and isinstance(answers, PolicyAnswers):
+            return answers.label_probabilities()
+        return answers.probabilities
 
     def rows(self, notify: Callable[[str], None]) -> ScoredRows:
         whole: list[Any] = [
@@ -69,7 +81,7 @@ class Gatherer:
         classes = self._classes(notify) if self._answers else ()
         if classes:
             truth = np.array([classes.index(text) for text in self._labels.texts])[truth]
-        if classes[: len(self._answers)] != self._answers:
+        if classes[: len(self._known)] != self._known:
             probabilities = None
         elif probabilities is not None:
             probabilities = for_all_classes(probabilities, len(classes))
@@ -77,15 +89,15 @@ class Gatherer:
 
     def _classes(self, notify: Callable[[str], None]) -> tuple[str, ...]:
         found = self._labels.texts
-        unseen = [text for text in found if text not in self._answers]
+        unseen = [text for text in found if text not in self._known]
         if len(unseen) < len(found):
             if unseen:
                 notify(f"Labels that the model never saw count as mistakes: {listed(unseen)}.")
-            return (*self._answers, *unseen)
+            return (*self._known, *unseen)
         if self._positive is None or Vocabulary(found).find_written(self._positive) is None:
             raise InvalidInput(
                 f"The labels in {shown(self.label.name)} are {listed(found, most=5)}, "
-                f"but the model's classes are {listed(self._answers, most=5)}."
+                f"but the model's classes are {listed(self._known, most=5)}."
             )
         return tuple(sorted(found))
 

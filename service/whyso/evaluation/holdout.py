@@ -4,7 +4,7 @@ from functools import partial
 from typing import NamedTuple
 
 from whyso.errors import InvalidInput, shown
-from whyso.evaluation.gathering import Gatherer, check_weights, is_known
+from whyso.evaluation.gathering import Gatherer, check_weights, is_known, labels_of
 from whyso.evaluation.inputs import Inputs
 from whyso.evaluation.scored_rows import ScoredRows
 from whyso.execution.progress import tracked
@@ -33,7 +33,7 @@ def score_table(
     positive: str | None = None,
 ) -> ScoredTable:
     """`target` is the column of true labels, if it is not named as in training."""
-    if (target := target or model.schema.target.name) is None:
+    if (target := target or labels_of(model).name) is None:
         raise InvalidInput("This model does not know the column of true labels; name it with --target.")
     inputs, left_out = Inputs(model), 0
     with open_for(Pipeline(model, DecisionOptions(unseen)), source, reading) as binding:

@@ -1,6 +1,6 @@
 """Counterfactuals: the smallest change to a record that gets another answer."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 
@@ -10,8 +10,10 @@ from whyso.explain.search.base import STEPS, Goal
 from whyso.explain.search.costs import ChangeCosts, Changes
 from whyso.explain.search.derived import InputProber, coupled_inputs
 from whyso.explain.search.exact import search_of, sum_search_of, usual_steps, with_other_categories
+from whyso.explain.search.policy import PolicyProber, least_change, with_categories_listed
 from whyso.explain.search.probing import Prober, changed_rows, trial_budget
-from whyso.models.base import PYTHON_STEP, Model
+from whyso.models.base import PYTHON_STEP, Answers, Model
+from whyso.models.policy.model import Policy, PolicyAnswers
 from whyso.models.rules.model import RuleList
 from whyso.models.tree.model import Tree
 from whyso.rulelang.regions import Budget, OutOfBudget, written
@@ -34,6 +36,17 @@ def _own_search_work(model: Model, batch: Batch) -> float:
     blended = int(np.isnan(batch.rows).any(axis=1).sum()) if isinstance(model, Tree) else 0
     steps = usual_steps(model)
     return 3 * PYTHON_STEP * ((len(batch) - blended) * min(steps, STEPS) + blended * min(30 * steps, STEPS))
+
+
+def counterfactuals(model: Model, answers: Answers, to: int | None, fixed: Collection[int]) -> Iterator[Json]:
+    """One for each row."""
+    finder = CounterfactualFinder(model, to, fixed)
+    for row, label in enumerate(answers.predictions.tolist()):
+        if isinstance(model, Policy):
+            policy, values = with_categories_listed(model, answers.batch, row)
+            yield _PolicyFinder(policy, to, fixed).find(values, label)
+        else:
+            yield finder.find(answers.batch.rows[row].tolist(), label)
 
 
 class CounterfactualFinder:
@@ -105,3 +118,19 @@ class CounterfactualFinder:
     @cached_property
     def _input_prober(self) -> InputProber:
         return InputProber(self._model)
+
+
+class _PolicyFinder(CounterfactualFinder):
+    def _search(self, values: Sequence[float], label: int) -> tuple[Changes | None, bool]:
+        if label == self._to:
+            return {}, True
+        own, goal = self._model.answer(np.array([values])), self._goal(label)
+        assert isinstance(own, PolicyAnswers)
+        prober = PolicyProber(own)
+        with suppress(OutOfBudget):
+            if (least := least_change(own, self._fixed, goal)) is None:
+                return None, True
+            answers, allowed = prober.answer(values, [least])
+            if allowed.item() and answers.predictions.item() in goal.wanted:
+                return least, True
+        return prober.search(values, goal, self._fixed), False

@@ -1,17 +1,25 @@
 """The description of any model, as text."""
 
 from whyso.models.base import Model
+from whyso.models.policy.model import Policy
 from whyso.models.registry import kind_named
 from whyso.models.rules.model import RuleList
-from whyso.rulelang.printer import rules_text
+from whyso.rulelang.policy_printer import policy_text
+from whyso.rulelang.printer import commented, rules_text
 from whyso.schema import Feature
 from whyso.text import quoted
 
 
 def model_text(model: Model) -> str:
-    """A rule list's own source, or the kind's description, or else what is known of every model."""
+    """The source of rules, or the kind's description, or else what is known of every model."""
     if isinstance(model, RuleList):
         return "\n\n".join(filter(None, [rules_text(model), _labels_text(model)]))
+    if isinstance(model, Policy):
+        copies = (
+            commented(f"Its copy of {held.label}, whose SHA-256 is {held.sha256}:\n{model_text(held.model)}")
+            for held in model.models
+        )
+        return "\n\n".join(filter(None, [policy_text(model), _labels_text(model), *copies]))
     kind = kind_named(model.name)
     if kind.describe:
         return kind.describe(model)
@@ -19,7 +27,7 @@ def model_text(model: Model) -> str:
     return f"{kind.title} with {kind.size_text(model.size)}. It reads {inputs}."
 
 
-def _labels_text(model: RuleList) -> str:
+def _labels_text(model: Model) -> str:
     """The source keeps the names, so that it compiles."""
     features = (model.schema.features[position] for position in model.used)
     return "\n".join(f"# {quoted(own.name)}: {quoted(own.label)}" for own in features if own.label)

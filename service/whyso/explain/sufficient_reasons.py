@@ -6,12 +6,15 @@ The search starts from every test that the model made on the record, and drops t
 import math
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 
 from whyso.explain.search.base import STEPS, Goal, Prover
 from whyso.explain.search.exact import search_of, sum_search_of, with_other_categories
 from whyso.explain.sum_reasons import sum_reason
-from whyso.models.base import Model
+from whyso.models.base import Answers, Model
 from whyso.models.conditions import NULL_OPERATORS, Condition, Operator, among, merged, none_of
+from whyso.models.policy.model import PolicyAnswers
+from whyso.models.policy.rule import Comparison
 from whyso.models.rules.model import RuleList
 from whyso.models.tree.model import LEAF, Tree
 from whyso.rulelang.axes import MISSING, members
@@ -26,6 +29,22 @@ _PAIRS: list[tuple[Operator, Operator]] = [
     ("is missing", "is not missing"),
 ]
 _OPPOSITES = dict(_PAIRS) | {second: first for first, second in _PAIRS}
+
+
+def reason_for(model: Model, answers: Answers, row: int) -> Sequence[Condition | Comparison]:
+    """A policy's is in the terms of its rules: a model's answer is one value, and a comparison one test."""
+    if not isinstance(answers, PolicyAnswers):
+        return sufficient_reason(model, answers.batch.rows[row].tolist(), answers.predictions.item(row))
+    reason: list[Condition | Comparison] = []
+    for condition in reason_for(answers.plain.model, answers.plain, row):
+        assert isinstance(condition, Condition)
+        if (comparison := answers.model.comparisons.get(condition.feature)) is None:
+            reason.append(condition)
+        elif condition.op == "is missing":
+            reason += (Condition(own, "is missing") for own in answers.nulls_behind(row, condition.feature))
+        else:
+            reason.append(replace(comparison, op=condition.op))
+    return list(dict.fromkeys(reason))
 
 
 def sufficient_reason(model: Model, values: Sequence[float], label: int) -> list[Condition]:
@@ -85,9 +104,10 @@ def tests_made(model: Tree | RuleList, values: Sequence[float], label: int) -> I
 
 def _everything(model: Tree | RuleList, space: Space, values: Sequence[float]) -> Region:
     """A feature may take any value. It may be null too if it is so now, if a rule asks whether it is, or if
-    its expression can make it so."""
+    the way that it is derived may make it so."""
     rules = model.rules if isinstance(model, RuleList) else ()
     asked = {c.feature for rule in rules for c in rule.conditions if c.op in NULL_OPERATORS}
+    asked.update(at for at, own in enumerate(model.schema.features) if own.derived and not own.expression)
     for position, formula in model.schema.formulas.items():
         if formula.partial or not asked.isdisjoint(formula.sources):
             asked.add(position)

@@ -5,16 +5,23 @@ from whyso.export.pmml import pmml_export
 from whyso.export.pmml_scorecard import scorecard_pmml
 from whyso.export.rules import rules_export
 from whyso.export.sql import SqlModel, sql_export
+from whyso.export.sql_policy import held_models
 from whyso.models.base import Model
+from whyso.models.policy.model import Policy
 from whyso.models.rules.model import RuleList
 from whyso.models.scorecard.model import Scorecard
 from whyso.models.tree.model import Tree
+from whyso.rulelang.policy_printer import policy_text
 
 LANGUAGES = ("rules", "sql", "pmml")
 
 
 def export(model: Model, label: str, language: str, table: str, prefix: str, dialect: str = "sqlite") -> str:
     """`label` names the model in a refusal."""
+    if isinstance(model, Policy):
+        if language == "rules":
+            return policy_text(model)
+        _check_policy(model, label, language)
     if not isinstance(model, SqlModel):
         raise InvalidInput(
             f"Only trees, rule lists, scorecards and linear models can be exported, and {label} is a "
@@ -33,6 +40,17 @@ def export(model: Model, label: str, language: str, table: str, prefix: str, dia
         f"{label} is a {model.name} model, which cannot be written as {language}; use --format {able}, "
         "or whyso distill to learn a rule list that imitates it."
     )
+
+
+def _check_policy(policy: Policy, label: str, language: str) -> None:
+    if language != "sql":
+        raise InvalidInput(f"{label} is a policy, which cannot be written as {language}; use --format sql.")
+    for held in held_models(policy):
+        if not isinstance(held.model, SqlModel):
+            raise InvalidInput(
+                f"{label} holds {held.label}, which is a {held.model.name} model; only trees, rule lists, "
+                "scorecards and linear models can be exported."
+            )
 
 
 def _check_for_pmml(model: Model, label: str) -> None:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from whyso.errors import InvalidInput, shown
 from whyso.models.base import Model
+from whyso.models.policy.model import Policy
 from whyso.models.rules.model import RuleList
 from whyso.models.tree.model import Tree
 from whyso.schema import Schema
@@ -38,10 +39,11 @@ class Outputs(NamedTuple):
 
 
 def refuse_clashes(added: Iterable[str], schema: Schema) -> None:
-    taken = {name.lower() for name in schema.known_columns}
+    taken, earlier = {name.lower() for name in schema.known_columns}, set[str]()
     for name in added:
-        if name.lower() in taken:
+        if name.lower() in taken or name in earlier:
             raise InvalidInput(f"The export adds {shown(name)}, and a column has that name; use --prefix.")
+        earlier.add(name)
 
 
 def input_notes(model: Model) -> list[str]:
@@ -58,7 +60,7 @@ def input_notes(model: Model) -> list[str]:
         notes.append("A text that stands for a missing value matches only as the spec spells it.")
     if required := [quoted(feature.name) for feature in features if feature.required]:
         notes.append(f"whyso refuses a null in {', '.join(required)}; here it counts as missing.")
-    if model.has_reason_codes and not model.has_score:
+    if model.has_reason_codes and not (model.has_score or isinstance(model, Policy)):
         notes.append("The model's reason codes are left out; only a scorecard's can be exported.")
     return notes
 

@@ -8,15 +8,18 @@ from whyso.errors import InvalidInput, TooLarge, shown
 from whyso.export.outputs import Outputs, input_notes, refuse_clashes
 from whyso.export.sql_conditions import holds, out_of_bounds, predicate, winner
 from whyso.export.sql_expressions import derived_notes, derived_stages
+from whyso.export.sql_policy import PolicyStages
 from whyso.export.sql_sums import card_stages, linear_stages
 from whyso.export.sql_syntax import DIALECTS, Dialect, Stage, case, chain
+from whyso.models.base import Model
 from whyso.models.conditions import Condition
 from whyso.models.linear.model import Linear
+from whyso.models.policy.model import Policy
 from whyso.models.rules.model import RuleList
 from whyso.models.scorecard.model import Scorecard
 from whyso.models.tree.model import Tree
 
-SqlModel: TypeAlias = Tree | RuleList | Scorecard | Linear
+SqlModel: TypeAlias = Tree | RuleList | Scorecard | Linear | Policy
 
 _MAX_TERMS = 2_000_000
 
@@ -30,15 +33,20 @@ def sql_export(model: SqlModel, table: str, prefix: str = "", dialect: str = "sq
     if isinstance(model, Tree):
         notes.append("Where a missing value stops the way to a leaf, the branches blend as they do in whyso.")
     sql = DIALECTS[dialect](model.schema.known_columns)
-    derived, stages = derived_stages(sql, model.schema, prefix), _stages(sql, model, prefix)
-    notes += derived_notes(sql, model.schema)
+    if isinstance(model, Policy):
+        parts = PolicyStages(_stages)
+        stages, derived, refuses = parts.answers(sql, model, prefix), parts.early, parts.refuses
+        notes += dict.fromkeys(parts.notes)
+    else:
+        derived, stages, refuses = derived_stages(sql, model.schema, prefix), _stages(sql, model, prefix), []
+        notes += derived_notes(sql, model.schema)
     added = [name for stage in (*derived, *stages) for name in stage]
     refuse_clashes(added, model.schema)
     read = [model.schema.features[position] for position in (*model.used_inputs, *model.schema.formulas)]
     _refuse_alike(sql, [*(feature.name for feature in read), *added])
     if any(sql.column_name(name) != name for name in added):
         notes.append(f"An added name that {sql.title} cannot hold is shortened, and ends in a checksum.")
-    if refused := out_of_bounds(sql, read):
+    if refused := chain("OR", [*filter(None, [out_of_bounds(sql, read)]), *refuses]):
         notes.append("whyso refuses a number outside its column's bounds; here the row's answers are NULL.")
         stages = [
             {name: f"CASE WHEN {refused} THEN NULL ELSE {value} END" for name, value in own.items()}
@@ -47,7 +55,7 @@ def sql_export(model: SqlModel, table: str, prefix: str = "", dialect: str = "sq
     return "".join(f"-- {note}\n" for note in notes) + _query(sql, [*derived, *stages], table)
 
 
-def _stages(sql: Dialect, model: SqlModel, prefix: str) -> list[Stage]:
+def _stages(sql: Dialect, model: Tree | RuleList | Scorecard | Linear, prefix: str) -> list[Stage]:
     if isinstance(model, Scorecard):
         return card_stages(sql, model, prefix)
     if isinstance(model, Linear):
@@ -70,15 +78,18 @@ def _refuse_alike(sql: Dialect, names: Sequence[str]) -> None:
             raise InvalidInput(f"{sql.title} cannot tell the columns {shown(other)} and {shown(name)} apart.")
 
 
-def _term_count(model: SqlModel) -> int:
+def _term_count(model: Model) -> int:
     """A rough upper bound, known before any text is built."""
     classes = len(model.schema.target.classes) or 1
     widths = [len(feature.values) + 1 for feature in model.schema.features]
     if isinstance(model, Scorecard | Linear):
         return (model.one_hot.count + classes) * classes
+    if isinstance(model, Policy):
+        return _term_count(model.rule_list) + sum(_term_count(held.model) for held in model.models)
     if isinstance(model, RuleList):
         tests = sum(widths[condition.feature] for rule in model.rules for condition in rule.conditions)
         return (tests + classes) * classes if model.voting else tests + model.size * classes
+    assert isinstance(model, Tree)
     tests = sum(widths[model.feature[model.parent[node]]] + depth for node, depth in model.walk() if node)
     return (tests + classes) * classes
 

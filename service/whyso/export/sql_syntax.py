@@ -2,8 +2,8 @@
 
 import re
 import zlib
-from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import ClassVar, TypeAlias
 
 from whyso.errors import InvalidInput, shown
@@ -23,9 +23,13 @@ _SHORTENED_BYTES = 54
 
 @dataclass(frozen=True)
 class Dialect:
-    """What SQLite and DuckDB both read. `own_columns` are the table's, which cannot be renamed."""
+    """What SQLite and DuckDB both read. `own_columns` are the table's, which cannot be renamed.
+
+    `aliases` names the columns that stand for features, where a policy's models must keep theirs apart.
+    """
 
     own_columns: Collection[str] = ()
+    aliases: Mapping[str, str] = field(default_factory=dict)
 
     title = "SQL"
     # Categories that a boolean column may stand for, false and then true.
@@ -55,7 +59,7 @@ class Dialect:
 
     def column(self, name: str) -> str:
         # Qualified, because SQLite reads a lone quoted name that it cannot find as text.
-        return f"t.{self.identifier(self.column_name(name))}"
+        return f"t.{self.identifier(self.column_name(self.aliases.get(name, name)))}"
 
     def text(self, value: str) -> str:
         return _quoted(value, "'")

@@ -3,12 +3,14 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from whyso.explain.counterfactuals import CounterfactualFinder
-from whyso.explain.reason_codes.base import ReasonCodes
+from whyso.explain.counterfactuals import counterfactuals
+from whyso.explain.reason_codes.base import Codes
 from whyso.explain.reason_codes.coders import coder_of
-from whyso.explain.sufficient_reasons import sufficient_reason
+from whyso.explain.reason_codes.policy import PolicyCodes
+from whyso.explain.sufficient_reasons import reason_for
 from whyso.inference.options import CounterfactualOptions, DecisionOptions
 from whyso.models.base import Answers, Model
+from whyso.models.policy.model import PolicyAnswers
 from whyso.rulelang.regions import OutOfBudget
 from whyso.schema import Batch, Json, warning
 
@@ -27,7 +29,7 @@ class Decisions:
     start: int
     ids: Sequence[str | int] | None
     built_results: list[Json] | None = None
-    _reason_codes: ReasonCodes | None = None
+    _reason_codes: Codes | None = None
 
     def __len__(self) -> int:
         return len(self.inputs)
@@ -38,7 +40,7 @@ class Decisions:
             yield from ((row, own) for own in warnings)
         yield from self.answers.warnings()
 
-    def reason_codes(self) -> ReasonCodes:
+    def reason_codes(self) -> Codes:
         """For a model that `has_reason_codes`."""
         if self._reason_codes is None:
             self._reason_codes = coder_of(self.model).codes(self.answers)
@@ -61,6 +63,8 @@ class Decisions:
                 result["threshold"], result["positive"] = target.threshold, target.positive
         if self.options.explain:
             self._add_evidence(results)
+            if isinstance(self.answers, PolicyAnswers):
+                self._add_held_results(results, self.answers)
         for row, own in self.warnings():
             results[row].setdefault("warnings", []).append(own)
         if self.options.minimal:
@@ -77,22 +81,37 @@ class Decisions:
             if self.model.derivations:
                 result["explanation"]["derived"] = self.model.derived_evidence(self.answers, row)
 
+    def _add_held_results(self, results: list[Json], answers: PolicyAnswers) -> None:
+        """Each reading gets its model's whole result, from the very answers that it was read from."""
+        policy, options = answers.model, DecisionOptions(explain=True)
+        codes = self._reason_codes.held if isinstance(self._reason_codes, PolicyCodes) else {}
+        for reading in policy.readings:
+            model, own = policy.models[reading.model].model, answers.held[reading.model]
+            held = Decisions(
+                model, options, own.batch, own, 0, None, None, codes.get(reading.model)
+            ).results()
+            for result, whole in zip(results, held, strict=True):
+                result["explanation"]["derived"][reading.feature - len(policy.schema.inputs)]["result"] = (
+                    whole
+                )
+
     def _add_sufficient_reasons(self, results: list[Json]) -> None:
-        batch, predictions = self.answers.batch, self.answers.predictions
         for row, result in enumerate(results):
             try:
-                reason = sufficient_reason(self.model, batch.rows[row].tolist(), predictions.item(row))
-                result["minimal_reason"] = [condition.evidence(batch, row) for condition in reason]
+                reason = reason_for(self.model, self.answers, row)
+                result["minimal_reason"] = [test.evidence(self.answers.batch, row) for test in reason]
             except OutOfBudget:
                 result["minimal_reason"] = None
                 message = "No minimal reason could be proved within the work budget."
                 result.setdefault("warnings", []).append(warning("out_of_budget", None, message))
 
     def _add_counterfactuals(self, results: list[Json], asked: CounterfactualOptions) -> None:
-        schema, rows, predictions = self.model.schema, self.answers.batch.rows, self.answers.predictions
-        finder = CounterfactualFinder(self.model, asked.wanted_class(schema), asked.fixed_positions(schema))
-        for row, result in enumerate(results):
-            result["counterfactual"] = finder.find(rows[row].tolist(), predictions.item(row))
+        schema = self.model.schema
+        found = counterfactuals(
+            self.model, self.answers, asked.wanted_class(schema), asked.fixed_positions(schema)
+        )
+        for result, counterfactual in zip(results, found, strict=True):
+            result["counterfactual"] = counterfactual
 
 
 def _answer_objects(answers: Answers) -> list[Json]:

@@ -99,7 +99,7 @@ class DecisionOptions(NamedTuple):
         if self.minimal and not has_prover(model):
             kinds = {"rules": "rules that vote", "bayes": "naive Bayes with normal densities or zero counts"}
             raise InvalidInput(
-                "'minimal' is for trees, ordered rules, scorecards, linear models and naive Bayes, "
+                "'minimal' is for trees, ordered rules, policies, scorecards, linear models and naive Bayes, "
                 f"not for {kinds.get(model.name, f'a {model.name} model')}."
             )
         if self.counterfactual:

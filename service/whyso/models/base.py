@@ -85,6 +85,7 @@ class Model(ABC):
     name: ClassVar[str]  # its key in the registry
     # Kinds that do arithmetic on inputs lower this, so that a huge number is refused before it overflows.
     largest_number: ClassVar[float] = sys.float_info.max
+    reads_dates: ClassVar[bool] = False  # other than through an expression
     has_score: ClassVar[bool] = False  # whether its answers have `total_points`
 
     @property

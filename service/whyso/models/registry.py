@@ -8,6 +8,7 @@ from whyso.models.kind import Kind
 KINDS = {
     "tree": "whyso.models.tree",
     "rules": "whyso.models.rules",
+    "policy": "whyso.models.policy",
     "bayes": "whyso.models.bayes",
     "neighbors": "whyso.models.neighbors",
     "linear": "whyso.models.linear",

@@ -18,6 +18,7 @@ from whyso.models.scorecard import description as scorecard
 from whyso.pages import filters
 from whyso.pages.charts import charts
 from whyso.pages.tree import drawing
+from whyso.rulelang import policy_printer
 from whyso.schema import number_text
 from whyso.schema.examples import typical_value
 from whyso.store.repository.stored_model import StoredModel
@@ -76,5 +77,5 @@ def _environment(package: str) -> Environment:
         environment.filters[function.__name__] = function
     for view in (charts, clauses, drawing, has_prover, kind_named, model_text, spec_text, typical_value):
         environment.globals[view.__name__] = view
-    environment.globals |= {"scorecard": scorecard, "MAX_RULES": MAX_RULES}
+    environment.globals |= {"scorecard": scorecard, "policies": policy_printer, "MAX_RULES": MAX_RULES}
     return environment

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from whyso.models.policy.model import Policy
 from whyso.models.rules.model import RuleList
 from whyso.rulelang.regions import Budget, OutOfBudget, Region, Space, meets, uncovered_part, within
 from whyso.schema import Json
@@ -57,6 +58,12 @@ def analyse(model: RuleList, steps: int = _STEPS_PER_QUESTION) -> Analysis:
             verdicts.append(verdict)
     unchecked = tuple(search.ids[len(verdicts) :])
     return Analysis(exclusive, overlap, exhaustive, uncovered, tuple(filter(None, verdicts)), unchecked)
+
+
+def analyse_policy(policy: Policy) -> Analysis:
+    """Only which rules can never fire. A record that shows an overlap or a gap might be one that cannot be,
+    since derived values and comparisons are taken to vary freely."""
+    return replace(analyse(policy.rule_list), exclusive=None, overlap=None, exhaustive=None, uncovered=None)
 
 
 class _Search:
@@ -118,6 +125,10 @@ def findings_text(analysis: Analysis) -> str:
     elif not analysis.dead:
         lines.append("Every rule can fire.")
     return "\n".join(lines)
+
+
+def dead_rules_text(analysis: Analysis) -> str:
+    return "\n".join(map(_dead, analysis.dead))
 
 
 def _exclusive(analysis: Analysis) -> str:

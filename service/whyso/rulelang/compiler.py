@@ -1,47 +1,115 @@
-"""Text in the rule language, as a rule list."""
+"""Text in the rule language, as a rule list or a policy."""
 
 from collections.abc import Iterator
 from dataclasses import replace
 
 from msgspec import structs
 
-from whyso.errors import InvalidInput, TooLarge, listed, shown, suggestion
-from whyso.models.conditions import LOWER_BOUNDS, UPPER_BOUNDS, Condition
+from whyso.errors import NotFound, TooLarge, shown, suggestion
+from whyso.models.conditions import LOWER_BOUNDS, UPPER_BOUNDS
+from whyso.models.policy.held import HeldModel, Reading
+from whyso.models.policy.model import Policy
 from whyso.models.rules.model import RuleList
-from whyso.models.rules.rule import DEFAULT_ID, Rule
-from whyso.rulelang.lexer import Token
-from whyso.rulelang.parser import ClassNumbers, ConditionNode, RuleListNode, RuleNode, parse
+from whyso.rulelang.definitions import Definitions, ModelFinder
+from whyso.rulelang.parser import parse
+from whyso.rulelang.policy_schema import Novelties, PolicyColumns
+from whyso.rulelang.resolver import Resolver, identifiers
+from whyso.rulelang.slips import slips
+from whyso.rulelang.syntax import ConditionNode, RuleListNode
 from whyso.schema import Feature, Schema, Target, Vocabulary
 from whyso.schema.sentinels import Sentinels
 from whyso.schema.spec import ColumnSpec, Spec
 
-_ORDERINGS = LOWER_BOUNDS + UPPER_BOUNDS
 _MAX_VOTE_CELLS = 10_000_000
+_QUIET = Novelties()
+
+
+def _no_model(reference: str) -> HeldModel:
+    raise NotFound(f"There is no model directory in which to find {shown(reference)}.")
 
 
 def compile_rules(
     text: str, schema: Schema | None = None, *, spec: Spec | None = None, positive: str | None = None
-) -> RuleList:
-    """Without a schema, features take any category, unless a rule compares them by order or `spec` objects.
-
-    A given schema already holds its spec, the written sentinels included, and its positive class.
-    """
-    written = parse(text)
-    resolver = _Resolver(schema or _specified_schema(written, spec or Spec(), positive), written.voting)
-    target = resolver.schema.target
-    if written.voting and len(written.rules) * len(target.classes) > _MAX_VOTE_CELLS:
-        raise TooLarge(f"Voting rules times classes may come to at most {_MAX_VOTE_CELLS:,}.")
-    if written.counts and not schema:
-        target = replace(target, counts=resolver.per_class(written.counts))
-    if written.threshold:
-        target = resolver.with_threshold(target, written.threshold)
-    rules = tuple(map(resolver.rule, _identifiers(written.rules), written.rules))
-    return RuleList(replace(resolver.schema, target=target), rules, written.voting)
+) -> RuleList | Policy:
+    """For text that reads no model."""
+    return RuleFile(text, spec or Spec()).compile(schema, positive)
 
 
-def with_written_sentinels(spec: Spec, text: str) -> Spec:
-    """The spec by which to read a table for these rules."""
-    return _with_sentinels(spec, parse(text))
+class RuleFile:
+    """Parsed, and with its models found, so that it can say how to read a table before it is compiled."""
+
+    def __init__(self, text: str, spec: Spec, find_model: ModelFinder = _no_model) -> None:
+        self._written = written = parse(text)
+        self._given_spec, self._spec = spec, _with_sentinels(spec, written)
+        self._definitions = Definitions(written, find_model, spec.derived if written.is_policy else {})
+        self._columns = PolicyColumns(written, self._definitions, self._spec)
+
+    @property
+    def models(self) -> list[HeldModel]:
+        return self._definitions.models
+
+    @property
+    def table_spec(self) -> Spec:
+        """What the spec and the MISSING lines say of a table's own columns."""
+        if not self._written.is_policy:
+            return self._spec
+        lets = self._definitions.lets.keys() - self._spec.derived.keys()
+        return replace(
+            self._spec, columns={name: own for name, own in self._spec.columns.items() if name not in lets}
+        )
+
+    @property
+    def assumed(self) -> Spec:
+        """How a policy needs a table's columns to be read, where the table has them."""
+        kinds, inherited = self._columns.kinds() if self._written.is_policy else {}, self._columns.inherited
+        missing = {name: feature.missing for name, feature in inherited.items()}
+        return Spec(
+            {name: ColumnSpec(kind=kind, missing=missing.get(name, ())) for name, kind in kinds.items()}
+        )
+
+    def slips(self, data: Schema | None) -> Iterator[str]:
+        schemas = [*(held.model.schema for held in self.models), *filter(None, [data])]
+        return slips(self._written, schemas, all_columns=data is not None)
+
+    def compile(
+        self, data: Schema | None = None, positive: str | None = None, novelties: Novelties = _QUIET
+    ) -> RuleList | Policy:
+        """Without data, features take any category, unless a rule compares them by order or the spec objects.
+
+        The data's schema already holds the `table_spec` and the positive class. Text whose only addition is
+        expressions makes a plain rule list, as a learner's does.
+        """
+        written = self._written
+        if positive is None and written.threshold:
+            positive = written.threshold[0][0].text
+        if not written.is_policy:
+            return self._rule_list(data or _specified_schema(written, self._given_spec, positive), data)
+        schema = self._columns.schema(data, positive, novelties)
+        labels = data.target if data and data.target != schema.target else None
+        dates = {feature.name for feature in schema.inputs if feature.is_date}
+        tests_dates = any(condition.name.text in dates for condition in written.conditions)
+        if written.beyond_rule_lists or labels or (tests_dates and not written.voting):
+            return self._policy(schema)
+        return self._rule_list(schema, data)
+
+    def _rule_list(self, schema: Schema, data: Schema | None) -> RuleList:
+        written, target = self._written, schema.target
+        resolver = Resolver(schema, written.voting)
+        if written.voting and len(written.rules) * len(target.classes) > _MAX_VOTE_CELLS:
+            raise TooLarge(f"Voting rules times classes may come to at most {_MAX_VOTE_CELLS:,}.")
+        if written.counts and not data:
+            target = replace(target, counts=resolver.per_class(written.counts))
+        if written.threshold:
+            target = resolver.with_threshold(target, written.threshold)
+        rules = tuple(map(resolver.rule, identifiers(written.rules), written.rules))
+        return RuleList(replace(schema, target=target), rules, written.voting)
+
+    def _policy(self, schema: Schema) -> Policy:
+        resolver, definitions = Resolver(schema, voting=False), self._definitions
+        numbered = zip(identifiers(self._written.rules), self._written.rules, strict=True)
+        rules = tuple(resolver.policy_rule(identifier, rule, definitions) for identifier, rule in numbered)
+        readings = (Reading(schema.positions[name], *read) for name, read in definitions.readings.items())
+        return Policy(schema, rules, tuple(definitions.models), tuple(readings))
 
 
 def _with_sentinels(spec: Spec, written: RuleListNode) -> Spec:
@@ -64,139 +132,20 @@ def _specified_schema(written: RuleListNode, spec: Spec, positive: str | None) -
     spec, schema = spec.for_model(schema)
     spec = _with_sentinels(spec, written)
     features = (Feature(own.name, "numeric") if spec[own.name].numeric else own for own in schema.features)
-    if positive is None and written.threshold:
-        positive = written.threshold[0][0].text
     return spec.applied_to(replace(schema, features=tuple(features)), positive)
 
 
 def _implied_schema(written: RuleListNode) -> Schema:
     uses: dict[str, list[ConditionNode]] = {}
-    classes = {label.text for label, _ in written.counts + written.threshold}
-    for rule in written.rules:
-        classes.update([rule.label.text], (label.text for label, _ in rule.votes))
-        for condition in rule.conditions:
-            uses.setdefault(condition.name.text, []).append(condition)
+    for condition in written.conditions:
+        uses.setdefault(condition.name.text, []).append(condition)
+    classes = {label.text for label in written.outcomes}
     features = tuple(map(_implied_feature, uses, uses.values()))
     return Schema(features, Target(None, tuple(sorted(classes)), (0.0,) * len(classes)))
 
 
 def _implied_feature(name: str, uses: list[ConditionNode]) -> Feature:
-    if any(use.op in _ORDERINGS for use in uses):
+    if any(use.op in LOWER_BOUNDS + UPPER_BOUNDS for use in uses):
         return Feature(name, "numeric")
     values = {value.text for use in uses for value in use.values}
     return Feature(name, "nominal", tuple(sorted(values)), open=True)
-
-
-def _identifiers(rules: list[RuleNode]) -> Iterator[str]:
-    """A rule without an id is numbered by its place, or by the next number that is free."""
-    lines: dict[str, int] = {}
-    for given in filter(None, (rule.id for rule in rules)):
-        if given.text == DEFAULT_ID:
-            raise given.error(f"the id '{DEFAULT_ID}' belongs to the ELSE rule")
-        if given.text in lines:
-            raise given.error(f"the id {shown(given.text)} is already used on line {lines[given.text]}")
-        lines[given.text] = given.line
-    number = 0
-    for place, rule in enumerate(rules[:-1], start=1):
-        if rule.id:
-            yield rule.id.text
-            continue
-        number = max(number + 1, place)
-        while f"R{number}" in lines:
-            number += 1
-        yield f"R{number}"
-    yield DEFAULT_ID
-
-
-class _Resolver:
-    """Finds each written name and value in the schema, or says where and why it cannot."""
-
-    def __init__(self, schema: Schema, voting: bool) -> None:
-        self.schema = schema
-        self._voting = voting
-        self._classes = Vocabulary(schema.target.classes)
-
-    def rule(self, identifier: str, written: RuleNode) -> Rule:
-        conditions = tuple(map(self._condition, written.conditions))
-        label = self._class(written.label)
-        votes = self.per_class(written.votes or [(written.label, 1.0)]) if self._voting else None
-        if votes and not any(votes):
-            raise written.label.error("the rule's votes are all zero")
-        return Rule(identifier, conditions, label, votes=votes)
-
-    def per_class(self, class_numbers: ClassNumbers) -> tuple[float, ...]:
-        numbers: dict[int, float] = {}
-        for label, number in class_numbers:
-            if (position := self._class(label)) in numbers:
-                raise label.error(f"the class {shown(label.text)} is listed twice")
-            numbers[position] = number
-        return tuple(numbers.get(position, 0.0) for position in range(len(self.schema.target.classes)))
-
-    def with_threshold(self, target: Target, class_numbers: ClassNumbers) -> Target:
-        label, threshold = class_numbers[-1]
-        if len(class_numbers) > 1:
-            raise label.error("THRESHOLD takes one class")
-        positive = target.classes[self._class(label)]
-        if target.positive not in (None, positive):
-            raise label.error(f"THRESHOLD is for the positive class, which is {shown(target.positive)}")
-        try:
-            return replace(target, positive=positive, threshold=threshold)
-        except InvalidInput as error:
-            raise label.error(str(error).removesuffix(".")) from None
-
-    def _class(self, label: Token) -> int:
-        position, classes = self._classes.find(label.text), self.schema.target.classes
-        if position is None:
-            near = suggestion(label.text, classes)
-            raise label.error(f"the data has no class {shown(label.text)}{near}; it has {listed(classes)}")
-        return position
-
-    def _condition(self, written: ConditionNode) -> Condition:
-        position = self._position(written.name)
-        feature = self.schema.features[position]
-        if written.op in _ORDERINGS and not feature.numeric:
-            raise written.name.error(
-                f"'{written.op}' needs numbers, and the column {shown(feature.name)} "
-                f"holds the categories {listed(feature.values, most=5)}"
-            )
-        for value in written.values if written.op not in _ORDERINGS else ():
-            if value.text in feature.sentinels:
-                raise value.error(f"{shown(value.text)} counts as missing, so test it with 'is missing'")
-        encode = _number if feature.numeric else _category
-        values = dict.fromkeys(encode(feature, value) for value in written.values)
-        return Condition(position, written.op, tuple(values))
-
-    def _position(self, name: Token) -> int:
-        if name.text in self.schema.positions:
-            return self.schema.positions[name.text]
-        if name.text == self.schema.target.name:
-            raise name.error(f"{shown(name.text)} is the target, so a rule cannot test it")
-        if name.text in self.schema.other_columns:
-            raise name.error(
-                f"the column {shown(name.text)} was left out of the features; "
-                "name it with --nominal or --numeric to keep it"
-            )
-        near = suggestion(name.text, self.schema.positions)
-        raise name.error(f"the data has no column {shown(name.text)}{near}")
-
-
-def _number(feature: Feature, value: Token) -> float:
-    if value.number is None:
-        cause = (
-            "holds numbers in the data"
-            if feature.profile
-            else "is compared by order or is numeric in the spec"
-        )
-        raise value.error(f"{shown(value.text)} is not a finite number, and {shown(feature.name)} {cause}")
-    return value.number
-
-
-def _category(feature: Feature, value: Token) -> float:
-    code = feature.vocabulary.find(value.text)
-    if code is None:
-        near = suggestion(value.text, feature.values)
-        raise value.error(
-            f"the column {shown(feature.name)} has no category {shown(value.text)}{near}; "
-            f"it has {listed(feature.values)}"
-        )
-    return code

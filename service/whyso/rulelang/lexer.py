@@ -16,7 +16,7 @@ _PIECE = re.compile(
       (?P<newline> \r\n | [\r\n] )
     | (?P<blank> [^\S\r\n]+ | \#[^\r\n]* )
     | (?P<quoted> "(?: [^"\\\r\n] | \\[^\r\n] )*+" )
-    | (?P<symbol> [<>!]= | [<>={{}},:] )
+    | (?P<symbol> [<>!]= | [<>={{}},:(] )
     | (?P<bare> {BARE_WORD.pattern} )
     | (?P<stray> . )
     """,
@@ -25,21 +25,31 @@ _PIECE = re.compile(
 _STRAY_ADVICE = {
     '"': "this quote is never closed",
     "!": "'!' stands only in '!='",
-    "(": "rules have no round brackets; write a set as {a, b}, and quote a value that opens with one",
 }
 _NUMBER = re.compile(r"[+-]?(\d+(\.\d*)?|\.\d+)([eE][+-]?\d+)?", re.ASCII)
 
 
 class Token(NamedTuple):
-    """`kind` is TEXT for a name or value, END, or else the symbol itself or the keyword in lower case."""
+    """`kind` is TEXT for a name or value, END, or else the symbol itself or the keyword in lower case.
+
+    `source` is the token as it was written, with any quotes.
+    """
 
     kind: str
     text: str
     line: int
     column: int
+    source: str = ""
+
+    def remark(self, text: str) -> str:
+        return f"Line {self.line}, column {self.column}: {text}."
 
     def error(self, problem: str) -> InvalidInput:
-        return InvalidInput(f"Line {self.line}, column {self.column}: {problem}.")
+        return InvalidInput(self.remark(problem))
+
+    def spells(self, word: str) -> bool:
+        """For the words that are keywords only in some places. Quotes make them plain text."""
+        return self.source.lower() == word
 
     @property
     def number(self) -> float | None:
@@ -55,7 +65,7 @@ def tokens_of(text: str) -> Iterator[Token]:
             line, line_start = line + 1, piece.end()
         elif piece.lastgroup != "blank":
             column = piece.start() - line_start + 1
-            yield _read(piece.lastgroup, Token(TEXT, piece.group(), line, column))
+            yield _read(piece.lastgroup, Token(TEXT, piece.group(), line, column, piece.group()))
             end = Token(END, "", line, column + len(piece.group()))
     yield end
 

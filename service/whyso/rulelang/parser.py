@@ -1,50 +1,33 @@
 """The grammar of the rule language. What the names mean is left to the compiler.
 
-file      = {sentinels} [VOTE [COUNTS tally] [THRESHOLD tally]] {rule} ELSE outcome
+file      = {sentinels | let} [VOTE [COUNTS tally] [THRESHOLD tally]] {rule | let} ELSE outcome
 sentinels = MISSING name "{" value {"," value} "}"
+let       = LET name "=" (expression | "probability(" model "," class ")" | "score(" model ")")
 rule      = [id ":"] IF condition {AND condition} THEN outcome
-outcome   = class [VOTES tally]
+outcome   = class [VOTES tally] [CODE code [text] | CODE FROM name]
 tally     = "{" class ":" number {"," class ":" number} "}"
-condition = name comparison value | number comparison name comparison number
+condition = name comparison (value | COLUMN name) | number comparison name comparison number
           | name [NOT] IN "{" value {"," value} "}" | name IS [NOT] MISSING
+
+LET, COLUMN and CODE are keywords only before a name, where no other reading is possible. So a file may still
+use those words, unquoted, for its columns, values, classes and ids.
 """
 
 from collections.abc import Callable
-from typing import NamedTuple, TypeAlias, TypeVar
+from typing import TypeVar
 
 from whyso.errors import InvalidInput, shown
 from whyso.models.conditions import LOWER_BOUNDS, UPPER_BOUNDS, Operator
+from whyso.rulelang.lets import let_value
 from whyso.rulelang.lexer import END, TEXT, Token, tokens_of
+from whyso.rulelang.syntax import ClassNumbers, CodeNode, ConditionNode, LetNode, RuleListNode, RuleNode
 from whyso.text import KEYWORDS
 
 _Item = TypeVar("_Item")
-ClassNumbers: TypeAlias = list[tuple[Token, float]]
 
 _COMPARISONS: dict[str, Operator] = {"=": "=", "!=": "!=", "<": "<", "<=": "<=", ">": ">", ">=": ">="}
 _MIRRORED: dict[str, Operator] = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
-
-
-class ConditionNode(NamedTuple):
-    name: Token
-    op: Operator
-    values: list[Token]
-
-
-class RuleNode(NamedTuple):
-    id: Token | None
-    conditions: list[ConditionNode]
-    label: Token
-    votes: ClassNumbers
-
-
-class RuleListNode(NamedTuple):
-    """The last rule is the default."""
-
-    rules: list[RuleNode]
-    voting: bool
-    counts: ClassNumbers
-    threshold: ClassNumbers
-    sentinels: list[tuple[Token, list[Token]]]
+_NO_BRACKETS = "rules have no round brackets; write a set as {a, b}, and quote a value that opens with one"
 
 
 def parse(text: str) -> RuleListNode:
@@ -58,17 +41,47 @@ class _Parser:
         self._voting = False
 
     def rule_list(self) -> RuleListNode:
-        sentinels = []
+        sentinels, lets = [], self._lets()
         while self._accept("missing"):
             sentinels.append((self._expect(TEXT, "a column's name"), self._braced(self._value)))
+            lets += self._lets()
         self._voting = self._accept("vote")
         counts, threshold = self._setting("counts"), self._setting("threshold")
         rules = []
+        lets += self._lets()
         while not self._accept("else"):
             rules.append(self._rule())
+            lets += self._lets()
         rules.append(self._outcome(None, []))
         self._expect(END, "nothing after the ELSE rule")
-        return RuleListNode(rules, self._voting, counts, threshold, sentinels)
+        written = RuleListNode(rules, self._voting, counts, threshold, sentinels, lets)
+        if self._voting and (uses := written.beyond_rule_lists):
+            raise uses[0].error("rules that VOTE cannot read a model, or use COLUMN or CODE")
+        return written
+
+    def _lets(self) -> list[LetNode]:
+        lets = []
+        while self._peek().spells("let") and self._peek(1).kind != ":":
+            self._take()
+            name = self._expect(TEXT, "a name for the value")
+            self._expect("=", "'='")
+            lets.append(LetNode(name, let_value(self._rest_of_statement())))
+        return lets
+
+    def _rest_of_statement(self) -> list[Token]:
+        start = self._position
+        while not self._at_statement():
+            self._take()
+        if not (tokens := self._tokens[start : self._position]):
+            raise self._unexpected("an expression")
+        return tokens
+
+    def _at_statement(self) -> bool:
+        token, before = self._peek(), self._tokens[self._position - 1]
+        if token.kind == END or self._peek(1).kind == ":":
+            return True
+        operand_due = token.line == before.line and before.source[-1] in "=+-*/(,"
+        return token.source.lower() in ("if", "else", "let", "missing", "vote") and not operand_due
 
     def _setting(self, name: str) -> ClassNumbers:
         if self._voting and self._peek().text.lower() == name and self._peek(1).kind == "{":
@@ -94,7 +107,18 @@ class _Parser:
         if self._peek().kind == "votes" and not self._voting:
             raise self._peek().error("VOTES needs the line VOTE before the first rule")
         votes = self._braced(self._class_and_number) if self._accept("votes") else []
-        return RuleNode(identifier, conditions, label, votes)
+        return RuleNode(identifier, conditions, label, votes, self._code())
+
+    def _code(self) -> CodeNode | None:
+        if not self._peek().spells("code") or self._peek(1).kind == ":":
+            return None
+        self._take()
+        if self._peek().spells("from"):
+            self._take()
+            return CodeNode(self._expect(TEXT, "the name of a model's value"), borrowed=True)
+        code = self._expect(TEXT, "a code, or FROM")
+        has_text = self._peek().kind == TEXT and not self._peek().spells("let") and self._peek(1).kind != ":"
+        return CodeNode(code, self._take() if has_text else None)
 
     def _condition(self) -> list[ConditionNode]:
         if self._peek(1).kind in _MIRRORED and self._peek(3).kind in _MIRRORED:
@@ -103,8 +127,12 @@ class _Parser:
         op = self._operator()
         if op.endswith("missing"):
             return [ConditionNode(name, op, [])]
-        values = [self._value()] if op in _COMPARISONS else self._braced(self._value)
-        return [ConditionNode(name, op, values)]
+        if op not in _COMPARISONS:
+            return [ConditionNode(name, op, self._braced(self._value))]
+        value = self._value()
+        if value.spells("column") and self._peek().kind == TEXT:
+            return [ConditionNode(name, op, [], self._take())]
+        return [ConditionNode(name, op, [value])]
 
     def _interval(self) -> list[ConditionNode]:
         start, first = self._value(), self._take()
@@ -167,6 +195,8 @@ class _Parser:
 
     def _unexpected(self, wanted: str, advice: str = "") -> InvalidInput:
         token = self._peek()
+        if token.kind == "(":
+            return token.error(_NO_BRACKETS)
         found = "the end of the file" if token.kind == END else shown(token.text)
         return token.error(f"expected {wanted}, but found {found}{advice}")
 
@@ -176,6 +206,8 @@ class _Parser:
             return "; a keyword needs double quotes to be a name or value"
         if token.text.lower() == "or":
             return "; for OR, write two rules or use 'in {a, b}'"
+        if wanted_kind == "in" and token.source[:1] in ("+", "-", "*", "/"):
+            return "; compute a value before the rules, as in LET lti = amount / income"
         if token.kind == before.kind == TEXT and token.line == before.line and self._position:
             return "; a name or value with spaces needs double quotes"
         return ""

@@ -1,7 +1,8 @@
 """A rule list as text that compiles back to the same answers and reasons."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
+from whyso.models.base import Model
 from whyso.models.rules.model import RuleList
 from whyso.models.rules.rule import Rule
 from whyso.schema import Target, number_text
@@ -13,25 +14,30 @@ _REMARK_COLUMN = 100
 
 def rules_text(rule_list: RuleList) -> str:
     target = rule_list.schema.target
+    derived = (own for own in rule_list.schema.features if own.derived)
+    texts = [rule.text(rule_list.schema, source=True) + _votes(rule, target) for rule in rule_list.rules]
     lines = [
         f"# {rule_list.summary}",
-        *_sentinels(rule_list),
+        *sentinel_lines(rule_list),
+        *(f"LET {quoted(own.name)} = {own.expression}" for own in derived),
         *([_header(target)] if rule_list.voting else []),
+        *with_remarks(texts, [_remark(rule, rule_list) for rule in rule_list.rules]),
     ]
-    texts = [rule.text(rule_list.schema, source=True) + _votes(rule, target) for rule in rule_list.rules]
-    width = max((len(text) for text in texts if len(text) <= _REMARK_COLUMN), default=0)
-    for text, rule in zip(texts, rule_list.rules, strict=True):
-        remark = _remark(rule, rule_list)
-        lines.append(f"{text:<{width}}  # {remark}" if remark else text)
     return "\n".join(lines)
+
+
+def with_remarks(texts: Sequence[str], remarks: Sequence[str]) -> list[str]:
+    width = max((len(text) for text in texts if len(text) <= _REMARK_COLUMN), default=0)
+    pairs = zip(texts, remarks, strict=True)
+    return [f"{text:<{width}}  # {remark}" if remark else text for text, remark in pairs]
 
 
 def commented(text: str) -> str:
     return "\n".join(f"# {line}" if line else "" for line in text.splitlines())
 
 
-def _sentinels(rule_list: RuleList) -> list[str]:
-    features = (rule_list.schema.features[position] for position in rule_list.used)
+def sentinel_lines(model: Model) -> list[str]:
+    features = (model.schema.features[position] for position in model.used_inputs)
     return [f"MISSING {quoted(own.name)} {{{own.missing_text}}}" for own in features if own.missing]
 
 

@@ -116,7 +116,7 @@ class Encoder:
                     append(validator.encode(row, position, value))
         rows = self._blank(len(records))
         rows[:, self._columns] = np.array(encoded, dtype=np.float64).reshape(len(records), len(self._inputs))
-        return self._finish(rows, validator)
+        return self.finish(rows, validator)
 
     def columns(
         self, columns: Mapping[str, Column], count: int, unseen: Unseen, max_details: int = MAX_DETAILS
@@ -159,9 +159,9 @@ class Encoder:
                 if (column := columns[place]) is not None:
                     position = self.needed[place]
                     rows[row, position] = validator.encode(row, position, _value_at(column, row))
-        return self._finish(rows, validator)
+        return self.finish(rows, validator)
 
-    def _finish(self, rows: Floats, validator: Validator) -> Batch:
+    def finish(self, rows: Floats, validator: Validator) -> Batch:
         """Derived values are held to their bounds and ranges, as inputs are."""
         if self._derived:
             validator.raise_problems()

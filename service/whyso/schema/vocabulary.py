@@ -5,9 +5,11 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
+from functools import cached_property
 from numbers import Real
 
 import numpy as np
+from numpy.typing import NDArray
 
 from whyso.schema.numbers import number_text
 
@@ -21,6 +23,12 @@ def composed(text: str) -> str:
 
 def folded(text: str) -> str:
     return composed(text).strip().casefold()
+
+
+def comparable(text: str) -> str:
+    """Equal for two texts that stand for one category, as 2.50 in a table does for the number 2.5."""
+    text = folded(text)
+    return number_text(float(text)) if _PLAIN_NUMBER.fullmatch(text) else text
 
 
 def spellings(value: object) -> tuple[str, ...]:
@@ -45,6 +53,11 @@ class Vocabulary:
         self._composed = {composed(value): code for code, value in enumerate(values)}
         sharing = Counter(map(folded, values))
         self._loose = {folded(text): code for text, code in self.exact.items() if sharing[folded(text)] == 1}
+
+    @cached_property
+    def comparables(self) -> NDArray[np.object_]:
+        """By code, and then None for any other value."""
+        return np.array([*map(comparable, self.values), None], dtype=object)
 
     def find(self, value: object) -> int | None:
         texts = spellings(value)

@@ -36,6 +36,10 @@ class Derived(Shape):
     name = fields.String(required=True)
     expression = fields.String(**about("How it is computed from the record."))
     value = fields.Raw(allow_none=True, **about("For this record.", type="number"))
+    model = fields.String(**about("In a policy, the model whose answer this is.", required=False))
+    version = fields.Integer(**about("Of that model.", required=False))
+    sha256 = fields.String(**about("Of the file that the policy copied.", required=False))
+    result = fields.Dict(**about("That model's whole result, with its explanation.", required=False))
 
 
 class Explanation(Shape):
@@ -57,7 +61,7 @@ class Counterfactual(Shape):
 
 class ReasonCode(Shape):
     code = fields.String(**about("The spec's code, or else the feature's name."))
-    feature = fields.String(required=True)
+    feature = fields.String(allow_none=True, **about("null only for the code of a policy's ELSE."))
     text = fields.String(**about("The spec's reason where it is true of the record, or else other words."))
 
 

@@ -9,6 +9,7 @@ from whyso.cli.models import models_option, open_model
 from whyso.cli.progress import showing_progress
 from whyso.cli.table_options import TABLE, positive_option, table_options, unseen_option
 from whyso.cli.validation import report_option, validation_text, write_report
+from whyso.evaluation.gathering import labels_of
 from whyso.evaluation.holdout import score_table
 from whyso.evaluation.report.page import Report
 from whyso.evaluation.validation import Validation, focus_on, place_of
@@ -57,7 +58,7 @@ def command(
         rows, inputs = score_table(
             model, data, reading, unseen, target, weight=weight, by=by, positive=positive
         )
-    validation = Validation(rows, focus_on(rows, model.schema.target, positive, adverse, notice))
+    validation = Validation(rows, focus_on(rows, labels_of(model), positive, adverse, notice))
     if in_training := inputs.are_training_rows(stored.card):
         notice("Warning: these are the training rows, so the scores flatter the model.")
     if as_json:

@@ -37,7 +37,8 @@ def command(
 ) -> None:
     """Write a model as rules, SQL or PMML.
 
-    Trees and rule lists take every format, scorecards SQL and PMML, and linear models SQL.
+    Trees and rule lists take every format, scorecards SQL and PMML, and linear models SQL. A policy takes
+    rules, and SQL if its models do.
     """
     if dialect and language != "sql":
         raise click.UsageError("--dialect needs --format sql.")

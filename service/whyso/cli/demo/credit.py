@@ -12,9 +12,9 @@ _HOME_RISK = {"own": -0.5, "mortgage": -0.3, "rent": 0.4}
 _NOT_STATED = -999
 
 
-def applications(count: int = 5_000) -> pd.DataFrame:
+def applications(count: int = 5_000, seed: int = 0) -> pd.DataFrame:
     # NumPy never changes the numbers that its legacy generator draws.
-    rng = np.random.RandomState(0)
+    rng = np.random.RandomState(seed)
     income = rng.lognormal(10.7, 0.45, count).round(-2)
     debt_ratio = rng.beta(2.5, 5, count).round(2)
     late_payments = rng.poisson(rng.gamma(0.6, 1.0, count))

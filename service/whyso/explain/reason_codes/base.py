@@ -14,8 +14,25 @@ from whyso.schema import Batch, Ints, Json
 NO_FEATURE = -1
 
 
+class Codes(ABC):
+    """The reason codes of a batch."""
+
+    @abstractmethod
+    def __len__(self) -> int: ...
+
+    @abstractmethod
+    def columns(self, padding: str | None) -> NDArray[np.object_]:
+        """The codes alone, as [rank, row]."""
+
+    @abstractmethod
+    def of_row(self, row: int) -> list[Json]: ...
+
+    def as_json(self) -> list[list[Json]]:
+        return list(map(self.of_row, range(len(self))))
+
+
 @dataclass(frozen=True)
-class ReasonCodes:
+class ReasonCodes(Codes):
     """`features` is [row, rank]: positions in the schema, the strongest first, and then `NO_FEATURE`.
 
     `known_text` takes a row and a feature whose value in that row is known.
@@ -25,15 +42,16 @@ class ReasonCodes:
     features: Ints
     known_text: Callable[[int, int], str]
 
+    def __len__(self) -> int:
+        return len(self.features)
+
     def columns(self, padding: str | None) -> NDArray[np.object_]:
-        """The codes alone, as [rank, row]."""
         codes = [*(feature.reason_code for feature in self.batch.schema.features), padding]
         return np.array(codes, dtype=object)[self.features.T]
 
-    def as_json(self) -> list[list[Json]]:
+    def of_row(self, row: int) -> list[Json]:
         return [
-            [self._entry(row, position) for position in positions if position != NO_FEATURE]
-            for row, positions in enumerate(self.features.tolist())
+            self._entry(row, position) for position in self.features[row].tolist() if position != NO_FEATURE
         ]
 
     def _entry(self, row: int, position: int) -> Json:
@@ -52,7 +70,7 @@ class Coder(ABC):
     """Prepared once for a model, to which it must not refer, or neither would ever be freed."""
 
     @abstractmethod
-    def codes(self, answers: Answers) -> ReasonCodes: ...
+    def codes(self, answers: Answers) -> Codes: ...
 
     @abstractmethod
     def work(self, batch: Batch, evaluation: float) -> float:

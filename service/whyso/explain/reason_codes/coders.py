@@ -5,9 +5,11 @@ from weakref import WeakKeyDictionary
 from whyso.errors import InvalidInput, shown
 from whyso.explain.reason_codes.base import Coder
 from whyso.explain.reason_codes.conditions import ConditionCoder
+from whyso.explain.reason_codes.policy import PolicyCoder
 from whyso.explain.reason_codes.sums import SumCoder, stored_baselines, with_baselines
 from whyso.models.additive.model import AdditiveModel
 from whyso.models.base import Model
+from whyso.models.policy.model import Policy
 from whyso.models.rules.model import RuleList
 from whyso.models.scorecard.model import Scorecard
 from whyso.models.tree.model import Tree
@@ -19,10 +21,18 @@ _coders: WeakKeyDictionary[Model, Coder] = WeakKeyDictionary()
 def coder_of(model: Model) -> Coder:
     """For a model that `has_reason_codes`."""
     if model not in _coders:
-        check_codes(model)
-        assert isinstance(model, AdditiveModel | Tree | RuleList)
-        _coders[model] = SumCoder(model) if isinstance(model, AdditiveModel) else ConditionCoder(model)
+        _coders[model] = _new_coder(model)
     return _coders[model]
+
+
+def _new_coder(model: Model) -> Coder:
+    if isinstance(model, Policy):
+        return PolicyCoder(
+            model, {own: coder_of(model.models[own].model) for own in model.code_sources.values()}
+        )
+    check_codes(model)
+    assert isinstance(model, AdditiveModel | Tree | RuleList)
+    return SumCoder(model) if isinstance(model, AdditiveModel) else ConditionCoder(model)
 
 
 def ready_for_codes(model: Model, rows: Floats, weights: Floats) -> Model:

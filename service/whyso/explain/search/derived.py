@@ -34,6 +34,13 @@ def coupled_inputs(model: Model) -> set[int]:
     return {position for position in coupled if not features[position].derived}
 
 
+def cuts_of(model: Model) -> dict[int, list[float]]:
+    """The numbers with which the model's own conditions compare each feature."""
+    search = search_of(model)
+    axes = search.space.axes.items() if search else ()
+    return {position: axis.cuts for position, axis in axes if isinstance(axis, NumericAxis)}
+
+
 class InputProber(Prober):
     """A date is searched as a number of whole days, or of hours if it has times."""
 
@@ -57,32 +64,29 @@ class InputProber(Prober):
             return {position: target * units[position] for position, target in changes.items()}
 
         def answer(trials: Sequence[Changes]) -> tuple[Answers, Mask]:
-            return self._answer(values, list(map(encoded, trials)))
+            return self.answer(values, list(map(encoded, trials)))
 
         best = Probe(self, domains, counted, goal, answer).best(fixed, known)
         return best and encoded(best)
 
-    def _answer(self, values: Sequence[float], trials: Sequence[Changes]) -> tuple[Answers, Mask]:
+    def answer(self, values: Sequence[float], trials: Sequence[Changes]) -> tuple[Answers, Mask]:
         model = self.model
         batch = model.derive(Batch(model.schema, changed_rows(values, trials)))
         allowed = np.ones(len(trials), dtype=bool)
         for position in model.encoder.computed:
             feature, column = model.schema.features[position], batch.rows[:, position]
-            allowed &= _may_become(feature, values[position], column, in_use=position in model.used)
+            allowed &= may_become(feature, values[position], column, in_use=position in model.used)
             allowed &= ~(np.abs(column) > model.largest_number)
             batch.rows[~allowed, position] = values[position]  # A refused number could overflow.
         return model.evaluate(batch), allowed
 
     @cached_property
-    def _cuts(self) -> dict[int, list[float]]:
-        """The numbers with which the model's own conditions compare each feature."""
-        search = search_of(self.model)
-        axes = search.space.axes.items() if search else ()
-        return {position: axis.cuts for position, axis in axes if isinstance(axis, NumericAxis)}
+    def cuts(self) -> dict[int, list[float]]:
+        return cuts_of(self.model)
 
     def _new_domain(self, position: int, unit: int, value: float | None) -> Domain:
         """The record's own `value` stands in for a training range."""
-        feature, cuts = self.model.schema.features[position], self._cuts.get(position, [])
+        feature, cuts = self.model.schema.features[position], self.cuts.get(position, [])
         if feature.categorical:
             return Domain(CategoricalAxis(feature))
         if profile := feature.profile:
@@ -123,7 +127,7 @@ def _decimals(number: float) -> int:
     return len(np.format_float_positional(number).partition(".")[2])
 
 
-def _may_become(feature: Feature, value: float, targets: Floats, *, in_use: bool) -> Mask:
+def may_become(feature: Feature, value: float, targets: Floats, *, in_use: bool) -> Mask:
     """A derived feature keeps to its spec. One that the model reads stays known, in its training range."""
     low, high = feature.bounds
     if in_use and (profile := feature.profile):

@@ -14,6 +14,7 @@ from whyso.explain.search.tree import TreeSearch
 from whyso.explain.search.votes import VoteSearch
 from whyso.models.additive.model import AdditiveModel
 from whyso.models.base import Model
+from whyso.models.policy.model import Policy
 from whyso.models.rules.model import RuleList
 from whyso.models.tree.model import Tree
 from whyso.schema import OTHER
@@ -48,7 +49,7 @@ def has_prover(model: Model) -> bool:
     """Whether it has sufficient reasons."""
     if isinstance(model, RuleList):
         return not model.voting
-    return isinstance(model, Tree) or sum_search_of(model) is not None
+    return isinstance(model, Tree | Policy) or sum_search_of(model) is not None
 
 
 def usual_steps(model: Tree | RuleList) -> int:

@@ -42,6 +42,11 @@ class Prober:
 
         return Probe(self, self._domains, values, goal, answer).best(fixed)
 
+    def margins(self, answers: Answers, wanted: Mask) -> Floats:
+        """How near each trial comes to a wanted class: the higher, the nearer."""
+        shares = answers.probabilities
+        return np.zeros(len(answers.batch)) if shares is None else _margins(shares, wanted)
+
 
 def trial_budget(model: Model) -> tuple[int, float]:
     """How many changed records are tried for one counterfactual, and the work units that they take."""
@@ -79,6 +84,7 @@ class Probe:
     ) -> None:
         self._domains, self._values, self._answer, self._left = domains, values, answer, prober.trials
         self._wanted = np.isin(np.arange(len(prober.model.schema.target.classes)), list(goal.wanted))
+        self._margins = prober.margins
         self._chance = np.random.default_rng(0)
 
     def best(self, fixed: Collection[int], known: Sequence[Changes] = ()) -> Changes | None:
@@ -161,8 +167,7 @@ class Probe:
         self._left -= len(trials)
         answers, allowed = self._answer(trials)
         met = np.flatnonzero(self._wanted[answers.predictions] & allowed)
-        shares = answers.probabilities
-        margins = np.zeros(len(trials)) if shares is None else _margins(shares, self._wanted)
+        margins = self._margins(answers, self._wanted)
         return [trials[place] for place in met], np.where(allowed, margins, -np.inf)
 
     def _cost(self, changes: Changes) -> Cost:

@@ -156,18 +156,27 @@ class RuleList(Model):
         return reasons
 
     def null_warnings(self, batch: Batch, reach: Sequence[int] | Ints) -> Iterator[tuple[int, Json]]:
-        """Warns where a null alone stopped one of the first `reach[row]` rules."""
+        for row, stopped in self.stopped_by_nulls(batch, reach):
+            yield from ((row, blocked_warning(batch, row, *own)) for own in stopped.items())
+
+    def stopped_by_nulls(
+        self, batch: Batch, reach: Sequence[int] | Ints
+    ) -> Iterator[tuple[int, dict[int, list[str]]]]:
+        """By row and feature, the ids of those of the first `reach[row]` rules that a null alone stopped."""
         for row in dict.fromkeys(np.isnan(batch.rows).nonzero()[0].tolist()):
             values = batch.rows[row].tolist()
             stopped: dict[int, list[str]] = {}
             for rule in self.rules[: reach[row]]:
                 for feature in dict.fromkeys(rule.blocking_nulls(values)):
                     stopped.setdefault(feature, []).append(rule.id)
-            for feature, identifiers in stopped.items():
-                null = self.schema.features[feature]
-                state = "has an unknown value" if batch.is_unseen(row, feature) else "is missing"
-                message = f"{', '.join(identifiers)} might have fired, but {quoted(null.title)} {state}."
-                yield row, warning("rule_blocked_by_null", null.name, message)
+            yield row, stopped
+
+
+def blocked_warning(batch: Batch, row: int, feature: int, identifiers: list[str]) -> Json:
+    null = batch.schema.features[feature]
+    state = "has an unknown value" if batch.is_unseen(row, feature) else "is missing"
+    message = f"{', '.join(identifiers)} might have fired, but {quoted(null.title)} {state}."
+    return warning("rule_blocked_by_null", null.name, message)
 
 
 @dataclass(eq=False)
@@ -188,15 +197,15 @@ class RuleAnswers(Answers):
         return self.fired
 
     def explanation(self, row: int) -> Json:
+        rule = self.model.rules[self.fired.item(row)]
+        return {"kind": "rule", **rule.evidence(self.batch, row), **self.context(row)}
+
+    def context(self, row: int) -> Json:
+        """What an explanation has beside the rule's own evidence."""
         rules, fired, values = self.model.rules, self.fired.item(row), self.batch.rows[row].tolist()
         later = [rule.id for rule in rules[fired + 1 : -1] if rule.holds(values)]
         classes, shares = self.model.schema.target.classes, rules[fired].probabilities
-        return {
-            "kind": "rule",
-            **rules[fired].evidence(self.batch, row),
-            "probabilities": shares and dict(zip(classes, shares, strict=True)),
-            "also_matched": later,
-        }
+        return {"probabilities": shares and dict(zip(classes, shares, strict=True)), "also_matched": later}
 
     def warnings(self) -> Iterator[tuple[int, Json]]:
         yield from super().warnings()

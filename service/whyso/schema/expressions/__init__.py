@@ -7,9 +7,18 @@
 
 from whyso.schema.expressions.evaluation import Formula
 from whyso.schema.expressions.parser import ExpressionError, parse_expression
-from whyso.schema.expressions.syntax import Call, Expression, Name, Number, columns_read, name_text, renamed
+from whyso.schema.expressions.syntax import (
+    Call,
+    Expression,
+    Name,
+    Number,
+    columns_read,
+    name_text,
+    nodes,
+    renamed,
+)
 
 __all__ = [
     "Call", "Expression", "ExpressionError", "Formula", "Name", "Number", "columns_read", "name_text",
-    "parse_expression", "renamed",
+    "nodes", "parse_expression", "renamed",
 ]  # fmt: skip

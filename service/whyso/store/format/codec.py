@@ -109,5 +109,6 @@ def _build(entry: ModelEntry, arrays: Arrays, unheld: dict[int, Model]) -> Model
     model: Model = kind.model(convert(entry.schema, Schema, from_attributes=True), **fields)  # type: ignore[call-arg]
     derived = list(range(len(model.schema.inputs), len(model.schema.features)))
     require([own.feature for own in model.derivations] == derived, "it cannot compute its derived features")
-    require(not any(model.schema.features[own].is_date for own in model.used), "it reads a date as it is")
+    dated = any(model.schema.features[own].is_date for own in model.used)
+    require(model.reads_dates or not dated, "it reads a date as it is")
     return model

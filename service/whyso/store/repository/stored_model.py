@@ -6,6 +6,7 @@ from pathlib import Path
 
 from whyso.errors import InvalidModel
 from whyso.models.base import Model
+from whyso.models.policy.held import HeldModel
 from whyso.store.card import Card
 from whyso.store.format.model_file import from_bytes
 from whyso.store.repository.directory import ModelDirectory
@@ -37,6 +38,11 @@ class StoredModel:
             return cls.from_bytes(directory.read(reference.name, version), reference.name, version)
         except InvalidModel as error:
             raise InvalidModel(f"{reference.name}@{version} cannot be loaded. {error}") from None
+
+    def held(self) -> HeldModel:
+        """A version in a directory, as a policy holds it."""
+        assert self.version is not None
+        return HeldModel(self.name, self.version, self.sha256, self.model)
 
     @property
     def label(self) -> str:

@@ -30,6 +30,8 @@ _COMPATIBLE_ROLES = (
 
 @dataclass(frozen=True)
 class Roles:
+    """`assumed` has the kinds and sentinels of columns that the table may have, where nothing else says."""
+
     target: str | None = None
     weight: str | None = None
     nominal: tuple[str, ...] = ()
@@ -42,6 +44,7 @@ class Roles:
     positive: str | None = None
     group: str | None = None
     time: str | None = None
+    assumed: Spec = field(default_factory=Spec)
 
 
 def resolve_roles(roles: Roles, target: str, names: Names, *, regression: bool) -> Roles:
@@ -58,6 +61,9 @@ def resolve_roles(roles: Roles, target: str, names: Names, *, regression: bool) 
     for flag in (*_SHORTHAND, "group", "time"):
         for name in found[flag]:
             columns[name] = _with_flag(name, columns.get(name, ColumnSpec()), flag)
+    for name, assumed in roles.assumed.columns.items():
+        if (own := names.find(name)) and own not in (target, *found["weight"]):
+            columns[own] = _with_assumed(columns.get(own, assumed), assumed)
     spec = Spec(columns, spec.derived)
     weight, group, time = (next(iter(found[flag]), None) for flag in _SINGLE_ROLES)
     _check_not_described(spec, target, "target", ColumnSpec(kind="numeric" if regression else "nominal"))
@@ -85,6 +91,14 @@ def _with_flag(name: str, column: ColumnSpec, flag: str) -> ColumnSpec:
         written = "false" if said is False else f'"{said}"'
         raise InvalidInput(f"--{flag} {shown(name)} conflicts with the spec, which says {key} = {written}.")
     return structs.replace(column, **{key: value})
+
+
+def _with_assumed(column: ColumnSpec, assumed: ColumnSpec) -> ColumnSpec:
+    if column.ignore:
+        return column
+    return structs.replace(
+        column, kind=column.kind or assumed.kind, missing=column.missing or assumed.missing
+    )
 
 
 def _check_not_described(spec: Spec, name: str, role: str, allowed: ColumnSpec) -> None:

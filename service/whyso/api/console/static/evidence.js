@@ -42,15 +42,40 @@ function reasons(result, classes) {
       element("p.note", "Enough for this answer, whatever else holds:"),
       element("p.minimal", minimal.map((condition) => [element("code", conditionText(condition)), " "])),
     ],
-    explanation.kind === "sum" && ("base_points" in explanation ? points(result) : terms(result, classes)),
-    explanation.kind === "neighbors" && neighbors(explanation.neighbors, classes),
+    evidence(result, classes),
     warnings.map((warning) => element("p.warning", warning.message)),
   );
 }
 
-function conditionText({ feature, op, value }) {
+function evidence(result, classes) {
+  const { explanation } = result;
+  return [
+    "derived" in explanation && derivedValues(explanation.derived),
+    explanation.kind === "sum" && ("base_points" in explanation ? points(result) : terms(result, classes)),
+    explanation.kind === "neighbors" && neighbors(explanation.neighbors, classes),
+  ];
+}
+
+/** What was computed from the record, and why each of a policy's models answered as it did. */
+function derivedValues(derived) {
+  const shown = (value) => (value === null ? "missing" : String(Number(value.toPrecision(10))));
+  const lines = derived.map(({ name, expression, value }) => [name, element("code", expression ?? ""), shown(value)]);
+  const held = new Map(derived.filter((own) => own.result).map((own) => [`${own.model}@${own.version}`, own.result]));
+  const answers = [...held].map(([name, result]) =>
+    element(
+      "details.held",
+      element("summary", `${name} answered ${result.prediction}`),
+      element("p.reason", result.reason),
+      evidence(result, Object.keys(result.probabilities)),
+    ),
+  );
+  return [element("div.terms", table(["Derived", "From", "Value"], lines)), answers];
+}
+
+function conditionText({ feature, op, value, column }) {
   const quoted = (word) => (/^[\p{L}\p{N}_./+-]+$/u.test(word) ? word : JSON.stringify(word));
   const test = `${quoted(titleOf(feature))} ${op}`;
+  if (column !== undefined) return `${test} COLUMN ${quoted(titleOf(column))}`;
   if (value === null) return test;
   return `${test} ${Array.isArray(value) ? `{${value.map(quoted).join(", ")}}` : quoted(value)}`;
 }

@@ -70,7 +70,7 @@ def test_the_figures_are_those_of_the_models_answers_however_the_table_is_chunke
 
 
 def test_the_text_names_the_best_group_and_those_too_small(whyso, fit):
-    result = whyso("evaluate", "credit", "new.csv", "--by", "REGION")
+    result = whyso("evaluate", "credit", "new.csv", "--by", "region")
     assert re.search(r"AUC +0\.\d+ +0\.\d+ to 0\.\d+ +0\.500", result.stdout)
     for part in "base rate", "isle *", "(null)", "the best group, region = ", "Too small to judge":
         assert part in result.stdout
@@ -164,6 +164,41 @@ def test_the_report_holds_the_evidence(whyso, fit):
     assert re.search(r"age [\d.]+% 0\.0", text)
     whyso("evaluate", "credit", "credit.csv", "--report", "r.html")
     assert "These are the training rows" in words("r.html")
+
+
+@pytest.mark.parametrize(
+    ("flags", "method", "parts"),
+    [
+        (["--folds", 3], "cross_validation", ["Cross-validated on the training rows", "Set aside serial"]),
+        (["--folds", 2, "--time", "serial"], "cross_validation", ["in order of serial", "Period by period"]),
+        (["--test", "new.csv"], "test", ["rows of new.csv", "These are not the training rows"]),
+        (["--folds", 0], None, ["These are the training rows"]),
+    ],
+)
+def test_train_reports_on_the_best_rows_that_it_has(fit, flags, method, parts):
+    months = [f"{2000 + row // 12}-{row % 12 + 1:02}" for row in range(400)]
+    defaults().assign(serial=months).to_csv("credit.csv", index=False)
+    saved, text = json.loads(fit(*flags, "--report", "r.html", "--json").stdout), words("r.html")
+    for part in (*parts, saved["sha256"], "Using 400 rows", "Calibration"):
+        assert part in text
+    assert "Saved" not in text
+    if method:
+        assert f"AUC {saved['scores'][method]['auc']:.3f}" in text
+
+
+def test_a_policys_report_has_its_outcomes_and_its_model(whyso, fit):
+    rules = """LET risk = probability(credit@1, bad)
+    IF home = boat THEN refer
+    IF risk >= 0.3 THEN decline
+    ELSE approve"""
+    whyso("compile", "-", "--name", "lending", "--new", "boat", stdin=rules)
+    NEW.replace({"car": "yacht", "rent": "tent"}).to_csv("later.csv", index=False)
+    flags = "--adverse", "decline", "--by", "region", "--unseen", "other", "--report", "r.html"
+    found = printed(whyso, "evaluate", "lending", "later.csv", *flags)
+    approved, declined, _ = found["outcomes"]
+    assert approved["observed"] < found["base_rate"] < declined["observed"]
+    assert all(part in words("r.html") for part in ("Outcomes", "answered decline", "Its copy of credit@1"))
+    assert '<details class="held" open>' in Path("r.html").read_text(encoding="utf-8")
 
 
 @pytest.mark.parametrize("kind", VARIANTS)

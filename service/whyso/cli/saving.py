@@ -29,13 +29,14 @@ class Destination:
     make_live: bool = False
     as_json: bool = False
 
-    def save(self, model: Model, card: Card, source: str) -> None:
+    def save(self, model: Model, card: Card, source: str) -> StoredModel:
         """Saves the model, by default under the name of its `source`, and prints its summary."""
         stored, saved = self.store(to_bytes(model, card), self.name or default_name(source))
         if self.as_json:
             print_json(summary_json(stored) | saved)
         else:
             click.echo(summary_text(stored))
+        return stored
 
     def store(self, content: bytes, name: str) -> tuple[StoredModel, Json]:
         """Verifies and stores a model file."""

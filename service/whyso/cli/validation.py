@@ -4,11 +4,13 @@ from pathlib import Path
 
 import click
 
-from whyso.cli.common import notice
+from whyso.cli.common import notice, notices
 from whyso.cli.scores import class_table
+from whyso.evaluation.holdout import ScoredTable
 from whyso.evaluation.report import tables
 from whyso.evaluation.report.page import Report
-from whyso.evaluation.validation import Validation
+from whyso.evaluation.validation import Validation, focus_on
+from whyso.store.repository.stored_model import StoredModel
 from whyso.text import counted, quoted, share_text
 
 
@@ -33,6 +35,15 @@ report_option = click.option(
 def write_report(report: Report, path: Path) -> None:
     report.save(path)
     notice(f"Wrote {path}.")
+
+
+def write_training_report(
+    path: Path, stored: StoredModel, table: ScoredTable, source: str, folds: int
+) -> None:
+    focus = focus_on(table.rows, stored.model.schema.target, None, None, lambda _: None)
+    # Of the table of columns only the heading is kept, and nothing of where the model was saved.
+    remarks = [own.partition("\n")[0] for own in notices() if stored.label not in own]
+    write_report(Report(stored, Validation(table.rows, focus), table.inputs, source, remarks, folds), path)
 
 
 def validation_text(label: str, validation: Validation) -> str:

@@ -108,7 +108,7 @@ def is_known(column: Column) -> Mask:
 
 def check_weights(weights: Floats, place: Callable[[int], str]) -> Floats:
     if (bad := ~((weights >= 0) & (weights <= MAX_WEIGHT))).any():
-        raise InvalidInput(f"The weight on {place(int(bad.argmax()))} must be from 0 to {MAX_WEIGHT:g}.")
+        raise InvalidInput(f"The weight on {place(int(bad.argmax()))} must be a number, 0 to {MAX_WEIGHT:g}.")
     return weights
 
 

@@ -40,7 +40,9 @@ def score_table(
         names = binding.table.names
         target = names.require(target, "with the true labels")
         weight = weight and names.require(weight, "for --weight")
-        gatherer = Gatherer(model, target, [names.require(name, "for --by") for name in by], positive)
+        for name in by:
+            names.require(name, "for --by")
+        gatherer = Gatherer(model, target, by, positive)
         for whole in tracked(binding.table.chunks, "Scoring chunks of rows"):
             chunk = _counted_rows(binding, whole, gatherer.label, weight)
             left_out += len(whole) - len(chunk)
@@ -68,7 +70,7 @@ def _gather(binding: Binding, chunk: Chunk, weight: str | None, gatherer: Gather
     column_of = partial(column_if_present, binding, chunk)
     decisions = binding.pipeline.decide(binding.batch(chunk))
     weights = binding.numbers.parse(chunk, weight) if weight else None
-    groups = {name: binding.column(chunk, feature, name) for name, feature in gatherer.groups.items()}
+    groups = {name: column_of(feature) for name, feature in gatherer.groups.items()}
     gatherer.add(decisions.answers, column_of(gatherer.label), weights, groups)
     inputs.add(decisions.inputs.rows, column_of)
 

@@ -19,7 +19,10 @@ def score_training_rows(model: Model, data: Dataset, folds: Sequence[FoldResult]
     if not folds:
         answers = model.answer(data.rows)
         folds = [FoldResult(data.labels, answers.predictions, answers.probabilities, model.size, 0)]
-    classes, shares = data.schema.target.classes, [own.probabilities for own in folds if own.probabilities is not None]
+    classes, shares = (
+        data.schema.target.classes,
+        [own.probabilities for own in folds if own.probabilities is not None],
+    )
     rows = ScoredRows(
         classes,
         classes,
@@ -34,4 +37,8 @@ def score_training_rows(model: Model, data: Dataset, folds: Sequence[FoldResult]
 
 def _column(data: Dataset, feature: Feature) -> Column:
     encoded = data.rows[:, data.schema.positions[feature.name]]
-    return Coded(np.nan_to_num(encoded, nan=-1).astype(np.int64), feature.values) if feature.categorical else encoded
+    return (
+        Coded(np.nan_to_num(encoded, nan=-1).astype(np.int64), feature.values)
+        if feature.categorical
+        else encoded
+    )

@@ -1,5 +1,7 @@
 """whyso train"""
 
+from pathlib import Path
+
 import click
 from msgspec import structs
 
@@ -16,9 +18,11 @@ from whyso.cli.table_options import (
     threshold_option,
 )
 from whyso.cli.training_options import options_option, scheduler_option, seed_option
+from whyso.cli.validation import report_option, write_training_report
 from whyso.errors import InvalidInput
 from whyso.evaluation.cross_validation import fold_plan, run_folds
 from whyso.evaluation.holdout import score_table
+from whyso.evaluation.training_rows import score_training_rows
 from whyso.schema import NotGiven
 from whyso.tables.datasets.roles import Roles
 from whyso.tables.read_options import ReadOptions
@@ -44,6 +48,7 @@ _ALGORITHMS = aligned([[f"  {name}", learner.summary] for name, learner in LEARN
     help="Folds of cross-validation; 0 skips it.  [default: 5]",
 )
 @click.option("--test", metavar="FILE", type=TABLE, help="Also score on this labelled table.")
+@report_option
 @seed_option
 @table_options
 @scheduler_option
@@ -58,6 +63,7 @@ def command(
     reveal_examples: bool,
     folds: int,
     test: str | None,
+    report: Path | None,
     seed: int,
     reading: ReadOptions,
     destination: Destination,
@@ -76,15 +82,20 @@ def command(
     with showing_progress():
         model = recipe.fit(examples)
         # The test file comes first, so that a fault in it does not wait for the folds.
-        tested = {"test": score_table(model, test, reading, NotGiven.MISSING).rows.scores()} if test else {}
+        tested = score_table(model, test, reading, NotGiven.MISSING) if test else None
         folded = run_folds(recipe, examples, folds) if folds else None
-        scores = ({"cross_validation": folded.scores} if folded else {}) | tested
+        scores = {"cross_validation": folded.scores} if folded else {}
+        scores |= {"test": tested.rows.scores()} if tested else {}
         plan = folded.plan if folded else fold_plan(examples)
         card = structs.replace(recipe.card(examples), scores=scores, fold_plan=plan)
         remarks = list(advice(model, card, examples))
-    destination.save(model, card, data)
+    stored = destination.save(model, card, data)
     for remark in remarks:
         notice(remark)
+    if report:
+        results = folded.results if folded and not tested else []
+        table = tested or score_training_rows(model, examples, results)
+        write_training_report(report, stored, table, test or data, len(results))
 
 
 def _revealing(algorithm: str) -> dict[str, str]:

@@ -44,7 +44,7 @@ class Report:
     inputs: Inputs
     source: str | None
     notices: Sequence[str] = ()
-    folds: int | None = None
+    folds: int = 0
 
     def save(self, path: Path) -> None:
         page = _TEMPLATES.document("report.html", _STYLES, **self._context())

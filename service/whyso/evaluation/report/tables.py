@@ -12,9 +12,11 @@ from whyso.evaluation.trade_off import Confusion, TradeOff
 from whyso.evaluation.validation import Validation
 from whyso.pages.filters import visible
 from whyso.schema import number_text
+from whyso.store.card import Card, FoldPlan, Period, Scores
 from whyso.text import aligned, share_text
 
 _SHARE = "share"
+_METHODS = {"test": "a test file", "fidelity": "agreement with the imitated model"}
 # Each figure's name for people, and its format.
 FIGURES = {
     "auc": ("AUC", ".3f"),
@@ -169,6 +171,28 @@ def trade_off_table(validation: Validation, threshold: float) -> Table:
         f"{name} among the rest",
     ]
     return Table(head, lines)
+
+
+def training_tables(card: Card) -> dict[str, Table]:
+    """The scores that the model file holds, by title."""
+    plan = card.fold_plan or FoldPlan()
+    folded = f"cross-validation {plan.text}".rstrip()
+    methods: Sequence[tuple[str, Scores | Period]] = [
+        (_METHODS.get(name, folded), own) for name, own in card.scores.items()
+    ]
+    periods = [(period.text, period) for period in plan.periods]
+    lines = {"Scores from training": ("measured by", methods), "Period by period": ("period", periods)}
+    return {title: _stored_scores(head, own) for title, (head, own) in lines.items() if own}
+
+
+def _stored_scores(head: str, named: Sequence[tuple[str, Scores | Period]]) -> Table:
+    figures = {"base_rate": ("base rate", _SHARE), **FIGURES}
+    keys = [key for key in figures if any(getattr(own, key, None) is not None for _, own in named)]
+    lines = [
+        [visible(name), f"{own.rows:,}", *(written(getattr(own, key), figures[key][1]) for key in keys)]
+        for name, own in named
+    ]
+    return Table([head, "rows", *(figures[key][0] for key in keys)], lines)
 
 
 def _positive(validation: Validation) -> str:

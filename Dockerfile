@@ -6,14 +6,14 @@ ARG BASE=python:3.11.14-slim-bookworm
 
 
 FROM ${BASE} AS server-packages
-# gunicorn's fast HTTP parser may come as source. The compiler stays behind in this stage.
+# The extra `fast`, gunicorn's HTTP parser in C, may come as source. The compiler stays behind in this stage.
 RUN apt-get update && apt-get install --yes --no-install-recommends gcc libc6-dev
 # Such as s3, or s3,dask for the trainer.
 ARG EXTRAS=""
 RUN python3 -m venv /opt/whyso
 WORKDIR /source
 COPY . .
-RUN /opt/whyso/bin/pip install --no-cache-dir --constraint constraints.txt ".${EXTRAS:+[$EXTRAS]}"
+RUN /opt/whyso/bin/pip install --no-cache-dir --constraint constraints.txt ".[fast${EXTRAS:+,$EXTRAS}]"
 
 
 FROM server-packages AS trainer-packages

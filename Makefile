@@ -1,7 +1,8 @@
 PYTHON ?= python3
+NEWEST_PYTHON ?= python3.14
 BIN := .venv/bin
 
-.PHONY: install demo test lint test-system
+.PHONY: install demo test test-lowest test-newest lint test-system
 
 install: .venv/.train
 
@@ -10,6 +11,9 @@ demo: .venv/.train
 
 test: .venv/.test
 	$(BIN)/pytest -q -n auto
+
+test-lowest test-newest: test-%: .venv/%/.test
+	.venv/$*/bin/pytest -q -n auto
 
 lint: .venv/.lint
 	$(BIN)/ruff check .
@@ -25,6 +29,18 @@ test-system: .venv/.system .venv/kserve
 .venv/kserve: | $(BIN)/python
 	$(PYTHON) -m venv $@
 	$@/bin/pip install --quiet kserve==0.21.0 || (rm -r $@; false)
+
+# The lowest version of each dependency that pyproject.toml allows.
+.venv/lowest/.test: pyproject.toml constraints.txt .ci/lowest-versions
+	$(PYTHON) -m venv --clear $(@D)
+	$(PYTHON) .ci/lowest-versions > $(@D)/constraints.txt
+	$(@D)/bin/pip install --quiet --constraint $(@D)/constraints.txt --editable '.[test]'
+	touch $@
+
+.venv/newest/.test: pyproject.toml constraints.txt
+	$(NEWEST_PYTHON) -m venv --clear $(@D)
+	$(@D)/bin/pip install --quiet --constraint constraints.txt --editable '.[test]'
+	touch $@
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

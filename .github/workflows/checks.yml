@@ -20,6 +20,23 @@ jobs:
       - run: make lint
       - run: make test
 
+  versions:
+    needs: quick
+    runs-on: ubuntu-latest
+    timeout-minutes: 30
+    strategy:
+      fail-fast: false
+      matrix:
+        include:
+          - { target: test-lowest, python: "3.11" }
+          - { target: test-newest, python: "3.14" }
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: ${{ matrix.python }}
+      - run: make ${{ matrix.target }}
+
   system:
     needs: quick
     runs-on: ubuntu-latest

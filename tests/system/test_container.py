@@ -125,7 +125,7 @@ def test_the_server_is_not_root_and_holds_only_the_base_install(server):
     refused = subprocess.run(server.command("touch", "/tmp/file"), capture_output=True, text=True)
     assert "Read-only file system" in refused.stderr
     installed = {path.name for path in server.root.glob("opt/whyso/lib/*/site-packages/*")}
-    assert {"whyso", "numpy"} <= installed
+    assert {"whyso", "numpy", "gunicorn_h1c"} <= installed
     assert not installed & {"numba", "pandas", "scipy", "sklearn"}
     assert not (server.root / "source").exists()
     assert not (server.root / "usr/bin/gcc").exists()

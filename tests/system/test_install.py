@@ -41,6 +41,9 @@ class Environment:
 def environment(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.delenv("PYTHONPATH", raising=False)
+    # No compiler, and no wheel that one has built before.
+    monkeypatch.setenv("CC", "false")
+    monkeypatch.setenv("PIP_NO_CACHE_DIR", "1")
     return Environment(tmp_path / "environment")
 
 
@@ -51,7 +54,7 @@ def test_the_wheel_serves_alone_and_trains_with_its_extra(environment, tmp_path)
     environment.install(wheel)
     installed = {line.partition("==")[0].strip() for line in environment.run("pip", "freeze").stdout.split()}
     assert "numpy" in installed
-    assert not installed & {"numba", "pandas", "scikit-learn", "scipy"}
+    assert not installed & {"gunicorn_h1c", "numba", "pandas", "scikit-learn", "scipy"}
     assert "income" in environment.reason_served_from(stocked(tmp_path / "given"))
     assert "tax" in environment.run("whyso", "list", "--models=given").stdout
     assert "needs the extra 'train'" in environment.run("whyso", *TRAIN, fails=True).stderr

@@ -82,7 +82,7 @@ FORMS = {
     "typographic-minus.csv": text(number=lambda number: str(number).replace("-", "\u2212")),
     "titled.csv": "Loans, March\nExported: today\n\n" + text(delimiter=";", number=grouped("", ",")),
     "empty-rows.csv": text([*ROWS[:3], [], [""] * 4, ["  "], *ROWS[3:], [""] * 4]),
-    "trailing-separator.csv": text(lineterminator=",\n"),
+    "trailing-separator.csv": text().replace("\n", ",\n"),
     "padded.csv": text([[f" {row[0]} ", *row[1:]] for row in ROWS], [f"{n} " for n in HEADER], " {} ".format),
     "other-case.csv": text([["NÖRTH" if n == 2 else row[0], *row[1:]] for n, row in enumerate(ROWS)]),
     "totals.csv": text([*ROWS, ["Total", 200, 84030, ""]]),

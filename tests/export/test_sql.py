@@ -108,6 +108,19 @@ def test_what_sql_cannot_hold_is_refused(rules, complaint):
         sql_export(compile_rules(rules), "records")
 
 
+@pytest.mark.parametrize(
+    ("dialect", "rules", "complaint"),
+    [
+        ("postgresql", f"IF {'x' * 63}a > 1 AND {'x' * 63}b > 2 THEN a ELSE b", "PostgreSQL cannot tell"),
+        ("mysql", f"IF {'x' * 65} > 1 THEN a ELSE b", "1 to 64 characters"),
+        ("mysql", 'IF "é" > 1 AND "É" > 2 THEN a ELSE b', "MySQL cannot tell"),
+    ],
+)
+def test_a_name_that_a_server_cannot_hold_is_refused(dialect, rules, complaint):
+    with pytest.raises(InvalidInput, match=complaint):
+        sql_export(compile_rules(rules), "records", dialect=dialect)
+
+
 def test_a_query_too_large_to_run_is_refused():
     wide = Feature("town", "nominal", tuple(map(str, range(5000))))
     tree = random_tree(replace(model_named("tax tree").schema, features=(wide,)), 1)

@@ -3,7 +3,6 @@
 import json
 import os
 import signal
-import socket
 import subprocess
 import sys
 import threading
@@ -17,16 +16,11 @@ from obstore.exceptions import BaseError
 from obstore.store import S3Store
 
 from tests.support.served import ONE, tree_file
-from tests.support.server import HOST, eventually, serving
+from tests.support.server import HOST, eventually, free_ports, serving
 from whyso.store.repository.bucket import BucketStorage
 
 TAX = Path(__file__).parents[1] / "textbook" / "tax.csv"
 KEY, SECRET = "key-for-tests", "secret-for-tests"
-
-
-def free_ports(count):
-    with ExitStack() as held:
-        return [held.enter_context(socket.create_server((HOST, 0))).getsockname()[1] for _ in range(count)]
 
 
 class Seaweed:

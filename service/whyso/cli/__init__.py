@@ -79,5 +79,6 @@ class _Commands(click.Group):
 def main(models: str | None) -> None:
     """Learn classifiers that people can read, and serve them with the reason for every answer."""
     # Windows would write to a file or a pipe in a code page, which lacks most letters.
-    if isinstance(sys.stdout, io.TextIOWrapper) and not sys.stdout.isatty():
-        sys.stdout.reconfigure(encoding="utf-8", errors=sys.stdout.errors)
+    for stream in sys.stdout, sys.stderr:
+        if isinstance(stream, io.TextIOWrapper) and not stream.isatty():
+            stream.reconfigure(encoding="utf-8", errors=stream.errors)

@@ -63,6 +63,7 @@ def postgresql():
         flags = ["--pgdata=data", "--username=postgres", "--auth=trust", "--encoding=UTF8", "--no-locale"]
         subprocess.run([programs / "initdb", "--no-sync", *flags], check=True, **options)
         command = [programs / "postgres", "-F", "-D", "data", "-h", HOST, "-p", str(port), "-k", ""]
+        command += ["-c", "timezone=UTC"]
         with _connected(
             folder, command, lambda: pg8000.dbapi.connect("postgres", HOST, port=port), **options
         ) as connection:

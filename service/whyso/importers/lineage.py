@@ -3,6 +3,7 @@
 Only the structure is read here. What a step computes is found by running it.
 """
 
+import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
@@ -73,7 +74,10 @@ def _positions(step: Any, selector: Any) -> list[int]:
     if isinstance(selector, slice):
         # A slice of names includes its end.
         return list(positions[position(selector.start) : position(selector.stop, 1) : selector.step])
-    return list(positions[[position(key) for key in np.array(selector, dtype=object, ndmin=1)]])
+    # scikit-learn 1.6 warns that the remainder's selector will change its form; every form is read here.
+    with warnings.catch_warnings(action="ignore", category=FutureWarning):
+        keys = np.array(selector, dtype=object, ndmin=1)
+    return list(positions[[position(key) for key in keys]])
 
 
 def _passthrough(step: Any, columns: Columns) -> Columns:

@@ -73,7 +73,9 @@ class _Search:
         self._space = Space.of_rules(model)
         self._everything = self._space.everything(nulls=True)
         self._boxes = [self._space.box(rule.conditions) for rule in rules]
-        self._example = example_record(model.encoder.features)
+        # Typical inputs would contradict the derived values of a witness.
+        derived = any(model.schema.features[position].derived for position in model.used)
+        self._example = {} if derived else example_record(model.encoder.features)
 
     def overlap(self, budget: Budget) -> Overlap | None:
         for later, box in enumerate(self._boxes):

@@ -151,3 +151,17 @@ def test_predict_adds_each_rows_warnings(whyso, flights):
     assert table.warnings[1].startswith("unseen_category (tail): 'N999' was not seen")
     whyso("predict", "flights", "new.csv", "--warnings", "--prefix", "my_", "--output", "out.parquet")
     assert pd.read_parquet("out.parquet").my_warnings[1] == table.warnings[1]
+
+
+def test_a_policy_passes_dates_and_other_categories_to_its_model(whyso, train):
+    Path("spec.toml").write_text(f'{SPEC_TEXT}[columns.home]\nunseen = "other"')
+    train("--spec", "spec.toml", "-a", "logistic", "--folds", 0)
+    Path("policy.rules").write_text("LET risk = probability(loans@1, bad)\nIF risk >= 0.4 THEN no\nELSE yes")
+    whyso("compile", "policy.rules")
+    policy, model = load("models/policy/1.whyso"), load("models/loans/1.whyso")
+    records = [record | {"home": "boat"} for record in records_of(TABLE.dropna().head(12))]
+    results = policy.explain(records, counterfactual={"fixed": ["home"]})
+    for result, own, record in zip(results, model.predict(records), records, strict=True):
+        assert result["explanation"]["derived"][0]["value"] == pytest.approx(own["probabilities"]["bad"])
+        (changed,) = policy.predict([record | result["counterfactual"]["changes"]])
+        assert result["prediction"] != changed["prediction"] == result["counterfactual"]["prediction"]

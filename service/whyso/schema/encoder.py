@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from whyso.errors import InvalidRecords, shown
 from whyso.schema.batch import Batch
 from whyso.schema.dates import encode_date, encode_dates
+from whyso.schema.expressions.evaluation import FEW_ROWS
 from whyso.schema.features import Feature, Schema
 from whyso.schema.types import Floats, Unseen
 from whyso.schema.validation import ABSENT, Validator, usual_range
@@ -165,6 +166,17 @@ class Encoder:
         """Derived values are held to their bounds and ranges, as inputs are."""
         if self._derived:
             validator.raise_problems()
+            (self._check_few if len(rows) <= FEW_ROWS else self._check_many)(rows, validator)
+        return validator.finish(rows)
+
+    def _check_few(self, rows: Floats, validator: Validator) -> None:
+        for row, values in enumerate(rows.tolist()):
+            for position, formula, low, high in self._derived:
+                rows[row, position] = values[position] = value = formula.value(values)
+                if not low <= value <= high:
+                    validator.encode(row, position, None if math.isnan(value) else value)
+
+    def _check_many(self, rows: Floats, validator: Validator) -> None:
         for position, formula, low, high in self._derived:
             rows[:, position] = values = formula(rows)
             unusual = (values < low) | (values > high)
@@ -172,7 +184,6 @@ class Encoder:
                 unusual |= np.isnan(values)
             for row in unusual.nonzero()[0].tolist():
                 validator.encode(row, position, _value_at(values, row))
-        return validator.finish(rows)
 
     def _blank(self, count: int) -> Floats:
         # Column-major zeros: the pages of columns that nobody writes are never allocated.

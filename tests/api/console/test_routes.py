@@ -1,9 +1,13 @@
 import json
+import re
+from html import unescape
 from urllib.parse import quote
 
+from tests.support import applications
 from tests.support.pages import MARKUP
 from tests.support.served import rules_file, tree_file
 from tests.support.server import ADMIN_TOKEN
+from whyso.store.format.model_file import to_bytes
 
 FRAME = ("/", "/console.css", "/console.js", "/console.svg")
 
@@ -79,3 +83,12 @@ def test_a_damaged_live_version_can_be_rolled_back(view, directory, tmp_path):
     page = view("tax")
     assert "tax@2 cannot be loaded" in page.text
     assert page.values("data-promote") == ["1"]
+
+
+def test_the_form_asks_for_raw_columns_and_the_page_lists_derived_ones(get, directory):
+    model = applications.fitted("cart", {"home": {"unseen": "other"}}).model_
+    directory.add("loans", to_bytes(model.fitted, model.card))
+    page = get("/console/view?model=loans").text
+    asked = re.findall(r'<input[^>]* data-feature="([^"]*)"', page)
+    assert [json.loads(unescape(name)) for name in asked] == list(applications.applications())[:-1]
+    assert "= amount / income" in page

@@ -31,7 +31,8 @@ def with_categories_listed(policy: Policy, batch: Batch, row: int) -> tuple[Poli
         if feature.open or (row, position) in batch.unlisted:
             sources = [position, *(policy.partners.get(position, ()) if feature.open else ())]
             texts = [batch.observed(row, source) for source in sources]
-            texts += [written(feature, len(feature.values))] * feature.open
+            if feature.open:
+                texts.append(written(feature, len(feature.values)))
             new = [str(own) for own in texts if own is not None and feature.vocabulary.find(own) is None]
             listable = [text for text in new if text not in feature.sentinels]
             features[position] = feature = replace(with_values(feature, listable), open=False)

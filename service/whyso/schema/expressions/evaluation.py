@@ -13,7 +13,7 @@ from whyso.schema.expressions.syntax import NEGATE, Call, Expression, Name, Numb
 from whyso.schema.types import Floats
 
 # Up to this many rows, plain Python beats the fixed cost of NumPy calls.
-_FEW_ROWS = 6
+FEW_ROWS = 6
 
 
 class _Function(NamedTuple):
@@ -65,7 +65,7 @@ class Formula:
         self._positions = positions
 
     def __call__(self, rows: Floats) -> Floats:
-        if len(rows) <= _FEW_ROWS:
+        if len(rows) <= FEW_ROWS:
             return np.array([self.value(row) for row in rows.tolist()], dtype=np.float64)
         with np.errstate(all="ignore"):
             # Adding zeros makes a column of a constant, and 0 of -0.

@@ -42,7 +42,7 @@ def test_the_remedy_for_a_class_that_is_never_answered_works(train, risks):
     flags = "-a", "auto", "-o", "max_size=3"
     told = train(*flags, data=risks(0.25)).stderr
     assert "never answers bad" in told
-    remedy = told.rpartition("train with ")[2].strip().removesuffix(".").split()
+    remedy = told.rpartition(" give ")[2].partition(" to `")[0].split()
     assert "Warning" not in train(*flags, *remedy, data="risks.csv").stderr
 
 

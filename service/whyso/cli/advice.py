@@ -90,8 +90,8 @@ def _unanswered(model: Model, data: Dataset, classes: list[int]) -> str:
         return f"{never}, and no --threshold would tell them apart."
     base_rate = target.priors[label]
     return (
-        f"{never}. To answer it from the base rate ({share_text(base_rate)}) up, train with "
-        f"--positive {shlex.quote(name)} --threshold {base_rate:.2g}."
+        f"{never}. To answer it from the base rate ({share_text(base_rate)}) up, give "
+        f"--positive {shlex.quote(name)} --threshold {base_rate:.2g} to `whyso cutoff`, or to `train`."
     )
 
 

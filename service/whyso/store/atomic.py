@@ -19,7 +19,7 @@ def atomic_file(path: Path, *, overwrite: bool = True) -> Iterator[BinaryIO]:
     """
     draft = path.with_name(f".{secrets.token_hex(8)}.draft")
     try:
-        with _create(draft, path) as file:
+        with draft.open("xb") as file:
             yield file
             file.flush()
             os.fsync(file.fileno())
@@ -27,16 +27,14 @@ def atomic_file(path: Path, *, overwrite: bool = True) -> Iterator[BinaryIO]:
             os.replace(draft, path)
         else:
             _name_if_free(draft, path)
+    except OSError as error:
+        if error.filename != str(draft):
+            raise
+        # The user knows nothing of the draft.
+        raise OSError(error.errno, error.strerror, str(path)) from None
     finally:
         draft.unlink(missing_ok=True)
     flush_folder(path.parent)
-
-
-def _create(draft: Path, path: Path) -> BinaryIO:
-    try:
-        return draft.open("xb")
-    except OSError as error:
-        raise OSError(error.errno, error.strerror, str(path)) from None
 
 
 def flush_folder(folder: Path) -> None:

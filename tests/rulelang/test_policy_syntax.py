@@ -15,7 +15,7 @@ from tests.support.tables import fit_predictor, loans
 from whyso.errors import InvalidInput, NotFound
 from whyso.inference.predictor import Predictor
 from whyso.rulelang.compiler import compile_rules
-from whyso.rulelang.slips import near_miss
+from whyso.rulelang.slips import near_misses
 from whyso.schema.examples import varied_records
 from whyso.store.card import Card
 
@@ -160,7 +160,7 @@ def test_a_likely_slip_is_warned_of(text, advice):
     ],
 )
 def test_a_near_miss_is_one_slip_of_a_letter(text, known, near):
-    assert near_miss(text, [known]) == (known if near else None)
+    assert list(near_misses([text], [known])) == [(text, known)] * near
 
 
 @given(

@@ -11,8 +11,10 @@ from selenium.webdriver.support.wait import WebDriverWait
 from tests.support.browser import chromium, resize
 from tests.support.cards import loan_card, with_feature
 from tests.support.pages import MARKUP, VARIANTS, ladder_file, model_file
+from tests.support.policies import policy
 from tests.support.served import numeric_file, rules_file, stocked, tree_file
 from tests.support.server import ADMIN_TOKEN, serving
+from whyso.inference.predictor import Predictor
 from whyso.rulelang.compiler import compile_rules
 from whyso.schema.spec import Spec
 from whyso.store.card import Card
@@ -325,3 +327,20 @@ def test_the_written_page_is_styled_and_folds_without_a_script(console, whyso, t
     leaf = console.find(".leaf")
     console.find("summary").click()
     assert not leaf.is_displayed()
+
+
+def test_a_policy_shows_its_rule_its_lets_and_its_models_answer(console, tmp_path):
+    text = 'LET points = score(card@1) IF a != COLUMN b THEN refer CODE K "<b>differ</b>" ELSE approve'
+    rules = policy(text, card=Predictor(loan_card(), Card("scorecard")))
+    open_directory(tmp_path).add("lending", to_bytes(rules.fitted, rules.card))
+    with serving(tmp_path) as server:
+        console.open(server, "lending")
+        console.fill(a="x", b="y")
+        console.sees("#answer .codes", "<b>differ</b>")
+        console.sees("#answer .minimal", "a != COLUMN b")
+        console.sees("#answer .terms", "score(card@1)")
+        assert console.lit() == ["R1"]
+        console.find("#answer .held summary").click()
+        console.sees("#answer .held", "Base points")
+        resize(console.browser, PHONE)
+        assert not console.overflows()

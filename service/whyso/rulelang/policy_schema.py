@@ -9,7 +9,7 @@ from whyso.models.conditions import LOWER_BOUNDS, UPPER_BOUNDS
 from whyso.rulelang.definitions import Definitions
 from whyso.rulelang.inheritance import inherited, narrowed, with_values, without_risk
 from whyso.rulelang.lexer import Token
-from whyso.rulelang.slips import near_miss
+from whyso.rulelang.slips import near_misses
 from whyso.rulelang.syntax import RuleListNode
 from whyso.schema import Feature, Schema, Target, Vocabulary
 from whyso.schema.expressions import columns_read
@@ -23,11 +23,12 @@ class Novelties(NamedTuple):
     notify: Callable[[str], None] = lambda message: None
     meant: Collection[str] = ()
 
-    def check(self, token: Token, known: Iterable[str], what: str) -> None:
-        if token.text not in self.meant and (near := near_miss(token.text, known)) is not None:
-            raise token.error(
-                f"there is no {what} {shown(token.text)} (did you mean {shown(near)}?); "
-                f"if it is meant, add --new {argument(token.text)}"
+    def check(self, tokens: Iterable[Token], known: Iterable[str], what: str) -> None:
+        doubted = {token.text: token for token in tokens if token.text not in self.meant}
+        for text, near in near_misses(doubted, known if doubted else ()):
+            raise doubted[text].error(
+                f"there is no {what} {shown(text)} (did you mean {shown(near)}?); "
+                f"if it is meant, add --new {argument(text)}"
             )
 
 
@@ -111,18 +112,18 @@ class PolicyColumns:
             if name.text in columns:
                 raise name.error(f"{shown(name.text)} is already a column; give the LET another name")
         known = sorted(columns | self.definitions.lets.keys())
-        for name in {name.text: name for name in reversed(self._mentions)}.values():
+        mentions = {name.text: name for name in reversed(self._mentions)}.values()
+        if not data:
+            novelties.check((name for name in mentions if name.text not in columns), known, "column")
+        for name in mentions:
             if any(name.text == table.target.name for table in tables):
                 raise name.error(f"{shown(name.text)} is the target, so a policy cannot read it")
-            if not data:
-                if name.text not in columns:
-                    novelties.check(name, known, "column")
-            elif name.text in data.other_columns:
+            if data and name.text in data.other_columns:
                 raise name.error(
                     f"the column {shown(name.text)} was left out of the features; "
                     "name it with --nominal or --numeric to keep it"
                 )
-            elif name.text not in data.positions and name.text not in self.inherited:
+            if data and name.text not in data.positions and name.text not in self.inherited:
                 raise name.error(f"the data has no column {shown(name.text)}{suggestion(name.text, known)}")
 
     def _table_inputs(self, data: Schema) -> dict[str, Feature]:
@@ -173,12 +174,11 @@ class PolicyColumns:
             new = [text for text in values if known.find(text) is None and text not in feature.sentinels]
             inputs[name] = with_values(feature, new)
             if new and not feature.open:
-                in_data = (
-                    data.features[data.positions[name]].values if data and name in data.positions else ()
-                )
-                for text in new:
-                    if text not in in_data:
-                        novelties.check(values[text], known.values, f"category of {shown(name)} called")
+                seen = {
+                    text for own in (data.inputs if data else ()) if own.name == name for text in own.values
+                }
+                doubted = (values[text] for text in new if text not in seen)
+                novelties.check(doubted, known.values, f"category of {shown(name)} called")
                 lacks = "its model never saw" if name in self.inherited else "the data lacks"
                 novelties.notify(f"In {shown(name)}, the policy takes {listed(new)}, which {lacks}.")
 
@@ -189,8 +189,7 @@ class PolicyColumns:
             new = sorted(text for text in outcomes if labels.find(text) is None)
             if not new or self.written.voting:
                 return data.target
-            for text in new:
-                novelties.check(outcomes[text], labels.values, "class")
+            novelties.check((outcomes[text] for text in new), labels.values, "class")
             novelties.notify(
                 f"These outcomes are not labels in the data: {listed(new)}. "
                 "So the policy has no probabilities, and shows each rule's rate of the labels."

@@ -11,7 +11,7 @@ from whyso.schema.vocabulary import folded
 from whyso.text import quoted
 
 _SHORTEST_WITH_A_WRONG_LETTER = 4
-_LONGEST = 1_000
+_LONGEST = 100
 
 
 def slips(
@@ -71,15 +71,29 @@ def _formula(name: str, columns: set[str]) -> str | None:
     return str(expression) if functions and columns_read(expression) and not hyphenated else None
 
 
-def near_miss(text: str, known: Iterable[str]) -> str | None:
-    """A known name that differs only in case, or by one letter too many, too few, wrong or swapped.
+def near_misses(texts: Iterable[str], known: Iterable[str]) -> Iterator[tuple[str, str]]:
+    """Each text with a known name that differs only in case, or by one letter added, lost, wrong or swapped.
 
     Digits tell codes apart, so M1042 is no misspelling of M1043; nor is NY of NV.
     """
-    ours = folded(text)[:_LONGEST]
-    return next(
-        (name for name in known if abs(len(name) - len(text)) < 3 and _near(ours, folded(name)[:_LONGEST])),
-        None,
+    # Two such names are the same once each has lost a letter, so a long block list need not meet every name.
+    by_remnant: dict[str, list[str]] = {}
+    for name in known:
+        for remnant in _remnants(name):
+            by_remnant.setdefault(remnant, []).append(name)
+    for text in texts:
+        candidates = (name for remnant in _remnants(text) for name in by_remnant.get(remnant, ()))
+        if (
+            near := next((name for name in candidates if _near(folded(text), folded(name))), None)
+        ) is not None:
+            yield text, near
+
+
+def _remnants(text: str) -> list[str]:
+    whole = folded(text)
+    letters = (place for place, character in enumerate(whole) if not character.isdigit())
+    return (
+        [whole, *(whole[:place] + whole[place + 1 :] for place in letters)] if len(whole) <= _LONGEST else []
     )
 
 

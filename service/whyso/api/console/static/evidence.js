@@ -59,7 +59,7 @@ function evidence(result, classes) {
 /** What was computed from the record, and why each of a policy's models answered as it did. */
 function derivedValues(derived) {
   const shown = (value) => (value === null ? "missing" : String(Number(value.toPrecision(10))));
-  const lines = derived.map(({ name, expression, value }) => [name, element("code", expression ?? ""), shown(value)]);
+  const lines = derived.map(({ name, expression, value }) => [[name, " ", element("small", `= ${expression}`)], shown(value)]);
   const held = new Map(derived.filter((own) => own.result).map((own) => [`${own.model}@${own.version}`, own.result]));
   const answers = [...held].map(([name, result]) =>
     element(
@@ -69,7 +69,7 @@ function derivedValues(derived) {
       evidence(result, Object.keys(result.probabilities)),
     ),
   );
-  return [element("div.terms", table(["Derived", "From", "Value"], lines)), answers];
+  return [element("div.terms", table(["Derived", "Value"], lines)), answers];
 }
 
 function conditionText({ feature, op, value, column }) {

@@ -5,12 +5,16 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
+from tests.support.policies import rule_file
 from tests.support.tables import dataset, loans
 from whyso.evaluation.cross_validation import cross_validate
+from whyso.inference.predictor import Predictor
 from whyso.models.tree.model import LEAF, Tree
 from whyso.store.card import Card
 from whyso.store.format.model_file import to_bytes
+from whyso.text import quoted
 from whyso.training.recipe import Recipe
+from whyso.training.rules.written import measured_on
 
 MARKUP = "\"'><img src=x id=injected></style><script>document.title='run'</script>&amp;{{7*7}}"
 
@@ -27,6 +31,7 @@ VARIANTS = {
     "scorecard": ("scorecard", {}),
     "kernel": ("svm", {}),
     "network": ("mlp", {}),
+    "policy": ("c45", {}),
 }
 
 
@@ -50,7 +55,19 @@ def model_file(kind):
     data = dataset(table, regression=recipe.learner.regression)
     scores = {"cross_validation": cross_validate(recipe, data, 2)}
     card = Card(MARKUP, {MARKUP: MARKUP}, data_sha256=MARKUP, scores=scores)
-    return to_bytes(recipe.fit(data), card)
+    model = recipe.fit(data)
+    return to_bytes(marked_up_policy(Predictor(model, card), data) if kind == "policy" else model, card)
+
+
+def marked_up_policy(inner, data):
+    accept, refuse, _ = map(quoted, data.schema.target.classes)
+    risk, home, purpose = (quoted(name + MARKUP) for name in ("risk", "home", "purpose"))
+    text = f"""
+        LET {risk} = probability(inner@1, {refuse})
+        {risk}: IF {risk} > 0.5 AND {home} != COLUMN {purpose} THEN {refuse} CODE {risk} {risk}
+        ELSE {accept}
+    """
+    return measured_on(rule_file(text, inner=inner).compile(data.schema), data)
 
 
 def ladder_file(splits):

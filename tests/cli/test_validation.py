@@ -198,6 +198,8 @@ def test_a_policys_report_has_its_outcomes_and_its_model(whyso, fit):
     approved, declined, _ = found["outcomes"]
     assert approved["observed"] < found["base_rate"] < declined["observed"]
     assert all(part in words("r.html") for part in ("Outcomes", "answered decline", "Its copy of credit@1"))
+    assert found["training_rows"] is False
+    assert printed(whyso, "evaluate", "lending", "credit.csv")["training_rows"]
     assert '<details class="held" open>' in Path("r.html").read_text(encoding="utf-8")
 
 
@@ -234,7 +236,7 @@ def test_diff_compares_scores_and_swaps(whyso, fit):
     paired = stats.ttest_rel((new.bad == BAD) * 1, (old.bad == BAD) * 1).confidence_interval()
     assert found["scores"]["accuracy"]["interval"] == approx(list(paired), abs=5e-4)
     for key, rows in ("swapped_in", old.bad & ~new.bad), ("swapped_out", new.bad & ~old.bad):
-        assert found[key] == approx({"rows": rows.sum(), "observed": BAD[rows].mean()})
+        assert found[key] == approx({"rows": rows.sum(), "observed": BAD[rows].mean(), "adverse": "bad"})
     assert "Swapped in (no longer bad)" in whyso("diff", "credit@1", "credit@2", "new.csv").stdout
 
 
@@ -243,7 +245,7 @@ def test_a_model_does_not_differ_from_itself(whyso, fit):
         whyso, "diff", "credit", "credit", "-", stdin=NEW.rename(columns={"outcome": "OUTCOME"}).to_csv()
     )
     assert found["scores"]["auc"]["interval"] == [0, 0]
-    assert found["swapped_in"] == {"rows": 0, "observed": None}
+    assert found["swapped_in"] == {"rows": 0, "observed": None, "adverse": "bad"}
 
 
 @pytest.mark.parametrize(

@@ -58,6 +58,6 @@ def scores_text(report: Json) -> str:
         if swap := report.get(key):
             rate = f", {written(swap['observed'])} truly {quoted(report['positive'])}" if swap["rows"] else ""
             parts.append(
-                f"Swapped {way} ({when} {quoted(report['adverse'])}): {counted(swap['rows'], 'row')}{rate}."
+                f"Swapped {way} ({when} {quoted(swap['adverse'])}): {counted(swap['rows'], 'row')}{rate}."
             )
     return "\n".join(parts)

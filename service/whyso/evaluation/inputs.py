@@ -6,6 +6,7 @@ import numpy as np
 
 from whyso.errors import InvalidInput
 from whyso.models.base import Model
+from whyso.models.policy.model import Policy
 from whyso.monitoring.drift import Drift
 from whyso.schema import Column, Feature, Floats
 from whyso.store.card import Card
@@ -19,6 +20,7 @@ class Inputs:
     def __init__(self, model: Model) -> None:
         self.drift = Drift(model.schema)
         self.sample = np.empty((0, len(model.schema.features)))
+        self._model = model
         self._count = 0
         self._rng = np.random.default_rng(0)
         self._draws = np.empty(0)
@@ -38,8 +40,8 @@ class Inputs:
         They are if they are as many, and fill each histogram as training did. The card's checksum would miss
         a table that was sorted since, or has lost a column.
         """
-        if card.rows is None:
-            return None
+        if card.rows is None:  # A policy has its model's histograms.
+            return self.drift.is_nil() if isinstance(self._model, Policy) else None
         return self._count == card.rows and self.drift.is_nil()
 
 

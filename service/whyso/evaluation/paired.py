@@ -58,9 +58,8 @@ class PairedScores:
             return report
         was, now = old.predictions == focus.adverse, new.predictions == adverse
         return report | {
-            "adverse": old.answers[focus.adverse],
-            "swapped_in": _swapped(old, was & ~now, focus.positive),
-            "swapped_out": _swapped(old, now & ~was, focus.positive),
+            "swapped_in": _swapped(old, was & ~now, focus.positive) | {"adverse": old.answers[focus.adverse]},
+            "swapped_out": _swapped(old, now & ~was, focus.positive) | {"adverse": new.answers[adverse]},
         }
 
     def _focus(

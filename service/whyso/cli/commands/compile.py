@@ -16,7 +16,7 @@ from whyso.models.policy.held import HeldModel
 from whyso.rulelang.compiler import RuleFile
 from whyso.rulelang.policy_schema import Novelties
 from whyso.schema import Schema
-from whyso.store.card import Card
+from whyso.store.card import COMPILED, Card
 from whyso.store.repository.location import open_directory
 from whyso.store.repository.reference import Reference
 from whyso.store.repository.stored_model import StoredModel
@@ -24,7 +24,6 @@ from whyso.tables.datasets.roles import Roles
 from whyso.tables.read_options import ReadOptions
 from whyso.training.rules.written import measured_on
 
-_ALGORITHM = "compiled"
 _MAX_BYTES = 4 * 2**20
 
 
@@ -75,13 +74,13 @@ def command(
     schema = table.schema if table else None
     for slip in source.slips(schema):
         notice(f"Warning: {slip}")
-    model, card = source.compile(schema, roles.positive, Novelties(notice, new)), Card(_ALGORITHM)
+    model, card = source.compile(schema, roles.positive, Novelties(notice, new)), Card(COMPILED)
     if table:
         model = measured_on(model, table)
         for held in source.models:
             if _was_trained_on(held.model.schema, table.schema):
                 notice(f"Warning: These are the training rows of {held.label}, so the rates flatter it.")
-        card = Card(_ALGORITHM, rows=len(table), data_sha256=table.sha256())
+        card = Card(COMPILED, rows=len(table), data_sha256=table.sha256())
     check_codes(model)
     check_monotone(model)
     destination.save(model, card, getattr(file, "name", "stdin"))

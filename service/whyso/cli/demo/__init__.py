@@ -19,7 +19,7 @@ from whyso.evaluation.cross_validation import cross_validate
 from whyso.rulelang.compiler import RuleFile, compile_rules
 from whyso.schema import Json
 from whyso.schema.spec import Spec
-from whyso.store.card import Card
+from whyso.store.card import COMPILED, Card
 from whyso.store.format.model_file import to_bytes
 from whyso.store.repository.stored_model import StoredModel
 from whyso.tables.datasets.dataset import Dataset
@@ -43,7 +43,7 @@ def prepare_demo(models: str, base_url: str) -> None:
     Destination(models).store(_lending_policy(credit), "made-up-lending")
     vertebrates = _textbook("vertebrates")
     written = compile_rules((_TEXTBOOK / "vertebrates.rules").read_text(encoding="utf-8"), vertebrates.schema)
-    Destination(models).store(to_bytes(measured_on(written, vertebrates), Card("compiled")), "animals")
+    Destination(models).store(to_bytes(measured_on(written, vertebrates), Card(COMPILED)), "animals")
     click.echo(f"\nOpen {base_url}/ in a browser, or try:\n\n{_curl_line(*first, table, base_url)}\n")
 
 
@@ -62,7 +62,7 @@ def _lending_policy(credit: StoredModel) -> bytes:
     source = RuleFile(text.read_text(encoding="utf-8"), Spec.of(spec), lambda _: credit.held())
     table, columns = later_applications(), {**source.assumed.columns, **source.table_spec.columns}
     data = dataset_of(table.iloc[:, :-1], table["outcome"], spec=Spec(columns))
-    card = Card("compiled", rows=len(data), data_sha256=data.sha256())
+    card = Card(COMPILED, rows=len(data), data_sha256=data.sha256())
     return to_bytes(measured_on(source.compile(data.schema), data), card)
 
 

@@ -68,7 +68,7 @@ def test_a_threshold_for_the_other_class_leaves_the_points_their_meaning():
 def test_the_description_is_the_whole_card():
     assert str(Predictor(CARD, Card("scorecard"))).splitlines()[1:] == [
         "600 points stand for odds of 50 to 1 against bad, and every 20 more double the odds.",
-        "The most probable class wins.",
+        "The most probable class wins. So every score is good.",
         "",
         "                           points  rows  rate of bad",
         "base points                   519",

@@ -156,6 +156,7 @@ def test_nulls_get_a_bin_only_when_there_are_enough_of_them():
     assert found["home"].missing.points == int(found["home"].average)
 
 
+@pytest.mark.filterwarnings("ignore:The column .merchant. holds numbers as text")
 def test_thousands_of_categories_do_no_harm_and_a_risky_one_is_named():
     def with_merchants(table, seed):
         codes = np.random.default_rng(seed).integers(5000, size=len(table))

@@ -1,6 +1,7 @@
 """scikit-learn's own checks, for every classifier."""
 
 import pytest
+import sklearn
 from sklearn.utils.estimator_checks import check_estimator
 
 from whyso import Classifier
@@ -13,6 +14,8 @@ EXCEPTIONS = {
     "cart": {WEIGHTS_AS_REPEATS: HELD_OUT_WHOLE},
     "ripper": {WEIGHTS_AS_REPEATS: HELD_OUT_WHOLE},
 }
+if sklearn.__version__.startswith("1.6."):
+    EXCEPTIONS["scorecard"] = {WEIGHTS_AS_REPEATS: "This release's check gives the two fits other labels."}
 QUICKER = {"mlp": {"epochs": 20}}
 
 

@@ -32,7 +32,7 @@ def test_the_same_bytes_are_the_same_version(directory):
 
 @pytest.mark.parametrize("has_fcntl", [True, False], ids=["unix", "windows"])
 def test_concurrent_writers_get_distinct_versions(directory, monkeypatch, has_fcntl):
-    monkeypatch.setattr("filelock.has_fcntl", has_fcntl)
+    monkeypatch.setattr("whyso.store.repository.locks.HAS_FCNTL", has_fcntl)
     with ThreadPoolExecutor(8) as pool:
         added = list(pool.map(lambda n: directory.add("credit", bytes([n]))[0], range(24)))
     assert sorted(added) == list(range(1, 25))

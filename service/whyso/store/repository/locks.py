@@ -3,24 +3,27 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib.util import find_spec
 from pathlib import Path
 
-_POLL_SECONDS = 0.005
+# On Unix, simultaneous uploads to one server hang if they wait through filelock.
+if HAS_FCNTL := find_spec("fcntl") is not None:
+    import fcntl
 
 
 @contextmanager
 def locked(folder: Path) -> Iterator[None]:
-    import filelock  # Only writers need it, and it would slow every command's start.
+    if not HAS_FCNTL:
+        from filelock import FileLock  # Only writers need it, and it would slow every command's start.
 
-    if not filelock.has_fcntl:
         # Windows cannot open a folder, so a file stands for it.
-        with filelock.FileLock(folder / ".lock").acquire(poll_interval=_POLL_SECONDS):
+        with FileLock(folder / ".lock"):
             yield
         return
     # Every release locks the folder itself, so that old and new ones exclude each other.
     descriptor = os.open(folder, os.O_RDONLY)
     try:
-        filelock.lock_descriptor(descriptor, poll_interval=_POLL_SECONDS)
+        fcntl.flock(descriptor, fcntl.LOCK_EX)
         yield
     finally:
         os.close(descriptor)

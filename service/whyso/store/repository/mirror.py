@@ -7,13 +7,13 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NoReturn
 
-import filelock
 import msgspec
 
 from whyso.errors import NotFound, Unavailable
 from whyso.store.atomic import atomic_file
 from whyso.store.repository.bucket import BucketStorage, Entry
 from whyso.store.repository.directory import STATE_FILE, ModelDirectory
+from whyso.store.repository.locks import locked
 from whyso.store.repository.reference import SUFFIX
 
 
@@ -109,8 +109,7 @@ class Mirror:
         """One worker at a time, so that an older copy never replaces a newer."""
         try:
             make_private(self._folder)
-            with open(self._folder / "lock", "wb") as lock:
-                filelock.lock_descriptor(lock.fileno())
+            with locked(self._folder):
                 yield
         except OSError as error:
             raise Unavailable(f"Cannot copy the models into {self._folder}: {error.strerror}.") from error

@@ -15,7 +15,7 @@ class Fold(NamedTuple):
     held: Mask
 
 
-def assign_folds(data: Dataset, count: int, seed: int) -> Ints:
+def _assign_folds(data: Dataset, count: int, seed: int) -> Ints:
     """Returns each row's fold: stratified round-robin, which also works for a class with one row."""
     rng = np.random.default_rng(seed)
     if data.groups is not None:
@@ -40,7 +40,7 @@ def _group_folds(data: Dataset, groups: Ints, count: int, rng: np.random.Generat
 
 def held_out(data: Dataset, count: int, seed: int) -> Iterator[Mask]:
     """Yields the rows that each fold holds out. With fewer rows or groups than folds, there are fewer."""
-    folds = assign_folds(data, count, seed)
+    folds = _assign_folds(data, count, seed)
     for fold in range(folds.max(initial=-1) + 1):
         yield folds == fold
 

@@ -14,9 +14,7 @@ from whyso.models.base import Answers, Model
 from whyso.models.policy.model import Policy, PolicyAnswers
 from whyso.schema import Coded, Column, Feature, Floats, Ints, Mask, Target, Vocabulary, spellings
 from whyso.schema.vocabulary import folded
-from whyso.tables.limits import MAX_CLASSES
-
-MAX_WEIGHT = 1e12
+from whyso.tables.limits import MAX_CLASSES, MAX_WEIGHT
 
 
 def labels_of(model: Model) -> Target:

@@ -4,6 +4,7 @@ from whyso.errors import TooLarge, shown
 
 MAX_COLUMNS = 10_000
 MAX_CLASSES = 1_000
+MAX_WEIGHT = 1e12
 MAX_CATEGORIES = 10_000
 
 

@@ -19,12 +19,12 @@ from whyso.tables.datasets.dataset import Dataset, FoldColumn
 from whyso.tables.datasets.fold_columns import group_column, period_order, time_column
 from whyso.tables.datasets.frames import dataset_of
 from whyso.tables.datasets.roles import Roles, resolve_roles
+from whyso.tables.limits import MAX_WEIGHT
 from whyso.tables.read_options import ReadOptions
 from whyso.tables.readers.formats import open_table
 from whyso.tables.table import Chunk, Table
 
 IGNORED = "is ignored"
-_MAX_WEIGHT = 1e12
 
 
 @dataclass(frozen=True, eq=False)
@@ -137,9 +137,9 @@ class _Columns:
         weights = (1 if weights is None else weights) * (
             self._numeric(name) if name else np.ones(len(self._rows))
         )
-        if (bad := ~((weights >= 0) & (weights <= _MAX_WEIGHT))).any():
+        if (bad := ~((weights >= 0) & (weights <= MAX_WEIGHT))).any():
             place, which = self._rows.place(int(bad.argmax())), f" {shown(name)}" if name else ""
-            raise InvalidInput(f"The weight{which} on {place} must be from 0 to {_MAX_WEIGHT:g}.")
+            raise InvalidInput(f"The weight{which} on {place} must be from 0 to {MAX_WEIGHT:g}.")
         return weights
 
     def features(self, names: Iterable[str]) -> dict[str, Any]:

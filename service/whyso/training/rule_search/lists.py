@@ -55,7 +55,8 @@ def _deciders(bodies: Sequence[Sequence[Condition]], data: Dataset) -> Ints:
 
 def _worth_keeping(bodies: Sequence[Sequence[Condition]], data: Dataset, found: BoxList) -> Ints:
     """The positions of the rules that tell real rows apart, and that rounding has left enough of them."""
-    covered, deciders = np.array([all_hold(body, data.rows) for body in bodies]), _deciders(bodies, data)
+    covered = np.array([all_hold(body, data.rows) for body in bodies])
+    deciders: Ints = covered.argmax(axis=0)
     kept = np.arange(len(bodies))
 
     def without(position: int) -> Ints:

@@ -8,8 +8,11 @@ import pytest
 
 from tests.support.served import EVADER
 from whyso.errors import Unavailable
+from whyso.inference import DecisionOptions, Pipeline
 from whyso.monitoring import decision_log
-from whyso.monitoring.decision_log import DecisionLog
+from whyso.monitoring.decision_log import DecisionLog, Served
+from whyso.store.repository.reference import Reference
+from whyso.store.repository.stored_model import StoredModel
 
 
 def lines_in(folder):
@@ -59,8 +62,27 @@ def test_a_full_disk_fails_the_request_and_leaves_no_part_of_it(decide, tmp_path
     assert [line["id"] for line in lines_in(tmp_path / "log")] == answered
 
 
-def test_a_folder_that_vanishes_fails_the_request(decide, tmp_path):
+def test_a_shadows_answers_refer_to_the_served_decisions_from_files_of_their_own(directory, tmp_path):
+    shadow = StoredModel.from_directory(directory, Reference("tax", 2))
+    decisions = Pipeline(shadow.model, DecisionOptions()).run([EVADER] * 2)
+    served = [Served(f"id-{day}", datetime(2030, 1, day, tzinfo=UTC)) for day in (1, 2)]
+    DecisionLog(tmp_path / "log").append_shadow(served, shadow, decisions)
+    files = sorted((tmp_path / "log").iterdir())
+    assert [path.name[:10] + path.suffix for path in files] == ["2030-01-01.shadow", "2030-01-02.shadow"]
+    line, result = lines_in(tmp_path / "log")[1], decisions.results()[1]
+    assert (line["decision_id"], line["time"], line["version"]) == ("id-2", "2030-01-02T00:00:00Z", 2)
+    assert (line["prediction"], line["probabilities"]) == (result["prediction"], result["probabilities"])
+
+
+def test_a_folder_that_vanishes_is_made_again(decide, tmp_path):
     shutil.rmtree(tmp_path / "log")
+    (result,) = decide([EVADER])
+    assert [line["id"] for line in lines_in(tmp_path / "log")] == [result["decision_id"]]
+
+
+def test_a_folder_that_cannot_be_made_again_fails_the_request(decide, tmp_path):
+    shutil.rmtree(tmp_path / "log")
+    (tmp_path / "log").touch()
     with pytest.raises(Unavailable, match="no answer is given"):
         decide([EVADER])
 

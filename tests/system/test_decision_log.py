@@ -35,6 +35,7 @@ def test_without_its_log_the_server_gives_no_answer(tmp_path):
     log = tmp_path / "log"
     with serving(stocked(tmp_path / "models"), "--decision-log", log) as server:
         log.rename(tmp_path / "moved")
+        log.touch()
         assert server.post(PREDICT, ONE).status == 503
-        log.mkdir()
+        log.unlink()
         assert server.post(PREDICT, ONE).status == 200

@@ -4,21 +4,24 @@ import os
 import secrets
 import tempfile
 import threading
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from datetime import UTC, datetime
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import orjson
 
 from whyso.errors import InvalidInput, Unavailable
 from whyso.inference import DecisionRequest, Decisions
 from whyso.schema import Json
+from whyso.store.repository.stored_model import StoredModel
 
 FORMAT = 1
 LOG_SUFFIX = ".jsonl"
+SHADOW_SUFFIX = ".shadow"
 
 _ANSWER_KEYS = (
     "prediction",
@@ -32,7 +35,7 @@ _ANSWER_KEYS = (
 )
 _JSON_STYLE = orjson.OPT_APPEND_NEWLINE | orjson.OPT_SERIALIZE_NUMPY
 # Without O_BINARY, Windows would rewrite the line ends.
-_APPEND = os.O_WRONLY | os.O_APPEND | os.O_CREAT | getattr(os, "O_BINARY", 0)
+_APPEND = os.O_WRONLY | os.O_APPEND | getattr(os, "O_BINARY", 0)
 # Records are often about people.
 _FILE_MODE = 0o640
 
@@ -42,6 +45,13 @@ def release() -> str:
     return version("whyso")
 
 
+class Served(NamedTuple):
+    """A decision in the log, to which a shadow's answer refers."""
+
+    decision_id: str
+    time: datetime
+
+
 class DecisionLog:
     """Each process has its own file per day, so a line that a crash tears is the last in its file."""
 
@@ -49,21 +59,45 @@ class DecisionLog:
         self._folder = Path(folder).absolute()
         self._writer = secrets.token_hex(4)
         self._lock = threading.Lock()
+        self.check()
+
+    def check(self) -> None:
+        """Raises Unavailable unless a decision could be written now. It leaves no file behind."""
         try:
             self._folder.mkdir(parents=True, exist_ok=True)
-            tempfile.TemporaryFile(dir=self._folder).close()
+            with tempfile.TemporaryFile(dir=self._folder) as probe:
+                probe.write(b"\n")  # A full disk still takes an empty file.
+            with suppress(FileNotFoundError):
+                os.close(os.open(self._path(datetime.now(UTC).date().isoformat(), LOG_SUFFIX), _APPEND))
         except OSError as error:
-            raise Unavailable(f"The decision log {folder} cannot be written: {error.strerror}.") from None
+            cause = f"{self._folder} cannot be written: {error.strerror}"
+            raise Unavailable(f"The decision log {cause}.") from None
 
     def observer(self, request: DecisionRequest) -> "LogEntry":
         return LogEntry(self, request)
 
-    def append(self, day: str, lines: memoryview) -> None:
+    def append_shadow(self, served: Sequence[Served], shadow: StoredModel, decisions: Decisions) -> None:
+        """A shadow's answers, one for each of `served`."""
+        answers, classes = decisions.answers, shadow.model.schema.target.classes
+        shares, scores = answers.probabilities, answers.total_points()
+        days: dict[str, bytearray] = {}
+        for row, (decision, label) in enumerate(zip(served, answers.labels(), strict=True)):
+            line = _origin(shadow, decision.time) | {"decision_id": decision.decision_id, "prediction": label}
+            if shares is not None:
+                line["probabilities"] = dict(zip(classes, shares[row].tolist(), strict=True))
+            if scores:
+                line["score"] = scores[row]
+            lines = days.setdefault(decision.time.date().isoformat(), bytearray())
+            lines += orjson.dumps(line, option=_JSON_STYLE | orjson.OPT_UTC_Z)
+        for day, lines in days.items():
+            self.append(day, memoryview(lines), SHADOW_SUFFIX)
+
+    def append(self, day: str, lines: memoryview, suffix: str = LOG_SUFFIX) -> None:
+        """Appends all the lines to this process's file of that day and suffix, or none of them."""
         # Opened anew each time, so that nothing is written to a file that was moved or deleted.
         try:
             with self._lock:
-                path = f"{self._folder}/{day}.{self._writer}-{os.getpid()}{LOG_SUFFIX}"
-                file = os.open(path, _APPEND, _FILE_MODE)
+                file = self._open(self._path(day, suffix))
                 try:
                     self._write_whole(file, lines)
                 finally:
@@ -72,6 +106,16 @@ class DecisionLog:
             raise Unavailable(
                 f"The decision log cannot be written ({error.strerror}), so no answer is given."
             ) from None
+
+    def _path(self, day: str, suffix: str) -> str:
+        return f"{self._folder}/{day}.{self._writer}-{os.getpid()}{suffix}"
+
+    def _open(self, path: str) -> int:
+        try:
+            return os.open(path, _APPEND | os.O_CREAT, _FILE_MODE)
+        except FileNotFoundError:
+            self._folder.mkdir(parents=True, exist_ok=True)
+            return os.open(path, _APPEND | os.O_CREAT, _FILE_MODE)
 
     def _write_whole(self, file: int, lines: memoryview) -> None:
         written = 0
@@ -99,15 +143,8 @@ class LogEntry:
     def __init__(self, log: DecisionLog, request: DecisionRequest) -> None:
         stored, data = request.stored, request.data
         now = datetime.now(UTC)
-        shared = {
-            "format": FORMAT,
-            "time": now,
-            "release": release(),
-            "model": stored.name,
-            "version": stored.version,
-            "sha256": stored.sha256,
-            "options": request.options.as_json(stored.model.schema),
-        }
+        shared = _origin(stored, now)
+        shared["options"] = request.options.as_json(stored.model.schema)
         self._prefix = orjson.dumps(shared, option=orjson.OPT_UTC_Z).removesuffix(b"}") + b","
         self._log = log
         self._records = request.as_sent or (data if isinstance(data, list) else _records_of(data))
@@ -134,6 +171,17 @@ class LogEntry:
         """Raises Unavailable unless the operating system has taken every line."""
         if self._lines:
             self._log.append(self._day, memoryview(self._lines))
+
+
+def _origin(stored: StoredModel, time: datetime) -> Json:
+    return {
+        "format": FORMAT,
+        "time": time,
+        "release": release(),
+        "model": stored.name,
+        "version": stored.version,
+        "sha256": stored.sha256,
+    }
 
 
 def _records_of(columns: Mapping[str, Any]) -> list[Json]:

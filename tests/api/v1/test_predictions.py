@@ -166,11 +166,12 @@ def test_each_decision_is_logged_under_its_id(api_with, tmp_path, count):
 def test_nothing_is_answered_that_cannot_be_logged(api_with, tmp_path):
     api = api_with(decision_log=str(tmp_path / "log"))
     (tmp_path / "log").rmdir()
+    (tmp_path / "log").touch()
     reply = api.post(PREDICT, ONE)
     assert reply.status == 503
     assert "decision log" in reply.json["error"]
     assert b"whyso_predictions" not in api.get("/metrics").body
-    (tmp_path / "log").mkdir()
+    (tmp_path / "log").unlink()
     assert api.post(PREDICT, ONE).status == 200
 
 

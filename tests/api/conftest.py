@@ -60,7 +60,7 @@ class Client:
 
     def _promised(self, method, path):
         with suppress(HTTPException):
-            endpoint, _ = self._app.url_map.bind("").match(path, method)
+            endpoint, _ = self._app.url_map.bind("").match(path.partition("?")[0], method)
             operation = operations_of(self._app).get(endpoint)
             return replies_of(operation) if operation else {200: None}
         return dict.fromkeys([401, 404, 405], Error)

@@ -10,6 +10,8 @@ ADMIN_ROUTES = [
     ("GET", FILE),
     ("DELETE", "/v1/models/tax/versions/1"),
     ("DELETE", "/v1/models/tax/aliases/live"),
+    ("POST", "/v1/models/tax/outcomes"),
+    ("GET", "/v1/models/tax/decisions/case-1"),
 ]
 
 

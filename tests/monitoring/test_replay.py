@@ -1,3 +1,4 @@
+import gzip
 import json
 from pathlib import Path
 
@@ -106,3 +107,29 @@ def test_a_later_format_asks_for_an_upgrade(whyso, decide):
 @pytest.mark.parametrize("place", ["nowhere", "."])
 def test_a_place_without_a_log_is_refused(whyso, place):
     assert "no decision log" in whyso("replay", place, fails=True).stderr
+
+
+@pytest.mark.parametrize("ending", [".gz", ".1", ".2.gz", "-20260331", "-2026-03-31-1774915200.gz"])
+def test_a_rotated_file_is_read(whyso, decide, ending):
+    decide(RECORDS)
+    rotated = log_file().rename(f"{log_file()}{ending}")
+    if ending.endswith(".gz"):
+        rotated.write_bytes(gzip.compress(rotated.read_bytes()))
+    decide([EVADER])
+    done = whyso("replay", "log")
+    assert (done.stdout, done.stderr) == ("4 decisions: 4 the same, 0 different.\n", "")
+    assert "of 3 answers" in whyso("diff", "tax@1", "tax@2", rotated).stdout
+
+
+def test_a_cut_gzip_file_fails_the_replay(whyso, decide):
+    decide(RECORDS)
+    Path("log/old.jsonl.gz").write_bytes(gzip.compress(log_file().read_bytes())[:-20])
+    assert "compressed file is damaged" in whyso("replay", "log", fails=True).stderr
+
+
+def test_files_that_are_not_read_are_named(whyso, decide):
+    decide(RECORDS)
+    for name in "a.jsonl.1.xz", "notes.txt", "a.shadow.1", "a.outcomes":
+        Path("log", name).write_text("?")
+    assert whyso("replay", "log").stderr.endswith(": a.jsonl.1.xz, notes.txt.\n")
+    assert [Path(file).name for file in report(whyso)["unread_files"]] == ["a.jsonl.1.xz", "notes.txt"]

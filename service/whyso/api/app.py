@@ -11,7 +11,7 @@ from whyso.api.http.middleware import Middleware
 from whyso.api.http.routing import response_of
 from whyso.api.http.service import Service
 from whyso.api.settings import Settings
-from whyso.api.v1 import admin, models, predictions
+from whyso.api.v1 import admin, models, monitoring, predictions
 from whyso.api.v2 import routes as v2
 from whyso.errors import NotFound, shown
 
@@ -24,7 +24,7 @@ _CONTENT_POLICY = (
 def build_app(settings: Settings) -> Flask:
     app = Flask(__name__)
     app.url_map.merge_slashes = False
-    for module in (predictions, models, admin, v2, probes, openapi, console):
+    for module in (predictions, models, admin, monitoring, v2, probes, openapi, console):
         app.register_blueprint(module.routes)
     app.register_error_handler(Exception, _error_response)
     app.after_request(_locked_down)

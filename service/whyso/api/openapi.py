@@ -21,6 +21,8 @@ _VARIABLES = {
     "alias": "An alias, such as live.",
     "version": "The version's number.",
     "selector": "A version's number, or an alias.",
+    "id": "A decision_id, or a caller's id, which means its latest decision.",
+    "since": "Only decisions from this day or time on, in ISO 8601. Without an offset it is UTC.",
 }
 _TOKENS = {"api": "WHYSO_API_TOKEN, needed only if the server has one.", "admin": "WHYSO_ADMIN_TOKEN."}
 _SECURITY: dict[str, list[Json]] = {"open": [], "api": [{}, {"api": []}], "admin": [{"admin": []}]}
@@ -71,6 +73,8 @@ def _described(endpoint: str, operation: Operation) -> Json:
             for status, content in replies_of(operation).items()
         },
     }
+    for name in operation.query:
+        described["parameters"].append(_parameter("", name) | {"in": "query", "required": False})
     if operation.body:
         described["requestBody"] = {"required": True, **_content(operation.body)}
     return described

@@ -8,8 +8,9 @@ from typing import Any
 
 import msgspec
 
-from whyso.errors import InvalidInput, NotFound
+from whyso.errors import InvalidInput
 from whyso.monitoring.decision_log import FORMAT, LOG_SUFFIX
+from whyso.monitoring.log_files import DAMAGED_GZIP, LogFiles, open_log, suffix_of
 from whyso.schema import UNSEEN_CHOICES, Json, NotGiven, Unseen
 
 _CHUNK = 2_000
@@ -39,6 +40,11 @@ class LoggedDecision(_Versioned, kw_only=True, omit_defaults=True):
     counterfactual: Json | None = None
 
     @property
+    def names(self) -> list[str]:
+        """The ids by which it can be asked for."""
+        return [self.id] if self.caller_id is None else [self.id, str(self.caller_id)]
+
+    @property
     def unseen(self) -> Unseen:
         """Null says that the caller gave none."""
         if (logged := self.options.get("unseen", "error")) is None:
@@ -46,19 +52,19 @@ class LoggedDecision(_Versioned, kw_only=True, omit_defaults=True):
         return next((own for own in UNSEEN_CHOICES if own == logged), "error")
 
 
-_UNREADABLE = (msgspec.DecodeError, UnicodeError, RecursionError)
-_decode_decision = msgspec.json.Decoder(LoggedDecision).decode
+UNREADABLE = (msgspec.DecodeError, UnicodeError, RecursionError)
+decode_decision = msgspec.json.Decoder(LoggedDecision).decode
 _decode_version = msgspec.json.Decoder(_Versioned).decode
 
 
 def is_log(path: Path) -> bool:
     """A folder, or a file that starts with a decision, as opposed to a table."""
-    if not path.is_file() or path.suffix != LOG_SUFFIX:
+    if not path.is_file() or suffix_of(path) != LOG_SUFFIX:
         return path.is_dir()
-    with path.open("rb") as file:
+    with open_log(path) as file:
         try:
             first: Any = msgspec.json.decode(file.readline().removeprefix(BOM_UTF8))
-        except _UNREADABLE:
+        except (*UNREADABLE, *DAMAGED_GZIP):
             return False
     return isinstance(first, dict) and first.keys() >= {"format", "sha256", "record"}
 
@@ -70,21 +76,22 @@ class LogReader:
     """
 
     def __init__(self, path: Path) -> None:
-        if not path.exists():
-            raise NotFound(f"There is no decision log at {path}.")
-        self._files = sorted(path.rglob(f"*{LOG_SUFFIX}")) if path.is_dir() else [path]
-        if not self._files:
-            raise NotFound(f"{path} holds no decision log: it has no {LOG_SUFFIX} files.")
+        self.files = LogFiles(path).require_decisions()
         self.torn: list[Json] = []
         self.damaged: list[Json] = []
 
     def __iter__(self) -> Iterator[LoggedDecision]:
         self.torn, self.damaged = [], []
-        for path in self._files:
-            with path.open("rb") as file:
-                for number, line in enumerate(file, start=1):
-                    if line.strip() and (decision := self._decision(line, path, number)):
-                        yield decision
+        for path in self.files.decisions:
+            number = 0
+            try:
+                with open_log(path) as file:
+                    for number, line in enumerate(file, start=1):
+                        if line.strip() and (decision := self._decision(line, path, number)):
+                            yield decision
+            except DAMAGED_GZIP as error:
+                message = f"the compressed file is damaged from here on ({error})"
+                self.damaged.append({"file": str(path), "line": number + 1, "message": message})
 
     def _decision(self, line: bytes, path: Path, number: int) -> LoggedDecision | None:
         text = line.removeprefix(BOM_UTF8)
@@ -93,8 +100,8 @@ class LogReader:
                 raise InvalidInput(
                     f"{path}, line {number} has log format {version}; upgrade whyso to read it."
                 )
-            return _decode_decision(text)
-        except _UNREADABLE as error:
+            return decode_decision(text)
+        except UNREADABLE as error:
             whole = line.endswith(b"\n") or isinstance(error, msgspec.ValidationError)
             unread = self.damaged if whole else self.torn
             unread.append({"file": str(path), "line": number, "message": str(error)})

@@ -27,6 +27,7 @@ class Operation:
     errors: Sequence[int]
     access: Access
     direct: bool
+    query: Sequence[str]
 
 
 class Routes(Blueprint):
@@ -44,6 +45,7 @@ class Routes(Blueprint):
         errors: Sequence[int] = (),
         access: Access = "api",
         direct: bool = False,
+        query: Sequence[str] = (),
     ) -> Callable[[View], View]:
         """A `direct` view is called without Flask's request context, which costs more than scoring does."""
 
@@ -52,7 +54,7 @@ class Routes(Blueprint):
                 return response_of(view(request.environ[CALL_KEY], **variables))
 
             self.add_url_rule(rule, view.__name__, flask_view, methods=[method])
-            operation = Operation(method, rule, view, replies, body, errors, access, direct)
+            operation = Operation(method, rule, view, replies, body, errors, access, direct, query)
             self.operations[f"{self.name}.{view.__name__}"] = operation
             return view
 

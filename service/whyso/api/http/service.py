@@ -10,6 +10,7 @@ from whyso.serving.admission import Limits, Quota, Scheduler
 from whyso.serving.cache import ModelCache
 from whyso.serving.metrics import Metrics
 from whyso.serving.readiness import Readiness
+from whyso.serving.reports import Reports
 from whyso.serving.threads import WorkQueue
 from whyso.store.repository.catalog import Catalog
 from whyso.store.repository.location import open_directory
@@ -24,14 +25,17 @@ class Service:
         # Parsing and verifying take many times their input's memory, so each does one thing at a time.
         self.computing = WorkQueue(1)
         self.verifying = WorkQueue(1)
+        self.searching = WorkQueue(1)
         self.storage = WorkQueue(4)
         self.body_bytes = Quota(_FULL_BODIES_AT_ONCE * settings.max_body_bytes, "large requests")
         self.metrics = Metrics()
         self.directory = open_directory(settings.models)
         self.catalog = Catalog(self.directory)
         self.cache = ModelCache(self.directory, settings.cache_models, settings.cache_bytes, self.storage)
+        self.decision_log = DecisionLog(settings.decision_log) if settings.decision_log else None
+        self.reports = Reports(settings.decision_log, settings.models, self.storage)
         # The log commits first, so that a decision which it cannot keep is not counted.
-        log = [DecisionLog(settings.decision_log).observer] if settings.decision_log else []
+        log = [self.decision_log.observer] if self.decision_log else []
         limits = Limits(settings.max_records, settings.max_error_details, settings.max_work_seconds)
         counting = partial(Counting, self.metrics.count_answers)
         self.scheduler = Scheduler(limits, self.computing, [*log, counting])

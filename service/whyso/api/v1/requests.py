@@ -11,12 +11,14 @@ from whyso.schema import UNSEEN_CHOICES, Json
 _VERSION = validate.Range(1, 10**18 - 1)
 
 
-def _shallow(check: Callable[[Any], bool], problem: str, **documentation: object) -> fields.Raw:
+def _shallow(
+    check: Callable[[Any], bool], problem: str, *, required: bool = False, **documentation: object
+) -> fields.Raw:
     def validator(value: object) -> None:
         if not check(value):
             raise ValidationError(problem)
 
-    return fields.Raw(validate=validator, metadata=documentation)
+    return fields.Raw(required=required, validate=validator, metadata=documentation)
 
 
 def _unchecked(**documentation: object) -> fields.Raw:
@@ -87,6 +89,26 @@ class Promotion(Schema):
         strict=True,
         validate=_VERSION,
         metadata={"description": "Move the alias only if it points at this version now."},
+    )
+
+
+class Outcomes(Schema):
+    outcomes = _shallow(
+        lambda outcomes: type(outcomes) is list,
+        "Must be a list of objects.",
+        required=True,
+        type="array",
+        items={
+            "type": "object",
+            "properties": {
+                "id": {"type": ["string", "integer"]},
+                "decision_id": {"type": "string"},
+                "label": {"type": ["string", "number", "boolean"]},
+            },
+            "required": ["label"],
+        },
+        description="Each has the true `label`, and a `decision_id` or else the caller's `id`, "
+        "which means its latest decision.",
     )
 
 

@@ -9,7 +9,7 @@ import msgspec
 from whyso.cli.common import json_option, notice, print_json
 from whyso.cli.models import models_option
 from whyso.errors import NotFound, shown
-from whyso.monitoring.log_reader import LoggedDecision, LogReader
+from whyso.monitoring.log_reader import LogReader
 from whyso.monitoring.replay import Replayed, replay
 from whyso.schema import Json
 from whyso.store.repository.location import open_directory
@@ -37,13 +37,14 @@ def command(log: Path, wanted: str | None, models: str, as_json: bool) -> None:
     DIR is a decision log, or one of its files. The exit status is 1 unless every decision is confirmed.
     """
     reader = LogReader(log)
-    decisions = (d for d in reader if wanted is None or wanted in _names(d))
+    decisions = (d for d in reader if wanted is None or wanted in d.names)
     report = _report(replay(decisions, open_directory(models), explain=wanted is not None), wanted)
     if wanted is not None and not report["total"]:
         damage = f"; {len(reader.damaged):,} of its lines cannot be read" if reader.damaged else ""
         raise NotFound(f"{log} has no decision with the id {shown(wanted)}{damage}.")
     if as_json:
-        print_json(report | {"damaged_lines": reader.damaged, "torn_lines": reader.torn})
+        unread = {"damaged_lines": reader.damaged, "torn_lines": reader.torn}
+        print_json(report | unread | {"unread_files": list(map(str, reader.files.passed_over))})
     else:
         click.echo("\n".join(_lines(report)))
     for line in unread_lines(reader):
@@ -53,16 +54,14 @@ def command(log: Path, wanted: str | None, models: str, as_json: bool) -> None:
 
 
 def unread_lines(reader: LogReader, most: int = 20) -> Iterator[str]:
+    if reader.files.passed_over:
+        yield reader.files.passed_over_text()
     for line in reader.torn:
         yield f"{line['file']}, line {line['line']} was cut short while it was written, and is skipped."
     for line in reader.damaged[:most]:
         yield f"{line['file']}, line {line['line']} is not a decision: {line['message']}."
     if len(reader.damaged) > most:
         yield f"{len(reader.damaged) - most:,} more lines are not decisions."
-
-
-def _names(decision: LoggedDecision) -> list[str]:
-    return [decision.id] if decision.caller_id is None else [decision.id, str(decision.caller_id)]
 
 
 def _report(outcomes: Iterable[Replayed], wanted: str | None) -> Json:

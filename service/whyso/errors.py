@@ -43,6 +43,16 @@ class Conflict(WhysoError):
     code = "conflict"
 
 
+class BreaksCallers(Conflict):
+    """`details` are all the breaks, and `warnings` what a forced change would warn of."""
+
+    def __init__(
+        self, message: str, details: Sequence[dict[str, Any]] = (), warnings: Sequence[dict[str, Any]] = ()
+    ) -> None:
+        super().__init__(message, details)
+        self.warnings = list(warnings)
+
+
 class Unavailable(WhysoError):
     code = "unavailable"
 

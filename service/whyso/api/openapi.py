@@ -22,6 +22,7 @@ _VARIABLES = {
     "version": "The version's number.",
     "selector": "A version's number, or an alias.",
     "id": "A decision_id, or a caller's id, which means its latest decision.",
+    "if_version": "The number of the version that is live.",
     "since": "Only decisions from this day or time on, in ISO 8601. Without an offset it is UTC.",
 }
 _TOKENS = {"api": "WHYSO_API_TOKEN, needed only if the server has one.", "admin": "WHYSO_ADMIN_TOKEN."}

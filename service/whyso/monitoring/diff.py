@@ -10,7 +10,7 @@ from whyso.inference import Decisions
 from whyso.models.base import Answers
 from whyso.monitoring.drift import Drift
 from whyso.schema import Column, Feature, Json
-from whyso.store.repository.promotion import breaks
+from whyso.store.repository.guard import breaks
 from whyso.store.repository.stored_model import StoredModel
 
 

@@ -88,5 +88,6 @@ def test_damaged_aliases_are_named_and_not_overwritten(directory, tmp_path):
     directory.add("credit", b"a")
     (tmp_path / "credit/aliases.json").write_text("{")
     with pytest.raises(Unavailable, match=r"aliases\.json"):
-        directory.add("credit", b"b")
+        version_of(directory, "credit")
+    assert directory.add("credit", b"b") == (2, True)
     assert (tmp_path / "credit/aliases.json").read_text() == "{"

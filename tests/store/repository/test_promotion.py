@@ -19,8 +19,8 @@ def directory_with(folder, successor):
 
 def test_a_compatible_version_is_promoted_and_rolled_back(tmp_path):
     directory = directory_with(tmp_path, TODAY.replace("30", "25"))
-    assert promote(directory, "loans", "live", 2) == 1
-    assert promote(directory, "loans", "live", 1, if_version=2) == 2
+    assert promote(directory, "loans", "live", 2)["previous"] == 1
+    assert promote(directory, "loans", "live", 1, if_version=2)["previous"] == 2
 
 
 @pytest.mark.parametrize(
@@ -36,7 +36,7 @@ def test_a_version_that_breaks_callers_needs_force(tmp_path, successor, words):
     directory = directory_with(tmp_path, successor)
     with pytest.raises(Conflict, match=words):
         promote(directory, "loans", "live", 2)
-    assert promote(directory, "loans", "live", 2, force=True) == 1
+    assert promote(directory, "loans", "live", 2, force=True)["previous"] == 1
 
 
 def test_a_damaged_version_is_not_promoted_even_by_force(tmp_path):

@@ -1,6 +1,6 @@
 """The refusals that only HTTP has, and the one shape that every error takes."""
 
-from whyso.errors import Conflict, InvalidInput, NotFound, TooLarge, Unavailable, WhysoError
+from whyso.errors import BreaksCallers, Conflict, InvalidInput, NotFound, TooLarge, Unavailable, WhysoError
 
 
 class Unreadable(WhysoError):
@@ -47,4 +47,5 @@ def status_of(error: WhysoError) -> int:
 
 
 def body_of(error: WhysoError) -> dict[str, object]:
-    return {"error": str(error), "code": error.code, "details": error.details}
+    body: dict[str, object] = {"error": str(error), "code": error.code, "details": error.details}
+    return body | {"warnings": error.warnings} if isinstance(error, BreaksCallers) else body

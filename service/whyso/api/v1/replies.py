@@ -20,10 +20,17 @@ class Detail(Shape):
     message = fields.String(required=True)
 
 
+class ChangeWarning(Shape):
+    code = fields.String(**about("Such as worse_scores, constant or breaks_callers."))
+    feature = fields.String(allow_none=True, required=True)
+    message = fields.String(required=True)
+
+
 class Error(Shape):
     error = fields.String(**about("The cause. Its wording may change."))
     code = fields.String(**about("A stable name for the kind of error, such as invalid_records."))
     details = fields.List(fields.Nested(Detail), required=True)
+    warnings = fields.List(fields.Nested(ChangeWarning), **about("Of a refused promotion.", required=False))
 
 
 class ResultWarning(Shape):
@@ -106,10 +113,43 @@ class ListedVersion(Shape):
     error = fields.String(**about("Why the file does not load; it replaces the keys above.", required=False))
 
 
+class Canary(Shape):
+    version = fields.Integer(required=True)
+    percent = fields.Float(**about("Of the requests for the bare name."))
+
+
+class Traffic(Shape):
+    shadow = fields.Integer(**about("The version that also answers, unseen by callers.", required=False))
+    canary = fields.Nested(Canary)
+
+
+class TrafficChanged(Traffic):
+    warnings = fields.List(fields.Nested(ChangeWarning))
+
+
+class Event(Shape):
+    time = fields.String(allow_none=True, **about("In UTC; null if an earlier release or a hand did it."))
+    event = fields.String(
+        required=True, metadata={"enum": ["upload", "alias", "rollback", "traffic", "delete"]}
+    )
+    version = fields.Integer(allow_none=True, **about("null for an alias that was removed.", required=False))
+    sha256 = fields.String(allow_none=True, **about("Of an upload.", required=False))
+    alias = fields.String()
+    previous = fields.Integer(allow_none=True, **about("Where the alias pointed before.", required=False))
+    traffic = fields.Nested(Traffic)
+
+
+class History(Shape):
+    name = fields.String(required=True)
+    history = fields.List(fields.Nested(Event), **about("The oldest first."))
+    rollback = fields.Integer(allow_none=True, **about("The version that a rollback would make live."))
+
+
 class ListedModel(Shape):
     name = fields.String(required=True)
     aliases = fields.Dict(values=fields.Integer(), required=True)
     versions = fields.List(fields.Nested(ListedVersion), required=True)
+    traffic = fields.Nested(Traffic, **about("If it has a shadow or a canary.", required=False))
     error = fields.String(**about("Why its aliases cannot be read.", required=False))
 
 
@@ -129,6 +169,7 @@ class Promoted(Shape):
     alias = fields.String(required=True)
     version = fields.Integer(required=True)
     previous = fields.Integer(allow_none=True, **about("Where the alias pointed before."))
+    warnings = fields.List(fields.Nested(ChangeWarning))
 
 
 class Health(Shape):

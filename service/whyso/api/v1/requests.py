@@ -77,19 +77,49 @@ class ExplainRequest(ScoringRequest):
     )
 
 
+def _force(description: str) -> fields.Raw:
+    return _shallow(
+        lambda force: type(force) is bool, "Must be true or false.", type="boolean", description=description
+    )
+
+
+def _optional_version(description: str) -> fields.Integer:
+    metadata = {"description": description}
+    return fields.Integer(strict=True, allow_none=True, validate=_VERSION, metadata=metadata)
+
+
 class Promotion(Schema):
     version = fields.Integer(strict=True, required=True, validate=_VERSION)
-    force = _shallow(
-        lambda force: type(force) is bool,
-        "Must be true or false.",
-        type="boolean",
-        description="Move the alias even if that breaks its callers.",
+    force = _force("Move the alias even if that breaks its callers.")
+    if_version = _optional_version("Move the alias only if it points at this version now; null for none.")
+
+
+class Rollback(Schema):
+    if_version = _optional_version("Roll back only if this version is live now; null for none.")
+
+
+class CanaryShare(Schema):
+    version = fields.Integer(strict=True, required=True, validate=_VERSION)
+    percent = _shallow(
+        lambda percent: type(percent) in (int, float) and 0 < percent <= 100,
+        "Must be a number above 0, and up to 100.",
+        required=True,
+        type="number",
+        exclusiveMinimum=0,
+        maximum=100,
     )
-    if_version = fields.Integer(
-        strict=True,
-        validate=_VERSION,
-        metadata={"description": "Move the alias only if it points at this version now."},
+
+
+class TrafficChange(Schema):
+    """Replaces the traffic: what is left out ends."""
+
+    shadow = _optional_version("The version that also answers, for the log and metrics only.")
+    canary = fields.Nested(
+        CanaryShare,
+        allow_none=True,
+        metadata={"description": "The version that answers a share of requests."},
     )
+    force = _force("Start the canary even if it breaks the model's callers.")
 
 
 class Outcomes(Schema):
@@ -122,6 +152,13 @@ def load_body(schema: Schema, body: object) -> Json:
     try:
         envelope: Json = schema.load(body)
     except ValidationError as error:
-        key, (message, *_) = next(iter(error.messages_dict.items()))
-        raise InvalidInput(message if key == "_schema" else f"{shown(key)} is invalid: {message}") from None
+        key, message = _first_problem(error.messages_dict)
+        raise InvalidInput(f"{shown(key)} is invalid: {message}" if key else message) from None
     return envelope
+
+
+def _first_problem(messages: Json) -> tuple[str, str]:
+    """Returns its key, such as canary.percent, and its message."""
+    key, problems = next(iter(messages.items()))
+    inner, message = _first_problem(problems) if isinstance(problems, dict) else ("", problems[0])
+    return ".".join(part for part in (key, inner) if part not in ("", "_schema")), message

@@ -1,6 +1,7 @@
 """whyso promote"""
 
 import click
+from msgspec import UNSET
 
 from whyso.cli.common import json_option, print_json
 from whyso.cli.models import models_option
@@ -37,7 +38,10 @@ def command(
     if server := chosen_server(server):
         previous = promote_on(server, name, alias, version, force=force, if_version=if_version)
     else:
-        previous = promote(open_directory(models), name, alias, version, force=force, if_version=if_version)
+        moved = promote(
+            open_directory(models), name, alias, version, force=force, if_version=if_version or UNSET
+        )
+        previous = moved["previous"]
     if as_json:
         print_json({"name": name, "alias": alias, "version": version, "previous": previous})
     else:

@@ -103,7 +103,7 @@ class BucketStorage:
         return present == old and self._put(key, new, {"e_tag": etag} if etag else "create")
 
     def move(self, key: str, new_key: str) -> None:
-        with _translating_errors("move", key):
+        with _translating_errors("move", key), suppress(FileNotFoundError):
             self._writer.rename(key, new_key)
 
     def remove(self, key: str) -> None:

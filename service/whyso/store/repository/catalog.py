@@ -2,10 +2,13 @@
 
 from collections.abc import Hashable
 
+import msgspec
+
 from whyso.errors import InvalidModel, NotFound, Unavailable
 from whyso.schema import Json
 from whyso.store.repository.directory import ModelDirectory
-from whyso.store.repository.reference import Reference
+from whyso.store.repository.history import as_json, live_before
+from whyso.store.repository.reference import LIVE, Reference
 from whyso.store.repository.stored_model import StoredModel
 
 
@@ -20,12 +23,17 @@ class Catalog:
         return {"models": [self._model(name) for name in self._directory.names()]}
 
     def _model(self, name: str) -> Json:
+        entry: Json = {"name": name, "aliases": {}, "versions": []}
         try:
-            aliases, versions = self._directory.aliases(name), self._directory.versions(name)
+            entry["aliases"] = self._directory.aliases(name)
+            summaries = (self._version(name, version) for version in self._directory.versions(name))
+            entry["versions"] = [summary for summary in summaries if summary]
+            if traffic := self._directory.traffic(name):
+                entry["traffic"] = msgspec.to_builtins(traffic)
+            self._directory.check_aliases(name)
         except Unavailable as error:
-            return {"name": name, "aliases": {}, "versions": [], "error": str(error)}
-        summaries = (self._version(name, version) for version in versions)
-        return {"name": name, "aliases": aliases, "versions": [summary for summary in summaries if summary]}
+            entry["error"] = str(error)
+        return entry
 
     def _version(self, name: str, version: int) -> Json | None:
         reference = Reference(name, version)
@@ -38,6 +46,18 @@ class Catalog:
         except Unavailable as error:
             return {"version": version, "error": str(error)}
         return {"version": version, **self._summaries[reference][1]}
+
+
+def traffic_of(directory: ModelDirectory, name: str) -> Json:
+    directory.check_exists(name)
+    traffic: Json = msgspec.to_builtins(directory.traffic(name))
+    return traffic
+
+
+def history_of(directory: ModelDirectory, name: str) -> Json:
+    events = directory.history(name)
+    earlier = live_before(events, directory.aliases(name).get(LIVE), directory.versions(name))
+    return {"name": name, "history": list(map(as_json, events)), "rollback": next(iter(earlier), None)}
 
 
 def _summary(content: bytes, name: str) -> Json:

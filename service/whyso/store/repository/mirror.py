@@ -12,7 +12,8 @@ import msgspec
 from whyso.errors import NotFound, Unavailable
 from whyso.store.atomic import atomic_file
 from whyso.store.repository.bucket import BucketStorage, Entry
-from whyso.store.repository.directory import STATE_FILE, ModelDirectory
+from whyso.store.repository.directory import ModelDirectory
+from whyso.store.repository.layout import ALIASES_FILE, HISTORY_FILE, version_file
 from whyso.store.repository.locks import locked
 from whyso.store.repository.reference import SUFFIX
 
@@ -23,7 +24,7 @@ class _Index(msgspec.Struct):
 
 
 class Mirror:
-    """Holds every model's aliases and the files that they point at. Other files are fetched on demand."""
+    """Holds every model's aliases and history, and the versions in use. Others are fetched on demand."""
 
     def __init__(self, bucket: BucketStorage, folder: Path) -> None:
         self._bucket = bucket
@@ -78,22 +79,25 @@ class Mirror:
     def _next_index(self, old: _Index, entries: dict[str, Entry]) -> _Index:
         new = _Index()
         for key in filter(_is_state, entries):
-            if entries[key] == old.entries.get(key):
+            if key in old.states and entries[key] == old.entries[key]:
                 new.states[key], new.entries[key] = old.states[key], entries[key]
             elif (fetched := self._bucket.fetch(key))[0] is not None:
                 new.states[key], new.entries[key] = fetched[0], Entry.of(fetched[1], len(fetched[0]))
         if new.states != old.states:
             # An alias that was read after the listing may point at a file that the listing missed.
             entries = entries | self._entries()
-        # Without its aliases, a model's oldest version would be taken as live.
-        unread = {key.partition("/")[0] for key in filter(_is_state, entries.keys() - new.states.keys())}
-        listed = {key: entry for key, entry in entries.items() if key.partition("/")[0] not in unread}
+        unread = set(filter(_is_state, entries.keys() - new.states.keys()))
+        # Without its aliases, a model would seem to have lost them.
+        waiting = {key.partition("/")[0] for key in unread if key.endswith(ALIASES_FILE)}
+        listed = {
+            key: entries[key] for key in entries.keys() - unread if key.partition("/")[0] not in waiting
+        }
         return _Index(listed | new.entries, new.states)
 
     def _publish(self, index: _Index) -> None:
         directory = self._view(index)
-        for name, version in _aliased(directory):
-            key = f"{name}/{version}{SUFFIX}"
+        for name, version in _in_use(directory):
+            key = version_file(name, version)
             if key in index.entries and not (self._folder / _copy_name(key, index.entries[key])).exists():
                 with suppress(NotFound):
                     directory.read(name, version)
@@ -164,14 +168,14 @@ class _Snapshot:
     create = swap = move = remove = _read_only
 
 
-def _aliased(directory: ModelDirectory) -> Iterator[tuple[str, int]]:
+def _in_use(directory: ModelDirectory) -> Iterator[tuple[str, int]]:
     for name in directory.names():
-        with suppress(Unavailable):  # Damaged aliases must not block the other models.
-            yield from ((name, version) for version in directory.aliases(name).values())
+        for _, version in (*directory.aliases(name).items(), *directory.traffic(name).roles):
+            yield name, version
 
 
 def _is_state(key: str) -> bool:
-    return key.endswith(f"/{STATE_FILE}")
+    return key.partition("/")[2] in (ALIASES_FILE, HISTORY_FILE)
 
 
 def _copy_name(key: str, entry: Entry) -> str:

@@ -1,13 +1,26 @@
-"""Pointing an alias at a version, without breaking those who call the alias today."""
+"""Changing which version answers, without breaking those who call the model today.
 
-from collections.abc import Iterator
+Each function returns the reply that the API and the command line give.
+"""
 
-from whyso.errors import Conflict, InvalidModel, NotFound, listed, shown
-from whyso.models.base import Model
-from whyso.schema import spellings
-from whyso.store.repository.directory import ModelDirectory, alias_conflict
-from whyso.store.repository.reference import Reference, checked_alias
+from collections.abc import Callable
+from contextlib import suppress
+from typing import TypeAlias
+
+import msgspec
+from msgspec import UNSET, UnsetType
+
+from whyso.errors import BreaksCallers, Conflict, InvalidModel, NotFound
+from whyso.schema import Json, warning
+from whyso.store.repository import guard
+from whyso.store.repository.directory import ModelDirectory, Moved
+from whyso.store.repository.history import live_before
+from whyso.store.repository.reference import LIVE, Reference, checked_alias
 from whyso.store.repository.stored_model import StoredModel
+from whyso.store.repository.traffic import Traffic
+
+# The version at which an alias must point. None: it must not exist. UNSET: any will do.
+Expected: TypeAlias = int | UnsetType | None
 
 
 def promote(
@@ -17,57 +30,107 @@ def promote(
     version: int,
     *,
     force: bool = False,
-    if_version: int | None = None,
-) -> int | None:
-    """Returns the version that the alias pointed at before. With `if_version`, that must be the one."""
+    if_version: Expected = UNSET,
+) -> Json:
     checked_alias(alias)
     successor = StoredModel.from_directory(directory, Reference(name, version))
+
+    def attempt(present: int | None) -> Json:
+        warnings = _review(directory, present, successor, force=force)
+        directory.point(name, alias, version, expected=present)
+        return _reply({"name": name, "alias": alias, "version": version, "previous": present}, warnings)
+
+    return _from_present(directory, name, alias, if_version, attempt)
+
+
+def roll_back(directory: ModelDirectory, name: str, *, if_version: Expected = UNSET) -> Json:
+    """Makes the version live that was so before. Breaks are only warned of, since this is for incidents."""
+    directory.check_exists(name)
+    directory.check_aliases(name)
+
+    def attempt(live: int | None) -> Json:
+        earlier, warnings = _live_before(directory, name, live)
+        assert earlier.version is not None
+        warnings += _review(directory, live, earlier, force=True)
+        directory.roll_back(name, earlier.version, expected=live)
+        return _reply({"name": name, "alias": LIVE, "version": earlier.version, "previous": live}, warnings)
+
+    return _from_present(directory, name, LIVE, if_version, attempt)
+
+
+def split_traffic(directory: ModelDirectory, name: str, traffic: Traffic, *, force: bool = False) -> Json:
+    """A new canary passes the guard of a promotion. A shadow breaks nobody, so it only gets warnings."""
+    directory.check_exists(name)
+    loaded = {own: StoredModel.from_directory(directory, Reference(name, own)) for _, own in traffic.roles}
+
+    def attempt(live: int | None) -> Json:
+        if traffic and live is None:
+            raise Conflict(f"No version of {name} is live, so it has no traffic to share; promote one first.")
+        newcomers = set(traffic.roles) - set(directory.traffic(name).roles)
+        warnings: list[Json] = []
+        for version, stored in loaded.items():
+            warnings += _review(directory, live, stored, force=force or ("canary", version) not in newcomers)
+        directory.split(name, traffic, expected=live)
+        return _reply(msgspec.to_builtins(traffic), warnings)
+
+    return _from_present(directory, name, LIVE, UNSET, attempt)
+
+
+def _from_present(
+    directory: ModelDirectory,
+    name: str,
+    alias: str,
+    expected: Expected,
+    attempt: Callable[[int | None], Json],
+) -> Json:
+    """Starts again if someone moves the alias meanwhile, since its callers are then others."""
     while True:
         present = directory.aliases(name).get(alias)
-        if if_version is not None and present != if_version:
-            raise alias_conflict(name, alias, present)
-        if present is not None and not force:
-            _refuse_breaks(directory, Reference(name, present), successor)
+        if expected is not UNSET:
+            Moved.check(name, alias, present, expected)
+        with suppress(Moved):
+            return attempt(present)
+
+
+def _live_before(directory: ModelDirectory, name: str, live: int | None) -> tuple[StoredModel, list[Json]]:
+    """The latest that loads, and a warning for each that does not."""
+    skipped: list[Json] = []
+    for version in live_before(directory.history(name), live, directory.versions(name)):
         try:
-            directory.point(name, alias, version, expected=present)
-        except Conflict:
-            continue  # Someone moved the alias meanwhile, so its callers are others now.
-        return present
+            return StoredModel.from_directory(directory, Reference(name, version)), skipped
+        except (InvalidModel, NotFound) as error:
+            skipped.append(warning("skipped_version", None, str(error)))
+    causes = "".join(f" {own['message']}" for own in skipped)
+    raise Conflict(
+        f"The history of {name} shows no earlier live version to roll back to.{causes} "
+        f"To choose one: whyso promote {name}@VERSION"
+    )
 
 
-def _refuse_breaks(directory: ModelDirectory, present: Reference, successor: StoredModel) -> None:
-    try:
-        current = StoredModel.from_directory(directory, present)
-    except (InvalidModel, NotFound):
-        return  # A version that does not load has no callers left to break.
-    if found := list(breaks(current.model, successor.model)):
-        summary = "; ".join(message for _, message in found[:3]) + ("; and more" if len(found) > 3 else "")
-        raise Conflict(
-            f"{successor.label} would break the callers of {present} unless forced: {summary}.",
-            [{"feature": feature, "message": message} for feature, message in found[:100]],
+def _review(
+    directory: ModelDirectory, present: int | None, successor: StoredModel, *, force: bool
+) -> list[Json]:
+    """Refuses breaks unless forced, and returns the warnings."""
+    current = None
+    if present is not None:
+        with suppress(InvalidModel, NotFound):  # A version that does not load has no callers left to break.
+            current = StoredModel.from_directory(directory, Reference(successor.name, present))
+    warnings = list(guard.warnings(current, successor))
+    if current is None:
+        return warnings
+    breaks = list(guard.breaks(current.model, successor.model))
+    if breaks and not force:
+        raise BreaksCallers(
+            f"{successor.label} would break the callers of {current.label}: "
+            f"{'; '.join(message for _, message in breaks)}. "
+            'To go ahead anyway, add --force ("force": true over HTTP).',
+            [{"feature": feature, "message": message} for feature, message in breaks],
+            warnings,
         )
+    return warnings + [
+        warning("breaks_callers", feature, f"In {successor.label}, {message}.") for feature, message in breaks
+    ]
 
 
-def breaks(current: Model, successor: Model) -> Iterator[tuple[str | None, str]]:
-    """The ways in which a request that works today would fail, or get an answer of another kind."""
-    old, new = current.schema, successor.schema
-    if old.target.classes != new.target.classes:
-        before, after = (listed(schema.target.classes) or "numbers" for schema in (old, new))
-        yield None, f"the classes change from {before} to {after}"
-    needed_today = {feature.name: feature for feature in current.encoder.features}
-    for feature in successor.encoder.features:
-        today, name = needed_today.get(feature.name), shown(feature.name)
-        if today is None:
-            yield feature.name, f"{name} is newly needed"
-        elif today.kind != feature.kind:
-            yield feature.name, f"{name} changes from {today.kind} to {feature.kind}"
-        elif feature.required and not today.required:
-            yield feature.name, f"{name} no longer takes null"
-        elif feature.bounds[0] > today.bounds[0] or feature.bounds[1] < today.bounds[1]:
-            yield feature.name, f"{name} now takes only numbers {feature.bounds_text}"
-        elif today.unseen and today.takes_unseen and not feature.takes_unseen:
-            yield feature.name, f"{name} no longer takes unknown categories"
-        elif lost := [value for value in today.sentinels.values if value not in feature.sentinels]:
-            yield feature.name, f"{name} no longer takes {shown(spellings(lost[0])[0])} as missing"
-    for column in sorted(needed_today.keys() - new.known_columns):
-        yield column, f"{shown(column)} is no longer a known column"
+def _reply(fields: Json, warnings: list[Json]) -> Json:
+    return fields | {"warnings": warnings} if warnings else fields

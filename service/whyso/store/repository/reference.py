@@ -17,6 +17,10 @@ def is_name(text: str) -> bool:
     return bool(_NAME.fullmatch(text)) and not text.endswith(SUFFIX)
 
 
+def is_version(text: str) -> bool:
+    return bool(_VERSION.fullmatch(text))
+
+
 def checked_name(name: str) -> str:
     if not is_name(name):
         raise InvalidInput(
@@ -45,7 +49,7 @@ class Reference(NamedTuple):
         checked_name(name)
         if not at:
             return cls(name)
-        return cls(name, int(selector) if _VERSION.fullmatch(selector) else checked_alias(selector))
+        return cls(name, int(selector) if is_version(selector) else checked_alias(selector))
 
     def __str__(self) -> str:
         return f"{self.name}@{self.selector}"

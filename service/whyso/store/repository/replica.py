@@ -6,16 +6,19 @@ import os
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from whyso.errors import NotFound, Unavailable
 from whyso.store.repository.bucket import BucketStorage
 from whyso.store.repository.directory import ModelDirectory
+from whyso.store.repository.history import Event
+from whyso.store.repository.ledger import History, State
 from whyso.store.repository.mirror import Mirror, make_private
 from whyso.store.repository.reference import Reference
+from whyso.store.repository.traffic import Traffic
 
 _T = TypeVar("_T")
 
@@ -105,6 +108,21 @@ class Replica(ModelDirectory):
                 return super().aliases(name)
         return self._mirror.directory().aliases(name)
 
+    def check_exists(self, name: str) -> None:
+        self._lookup(lambda copy: copy.check_exists(name))
+
+    def check_aliases(self, name: str) -> None:
+        self._mirror.directory().check_aliases(name)
+
+    def traffic(self, name: str) -> Traffic:
+        return self._mirror.directory().traffic(name)
+
+    def history(self, name: str) -> list[Event]:
+        if not self._mirror.outage:
+            with suppress(Unavailable):
+                return super().history(name)
+        return self._mirror.directory().history(name)
+
     def locate(self, reference: Reference) -> tuple[int, Hashable]:
         return self._lookup(lambda copy: copy.locate(reference))
 
@@ -118,8 +136,13 @@ class Replica(ModelDirectory):
         self._poller.catch_up()
         return added
 
-    def _update(self, name: str, change: Callable[[Any], None]) -> None:
-        super()._update(name, change)
+    def _record(self, name: str, decide: Callable[[State, History], Sequence[Event]]) -> Sequence[Event]:
+        events = super()._record(name, decide)
+        self._poller.catch_up()
+        return events
+
+    def _archive_deleted(self, name: str) -> None:
+        super()._archive_deleted(name)
         self._poller.catch_up()
 
     def _lookup(self, find: Callable[[ModelDirectory], _T]) -> _T:

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Hashable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Protocol
 
@@ -32,7 +32,8 @@ class Storage(Protocol):
     def swap(self, key: str, old: bytes | None, new: bytes) -> bool:
         """Replaces a file, unless its content is no longer `old`."""
 
-    def move(self, key: str, new_key: str) -> None: ...
+    def move(self, key: str, new_key: str) -> None:
+        """Renames a file, unless another writer has done so."""
 
     def remove(self, key: str) -> None: ...
 
@@ -80,7 +81,7 @@ class FolderStorage:
         return True
 
     def move(self, key: str, new_key: str) -> None:
-        with self._locked(new_key) as path:
+        with self._locked(new_key) as path, suppress(FileNotFoundError):
             os.replace(self.root / key, path)
             flush_folder(path.parent)
 

@@ -1,3 +1,4 @@
+import os
 import re
 from pathlib import Path
 
@@ -5,8 +6,9 @@ import pytest
 
 from tests.support.served import EVADER, ONE, samples, total
 from whyso.api.settings import Settings
+from whyso.monitoring.counts import MAX_LABEL_VALUES, OTHER
 from whyso.serving.host import usable_cpus
-from whyso.serving.metrics import MAX_LABEL_VALUES, OTHER, Metrics
+from whyso.serving.metrics import Metrics
 from whyso.store.repository.stored_model import StoredModel
 
 PREDICT = "/v1/models/tax/predict"
@@ -42,6 +44,31 @@ def test_series_are_bounded_and_lose_no_count():
     assert sum(hit.labels["version"] == "1" for hit in hits) == MAX_LABEL_VALUES + 1
     assert hits[-1].labels["model"] == OTHER
     assert sum(hit.value for hit in hits) == 300 * 59
+
+
+def test_a_server_is_ready_only_while_its_decision_log_can_be_written(api_with, tmp_path, logged):
+    log = tmp_path / "log"
+    api = api_with(decision_log=str(log))
+    log.rmdir()
+    assert (api.get("/readyz").status, list(log.iterdir())) == (200, [])
+    api.post(PREDICT, ONE)
+    (file,) = log.iterdir()
+    file.unlink()
+    file.mkdir()
+    refusals = [api.get("/readyz"), api.get("/v2/health/ready"), api.post(PREDICT, ONE)]
+    assert [reply.status for reply in refusals] == [503] * 3
+    assert str(log) not in refusals[0].json["error"]
+    assert str(log) in logged()[1]["problems"][0]
+    file.rmdir()
+    assert api.get("/readyz").status == 200
+
+
+def test_a_server_whose_log_is_on_a_full_disk_is_not_ready(api_with, tmp_path, monkeypatch):
+    api = api_with(decision_log=str(tmp_path / "log"))
+    monkeypatch.setattr(
+        "tempfile.TemporaryFile", lambda **_: os.fdopen(os.open("/dev/full", os.O_WRONLY), "wb")
+    )
+    assert api.get("/readyz").status == 503
 
 
 def test_the_log_has_the_request_id_and_no_value(api, logged):

@@ -16,7 +16,10 @@ def healthz(call: Call) -> Reply:
 
 @routes.operation("GET", "/readyz", {200: Health}, errors=[503], access="open", direct=True)
 def readyz(call: Call) -> Reply:
-    """Report whether the models named in WHYSO_REQUIRE_MODELS are loaded."""
+    """Report whether the models in WHYSO_REQUIRE_MODELS are loaded, and the decision log can be written."""
+    if call.service.decision_log and (fault := call.service.decision_log.fault()):
+        call.log_fields["problems"] = [fault]
+        raise Unavailable("The decision log cannot be written; the server's log says why.")
     if problems := call.service.readiness.problems():
         # Anyone may probe, so only the log names the models.
         call.log_fields["problems"] = problems
@@ -27,5 +30,5 @@ def readyz(call: Call) -> Reply:
 @routes.operation("GET", "/metrics", {200: "text/plain"})
 def metrics(call: Call) -> Reply:
     """Return the Prometheus metrics of all workers."""
-    text = call.service.storage(call.service.metrics.counters.exposition)
+    text = call.service.storage(call.service.metrics.exposition)
     return Reply(text, content_type="text/plain; version=0.0.4; charset=utf-8")

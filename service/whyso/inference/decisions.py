@@ -2,6 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from datetime import datetime
+from typing import NamedTuple
+
+import numpy as np
 
 from whyso.explain.counterfactuals import counterfactuals
 from whyso.explain.reason_codes.base import Codes
@@ -13,6 +17,22 @@ from whyso.models.base import Answers, Model
 from whyso.models.policy.model import PolicyAnswers
 from whyso.rulelang.regions import OutOfBudget
 from whyso.schema import Batch, Json, warning
+
+_MIN_ROWS_TO_SHARE = 100
+
+
+class Receipt(NamedTuple):
+    """Where the decision log keeps a request. A decision's id is the `prefix` and then its row."""
+
+    prefix: str
+    time: datetime
+
+
+class SharedResults(NamedTuple):
+    """The distinct results, without any ids, and each row's place among them."""
+
+    results: list[Json]
+    places: list[int]
 
 
 @dataclass(slots=True)
@@ -28,8 +48,10 @@ class Decisions:
     answers: Answers
     start: int
     ids: Sequence[str | int] | None
-    built_results: list[Json] | None = None
+    _results: list[Json] | None = None
     _reason_codes: Codes | None = None
+    _shared: SharedResults | None = None
+    receipt: Receipt | None = None
 
     def __len__(self) -> int:
         return len(self.inputs)
@@ -47,9 +69,40 @@ class Decisions:
         return self._reason_codes
 
     def results(self) -> list[Json]:
-        if self.built_results is None:
-            self.built_results = self._explain()
-        return self.built_results
+        if self._results is None:
+            self._results = self._with_ids(self._explain())
+        return self._results
+
+    def shared_results(self) -> SharedResults | None:
+        """Each leaf's or rule's result once for all its rows; None where that saves little or is wrong."""
+        if self._shared is None and len(self.inputs.rows) >= _MIN_ROWS_TO_SHARE and self._results is None:
+            self._shared = self._share()
+        return self._shared
+
+    @property
+    def rows(self) -> range:
+        """Their places in the request."""
+        return range(self.start, self.start + len(self.inputs.rows))
+
+    def decision_ids(self) -> list[str]:
+        """Empty without a decision log."""
+        return [f"{self.receipt.prefix}{row}" for row in self.rows] if self.receipt else []
+
+    def _share(self) -> SharedResults | None:
+        model, inputs = self.model, self.inputs
+        # A rule's reason codes also depend on why the rules before it failed.
+        per_record = self.options.explain or self.options.searches or model.has_reason_codes
+        if per_record or (endpoints := self.answers.endpoints()) is None:
+            return None
+        alone = np.asarray(np.isnan(self.answers.batch.rows).any(axis=1))
+        alone[list(inputs.warnings)] = True
+        groups = np.where(alone, -1 - np.arange(len(inputs)), endpoints)
+        _, firsts, places = np.unique(groups, return_index=True, return_inverse=True)
+        if 2 * len(firsts) > len(inputs):
+            return None
+        taken = inputs.take(firsts.tolist())
+        distinct = Decisions(model, self.options, taken, model.evaluate(model.derive(taken)), 0, None)
+        return SharedResults(distinct.results(), places.tolist())
 
     def _explain(self) -> list[Json]:
         results, target = _answer_objects(self.answers), self.model.schema.target
@@ -71,6 +124,12 @@ class Decisions:
             self._add_sufficient_reasons(results)
         if self.options.counterfactual:
             self._add_counterfactuals(results, self.options.counterfactual)
+        return results
+
+    def _with_ids(self, results: list[Json]) -> list[Json]:
+        if self.receipt:
+            for row, result in enumerate(results, self.start):
+                result["decision_id"] = f"{self.receipt.prefix}{row}"
         if self.ids is None:
             return results
         return [{"id": self.ids[row], **result} for row, result in enumerate(results, self.start)]

@@ -27,14 +27,14 @@ class DecisionRequest(NamedTuple):
     data: Records
     options: DecisionOptions
     ids: Sequence[str | int] | None = None
-    as_sent: Sequence[Any] | None = None
+    as_sent: Sequence[bytes] | None = None
 
 
 class Observer(Protocol):
     """Follows one request, as the decision log and the metrics do."""
 
     def observe(self, decisions: Decisions) -> None:
-        """Called for each slice in order, on any thread. It may add keys to the results."""
+        """Called for each slice in order, on any thread. The log gives the decisions their receipt."""
 
     def commit(self) -> None:
         """Called once all slices are decided. If it raises, the caller gets no answer."""

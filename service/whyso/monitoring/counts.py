@@ -11,6 +11,11 @@ from whyso.models.base import Answers
 from whyso.schema import Batch
 from whyso.store.repository.stored_model import StoredModel
 
+# The limits on a metric's labels.
+MAX_LABEL_VALUES = 200
+LONGEST_LABEL = 100
+OTHER = "(other)"
+
 Counted: TypeAlias = Literal["class", "rule", "missing", "unseen"]
 Counts: TypeAlias = dict[tuple[Counted, str], int]
 

@@ -4,7 +4,7 @@ import os
 import secrets
 import tempfile
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 from functools import cache
@@ -16,6 +16,9 @@ import orjson
 
 from whyso.errors import InvalidInput, Unavailable
 from whyso.inference import DecisionRequest, Decisions
+from whyso.inference.decisions import Receipt, SharedResults
+from whyso.inference.pipeline import Records
+from whyso.inference.row_texts import Piece, caller_id_texts, decision_id_texts, interleaved, value_texts
 from whyso.schema import Json
 from whyso.store.repository.stored_model import StoredModel
 
@@ -33,7 +36,7 @@ _ANSWER_KEYS = (
     "minimal_reason",
     "counterfactual",
 )
-_JSON_STYLE = orjson.OPT_APPEND_NEWLINE | orjson.OPT_SERIALIZE_NUMPY
+_LINE_STYLE = orjson.OPT_APPEND_NEWLINE | orjson.OPT_SERIALIZE_NUMPY
 # Without O_BINARY, Windows would rewrite the line ends.
 _APPEND = os.O_WRONLY | os.O_APPEND | getattr(os, "O_BINARY", 0)
 # Records are often about people.
@@ -59,10 +62,11 @@ class DecisionLog:
         self._folder = Path(folder).absolute()
         self._writer = secrets.token_hex(4)
         self._lock = threading.Lock()
-        self.check()
+        if fault := self.fault():
+            raise Unavailable(fault)
 
-    def check(self) -> None:
-        """Raises Unavailable unless a decision could be written now. It leaves no file behind."""
+    def fault(self) -> str | None:
+        """Why no decision could be written now. It leaves no file behind."""
         try:
             self._folder.mkdir(parents=True, exist_ok=True)
             with tempfile.TemporaryFile(dir=self._folder) as probe:
@@ -70,8 +74,8 @@ class DecisionLog:
             with suppress(FileNotFoundError):
                 os.close(os.open(self._path(datetime.now(UTC).date().isoformat(), LOG_SUFFIX), _APPEND))
         except OSError as error:
-            cause = f"{self._folder} cannot be written: {error.strerror}"
-            raise Unavailable(f"The decision log {cause}.") from None
+            return f"The decision log {self._folder} cannot be written: {error.strerror}."
+        return None
 
     def observer(self, request: DecisionRequest) -> "LogEntry":
         return LogEntry(self, request)
@@ -88,7 +92,7 @@ class DecisionLog:
             if scores:
                 line["score"] = scores[row]
             lines = days.setdefault(decision.time.date().isoformat(), bytearray())
-            lines += orjson.dumps(line, option=_JSON_STYLE | orjson.OPT_UTC_Z)
+            lines += orjson.dumps(line, option=_LINE_STYLE | orjson.OPT_UTC_Z)
         for day, lines in days.items():
             self.append(day, memoryview(lines), SHADOW_SUFFIX)
 
@@ -138,39 +142,70 @@ class DecisionLog:
 class LogEntry:
     """One request's decisions, which are written together. Records are kept as the caller sent them."""
 
-    __slots__ = ("_day", "_id", "_lines", "_log", "_prefix", "_records")
+    __slots__ = ("_data", "_head", "_log", "_parts", "_receipt", "_texts")
 
     def __init__(self, log: DecisionLog, request: DecisionRequest) -> None:
-        stored, data = request.stored, request.data
-        now = datetime.now(UTC)
-        shared = _origin(stored, now)
-        shared["options"] = request.options.as_json(stored.model.schema)
-        self._prefix = orjson.dumps(shared, option=orjson.OPT_UTC_Z).removesuffix(b"}") + b","
         self._log = log
-        self._records = request.as_sent or (data if isinstance(data, list) else _records_of(data))
-        self._id, self._day = os.urandom(12).hex(), now.date().isoformat()
-        # One buffer, since each text from orjson holds on to far more memory than it fills.
-        self._lines = bytearray()
+        self._receipt = Receipt(f"{os.urandom(12).hex()}-", datetime.now(UTC))
+        shared = _origin(request.stored, self._receipt.time)
+        shared["options"] = request.options.as_json(request.stored.model.schema)
+        self._head = orjson.dumps(shared, option=orjson.OPT_UTC_Z)[:-1] + b","
+        self._texts = request.as_sent
+        self._data = [] if self._texts else request.data
+        self._parts: list[bytes | bytearray] = []
 
     def observe(self, decisions: Decisions) -> None:
-        """Adds `decision_id` to each result."""
-        for row, result in enumerate(decisions.results(), decisions.start):
-            result["decision_id"] = identifier = f"{self._id}-{row}"
-            own = {"id": identifier, "caller_id": result.get("id"), "record": self._records[row]}
+        decisions.receipt = self._receipt
+        if shared := decisions.shared_results():
+            with suppress(orjson.JSONEncodeError):  # `_lines` names the record.
+                self._parts.append(self._shared_lines(decisions, shared))
+                return
+        self._parts.append(self._lines(decisions))
+
+    def commit(self) -> None:
+        """Raises Unavailable unless the operating system has taken every line."""
+        if lines := b"".join(self._parts):
+            self._log.append(self._receipt.time.date().isoformat(), memoryview(lines))
+
+    def _lines(self, decisions: Decisions) -> bytearray:
+        # One buffer, since each text from orjson holds on to far more memory than it fills.
+        lines, rows = bytearray(), decisions.rows
+        records: Iterable[object]
+        if self._texts:
+            records = map(orjson.Fragment, self._texts[rows.start : rows.stop])
+        else:
+            records = records_in(self._data, rows)
+        for row, record, result in zip(rows, records, decisions.results(), strict=True):
+            own = {"id": result["decision_id"], "caller_id": result.get("id"), "record": record}
             for key in _ANSWER_KEYS:
                 if key in result:
                     own[key] = result[key]
             try:
-                text = orjson.dumps(own, option=_JSON_STYLE)
+                text = orjson.dumps(own, option=_LINE_STYLE)
             except orjson.JSONEncodeError as error:
                 raise InvalidInput(f"Record {row} cannot be kept in the decision log: {error}.") from None
-            self._lines += self._prefix
-            self._lines += text.removeprefix(b"{")
+            lines += self._head
+            lines += text[1:]
+        return lines
 
-    def commit(self) -> None:
-        """Raises Unavailable unless the operating system has taken every line."""
-        if self._lines:
-            self._log.append(self._day, memoryview(self._lines))
+    def _shared_lines(self, decisions: Decisions, shared: SharedResults) -> bytes:
+        """The same bytes as `_lines` gives, with each distinct answer written once."""
+        answers = ({key: own[key] for key in _ANSWER_KEYS if key in own} for own in shared.results)
+        endings = [b"," + orjson.dumps(answer, option=_LINE_STYLE)[1:] for answer in answers]
+        pieces: list[Piece] = [self._head + b'"id":', *decision_id_texts(decisions)]
+        pieces += [b',"caller_id":', caller_id_texts(decisions), b',"record":']
+        pieces += self._record_texts(decisions.rows)
+        return interleaved(len(decisions), [*pieces, [endings[place] for place in shared.places]])
+
+    def _record_texts(self, rows: range) -> list[Piece]:
+        if self._texts:
+            return [self._texts[rows.start : rows.stop]]
+        if isinstance(self._data, list):
+            return [list(map(orjson.dumps, self._data[rows.start : rows.stop]))]
+        pieces: list[Piece] = []
+        for name, values in _lists(self._data, rows).items():
+            pieces += [b"%b%b:" % (b"," if pieces else b"{", orjson.dumps(name)), value_texts(values)]
+        return [*pieces, b"}"]
 
 
 def _origin(stored: StoredModel, time: datetime) -> Json:
@@ -184,7 +219,13 @@ def _origin(stored: StoredModel, time: datetime) -> Json:
     }
 
 
-def _records_of(columns: Mapping[str, Any]) -> list[Json]:
-    """For requests that come as a list or an array per feature. NaN is logged as null."""
-    lists = (column if isinstance(column, list) else column.tolist() for column in columns.values())
-    return [dict(zip(columns, values, strict=True)) for values in zip(*lists, strict=True)]
+def records_in(data: Records, rows: range) -> list[Json]:
+    """Also for requests that come as a list or an array per feature. NaN is logged as null."""
+    if isinstance(data, list):
+        return data[rows.start : rows.stop]
+    return [dict(zip(data, values, strict=True)) for values in zip(*_lists(data, rows).values(), strict=True)]
+
+
+def _lists(columns: Mapping[str, Any], rows: range) -> dict[str, list[Any]]:
+    cut = ((name, column[rows.start : rows.stop]) for name, column in columns.items())
+    return {name: values if isinstance(values, list) else values.tolist() for name, values in cut}

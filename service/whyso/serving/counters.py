@@ -46,10 +46,10 @@ class Counters(Collector):
     def __init__(self, metrics: Iterable[Metric]) -> None:
         self._metrics = {metric.name: metric for metric in metrics}
         self._series: dict[tuple[str, ...], Series] = {}
-        self._folder: Path | None = None
+        self.folder: Path | None = None
         try:
-            self._folder = self._find_folder()
-            self._file = _map_new_file(self._folder)
+            self.folder = self._find_folder()
+            self._file = _map_new_file(self.folder)
         except OSError as error:
             log("warning", "metrics_off", message=f"This worker cannot keep metrics: {error.strerror}.")
             self._file = mmap.mmap(-1, _FILE_BYTES)
@@ -88,7 +88,7 @@ class Counters(Collector):
 
     def _totals(self) -> dict[Metric, dict[tuple[str, ...], NDArray[np.float64]]]:
         totals: dict[Metric, dict[tuple[str, ...], NDArray[np.float64]]] = {}
-        for path in self._folder.glob("*.counters") if self._folder else ():
+        for path in self.folder.glob("*.counters") if self.folder else ():
             (content, keys), offset = _read(path), 0
             for name, *labels in keys:
                 metric = self._metrics[name]

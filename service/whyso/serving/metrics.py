@@ -4,14 +4,14 @@ import threading
 from bisect import bisect_left
 from functools import cached_property
 
-from whyso.monitoring.counts import Counted, Counts
+from prometheus_client import generate_latest
+
+from whyso.inference import DecisionRequest
+from whyso.monitoring.counts import LONGEST_LABEL, MAX_LABEL_VALUES, OTHER, Counted, Counts
 from whyso.serving.counters import Counters, Metric, Series
+from whyso.serving.distributions import Binning, Distributions
 from whyso.store.repository.stored_model import StoredModel
 
-OTHER = "(other)"
-MAX_LABEL_VALUES = 200
-
-_LONGEST_LABEL = 100
 _BUCKETS = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, float("inf"))
 _REQUESTS = Metric("whyso_requests", "Requests answered.", ("route", "status"))
 _DURATION = Metric(
@@ -35,6 +35,16 @@ class Metrics:
     @cached_property
     def counters(self) -> Counters:
         return Counters([_REQUESTS, _DURATION, *_MODEL_METRICS.values()])
+
+    @cached_property
+    def _distributions(self) -> Distributions:
+        return Distributions(self.counters.folder)
+
+    def exposition(self) -> bytes:
+        return self.counters.exposition() + generate_latest(self._distributions)
+
+    def binning(self, request: DecisionRequest) -> Binning:
+        return self._distributions.observer(request)
 
     def count_request(self, route: str, status: int, seconds: float) -> None:
         with self._lock:
@@ -63,5 +73,5 @@ class Metrics:
         if len(known) >= MAX_LABEL_VALUES:
             name = OTHER
         if name not in known:
-            known[name] = self.counters.series(metric, model.name, str(model.version), name[:_LONGEST_LABEL])
+            known[name] = self.counters.series(metric, model.name, str(model.version), name[:LONGEST_LABEL])
         return known[name]

@@ -1,11 +1,13 @@
 """The fast path against the general one. A caller must not be able to tell them apart."""
 
 import json
+import re
 
 import pytest
 
 from tests.support.served import EVADER, rules_file
 from whyso.api.v1 import fast_path
+from whyso.inference import Decisions
 
 USUAL = [EVADER | {"income": income, "refund": refund} for income in (60, 95.5) for refund in ("No", "Yes")]
 VALUES = [None, 3, 5000, 2**70, 1e308, True, "95", " no", "Widowed", "\ud800", [], {}]
@@ -16,6 +18,7 @@ ODD_RECORDS = [
     {},
     [],
 ]
+TOO_DEEP = json.loads("[" * 300 + "]" * 300)
 OPTIONS = [{}, {"unseen": "missing"}, {"unseen": "skip"}, {"ids": list(range(401))}, {"ids": None}, {"id": 1}]
 
 
@@ -32,6 +35,29 @@ def test_the_short_cuts_change_no_reply(api, monkeypatch, model, options):
     for short_cut in ("holds_only_records", "read_columns", "shared_results"):
         monkeypatch.setattr(fast_path, short_cut, lambda *_, **__: None)
     assert quick == replies()
+
+
+@pytest.mark.parametrize("note", ["plain", 'a, {"b"}', ["x", "y"], TOO_DEEP], ids=len)
+@pytest.mark.parametrize("ids", [None, range(2000), [f'"{row},' for row in range(2000)]], ids=type)
+@pytest.mark.parametrize("form", ["records", "columns"])
+def test_the_short_cuts_change_no_line_of_the_log(api_with, tmp_path, monkeypatch, form, ids, note):
+    monkeypatch.setattr("whyso.serving.admission._SLICE_SECONDS", 0.003)
+    records = [record | {"cheat": "No"} for record in USUAL * 500]
+    records[1500] |= {"income": None, "cheat": note}
+    columns = {name: [record[name] for record in records] for name in records[0]}
+    asked = {form: records if form == "records" else columns} | ({"ids": list(ids)} if ids else {})
+
+    def reply_and_lines(log):
+        body = json.dumps(asked, separators=(",", ":"))
+        _, reply = api_with(decision_log=str(log)).raw_post("/v1/models/tax/predict", body)
+        lines = b"".join(file.read_bytes() for file in log.iterdir())
+        return re.sub(rb'"[0-9a-f]{24}-|"time":"[^"]*"', b"", reply + lines).splitlines()
+
+    quick = reply_and_lines(tmp_path / "quick")
+    monkeypatch.setattr(fast_path, "read_columns", lambda *_, **__: None)
+    monkeypatch.setattr(Decisions, "shared_results", lambda _: None)
+    assert quick == reply_and_lines(tmp_path / "general")
+    assert len(quick) == 2000 or b"Record 1500 cannot be kept" in quick[0]
 
 
 def test_a_plain_batch_is_never_parsed_into_dicts(api, monkeypatch):

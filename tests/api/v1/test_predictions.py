@@ -3,7 +3,7 @@ import json
 import pytest
 
 from tests.support import checker
-from tests.support.served import EVADER, ONE, rules_file, tree_file
+from tests.support.served import EVADER, ONE, rules_file, total, tree_file
 from tests.support.tables import fit_predictor, loans, records_of
 from whyso import load
 
@@ -171,6 +171,7 @@ def test_nothing_is_answered_that_cannot_be_logged(api_with, tmp_path):
     assert reply.status == 503
     assert "decision log" in reply.json["error"]
     assert b"whyso_predictions" not in api.get("/metrics").body
+    assert total(api.get("/metrics").body, "whyso_feature_values_total") == 0
     (tmp_path / "log").unlink()
     assert api.post(PREDICT, ONE).status == 200
 

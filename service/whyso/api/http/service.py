@@ -38,5 +38,5 @@ class Service:
         log = [self.decision_log.observer] if self.decision_log else []
         limits = Limits(settings.max_records, settings.max_error_details, settings.max_work_seconds)
         counting = partial(Counting, self.metrics.count_answers)
-        self.scheduler = Scheduler(limits, self.computing, [*log, counting])
+        self.scheduler = Scheduler(limits, self.computing, [*log, counting, self.metrics.binning])
         self.readiness = Readiness(self.cache, settings.required_models())

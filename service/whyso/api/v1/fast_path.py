@@ -15,12 +15,12 @@ from msgspec import UNSET, Meta, Raw, Struct, UnsetType, defstruct
 from msgspec.structs import astuple
 
 from whyso.api.settings import Settings
-from whyso.inference import DecisionOptions, DecisionRequest, Decisions, Pipeline
+from whyso.inference import DecisionOptions, DecisionRequest, Decisions
+from whyso.inference.row_texts import Piece, caller_id_texts, decision_id_texts, interleaved
 from whyso.schema import Encoder, NotGiven, UnseenChoice
 from whyso.store.repository.stored_model import StoredModel
 
 _MIN_BYTES = 2**14
-_MIN_ROWS = 100
 # msgspec looks for each key among all the fields in turn.
 _MAX_COLUMNS = 128
 _Id = str | Annotated[int, Meta(ge=-(2**63), le=2**63 - 1)]
@@ -90,32 +90,29 @@ def read_columns(
     except (ValueError, msgspec.DecodeError):  # Also for a column name that msgspec cannot take.
         return None
     ids = None if request.ids is UNSET else request.ids
-    as_sent = _texts_of_records(body) if settings.decision_log else None
+    as_sent = _texts_of_records(body, len(request.records)) if settings.decision_log else None
     options = DecisionOptions(NotGiven.ERROR if request.unseen is UNSET else request.unseen, explain)
     return DecisionRequest(stored, reader.columns(request.records), options, ids, as_sent)
 
 
 def shared_results(decisions: Decisions) -> bytes | None:
     """The items of the list of results, with each written once for all the rows of a leaf or rule."""
-    inputs, options = decisions.inputs, decisions.options
-    # A rule's reason codes also depend on why the rules before it failed.
-    per_record = decisions.ids or options.explain or options.searches or decisions.model.has_reason_codes
-    if len(inputs) < _MIN_ROWS or decisions.built_results or per_record:
+    if (shared := decisions.shared_results()) is None:
         return None
-    if (endpoints := decisions.answers.endpoints()) is None:
-        return None
-    alone = np.asarray(np.isnan(decisions.answers.batch.rows).any(axis=1))
-    alone[list(inputs.warnings)] = True
-    groups = np.where(alone, -1 - np.arange(len(inputs)), endpoints)
-    _, firsts, places = np.unique(groups, return_index=True, return_inverse=True)
-    if 2 * len(firsts) > len(inputs):
-        return None
-    results = Pipeline(decisions.model, options).decide(inputs.take(firsts.tolist())).results()
-    texts = list(map(orjson.dumps, results))
-    return b",".join(map(texts.__getitem__, places.tolist()))
+    texts = [orjson.dumps(result)[1:-1] for result in shared.results]
+    own: list[Piece] = [[texts[place] for place in shared.places]]
+    if decisions.ids:
+        own = [b'"id":', caller_id_texts(decisions), b",", *own]
+    if decisions.receipt:
+        own += [b',"decision_id":', *decision_id_texts(decisions)]
+    return interleaved(len(decisions), [b"{", *own, b"},"])[:-1]
 
 
-def _texts_of_records(body: bytes) -> list[orjson.Fragment]:
+def _texts_of_records(body: bytes, count: int) -> list[bytes]:
+    """Of a request that is known to hold `count` records, with nothing nested in them."""
     # In valid JSON a line break is only ever white space.
-    one_line = body.replace(b"\n", b" ").replace(b"\r", b" ")
-    return list(map(orjson.Fragment, map(bytes, msgspec.json.decode(one_line, type=_Unread).records)))
+    body = body.replace(b"\n", b" ").replace(b"\r", b" ")
+    starts, ends = (np.flatnonzero(np.frombuffer(body, np.uint8) == brace) for brace in b"{}")
+    if len(starts) == len(ends) == count + 1:  # No text holds a brace.
+        return list(map(body.__getitem__, map(slice, starts[1:].tolist(), (ends[:-1] + 1).tolist())))
+    return list(map(bytes, msgspec.json.decode(body, type=_Unread).records))

@@ -42,7 +42,7 @@ def outputs_of(stored: StoredModel, *, logged: bool) -> dict[str, Output]:
             outputs[name] = Output("BYTES", partial(_codes, rank))
         outputs["reason_codes"] = Output("BYTES", _codes_as_json)
     if logged:
-        outputs["decision_id"] = Output("BYTES", _decision_ids)
+        outputs["decision_id"] = Output("BYTES", Decisions.decision_ids)
     return outputs
 
 
@@ -58,10 +58,6 @@ def _codes(rank: int, decisions: Decisions) -> list[str]:
 
 def _codes_as_json(decisions: Decisions) -> list[str]:
     return [orjson.dumps(codes).decode() for codes in decisions.reason_codes().as_json()]
-
-
-def _decision_ids(decisions: Decisions) -> list[str]:
-    return [result["decision_id"] for result in decisions.results()]
 
 
 def wanted_outputs(request: InferenceRequest, available: dict[str, Output]) -> dict[str, Output]:

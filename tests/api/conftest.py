@@ -11,13 +11,11 @@ from whyso.api import create_app
 from whyso.api.http.routing import operations_of
 from whyso.api.openapi import replies_of
 from whyso.api.settings import Settings
-from whyso.api.v1.replies import Error, Explanation
+from whyso.api.v1.replies import Error
 
 
 def assert_documented(schema, value):
-    # An explanation's keys depend on its kind.
-    if not isinstance(schema, Explanation):
-        assert value.keys() <= schema.fields.keys()
+    assert value.keys() <= schema.fields.keys()
     for key, field in schema.fields.items():
         inner, items = (field.inner, value.get(key)) if isinstance(field, List) else (field, [value.get(key)])
         for item in filter(None, items or []) if isinstance(inner, Nested) else ():
@@ -28,12 +26,12 @@ class Client:
     """Calls the application in this process, and holds every reply to what the OpenAPI document promises."""
 
     def __init__(self, app):
-        self._app = app
+        self.app = app
 
     def call(self, method, path, body=None, *, token=None, headers=None):
         sent = ({"Authorization": f"Bearer {token}"} if token else {}) | (headers or {})
         content = json.dumps(body) if isinstance(body, dict | list) else body
-        with self._app.test_client().open(path, method=method, data=content, headers=sent) as response:
+        with self.app.test_client().open(path, method=method, data=content, headers=sent) as response:
             reply = Reply(response.status_code, response.headers, response.data)
         promised = {500: Error} | self._promised(method, path)
         assert reply.status in promised, reply
@@ -52,7 +50,7 @@ class Client:
 
     def raw_post(self, path, body):
         """The status and the body, unchecked, since checking a long reply is slow."""
-        with self._app.test_client().post(path, data=body) as response:
+        with self.app.test_client().post(path, data=body) as response:
             return response.status_code, response.data
 
     def admin(self, method, path, body=None):
@@ -60,8 +58,8 @@ class Client:
 
     def _promised(self, method, path):
         with suppress(HTTPException):
-            endpoint, _ = self._app.url_map.bind("").match(path.partition("?")[0], method)
-            operation = operations_of(self._app).get(endpoint)
+            endpoint, _ = self.app.url_map.bind("").match(path.partition("?")[0], method)
+            operation = operations_of(self.app).get(endpoint)
             return replies_of(operation) if operation else {200: None}
         return dict.fromkeys([401, 404, 405], Error)
 

@@ -22,6 +22,7 @@ from tests.contract.cases import (
     with_derived,
 )
 from tests.support import checker
+from tests.support.openapi import assert_conforms
 from tests.support.tables import dataset, fit_model, loans, records_of
 from whyso import WhysoError, load
 from whyso.inference.predictor import Predictor
@@ -72,6 +73,13 @@ def test_explain_agrees_with_predict_and_the_checker_can_recompute_it(case, data
         checker.check(result, with_derived(fitted(case), record))
         del result["explanation"]
     assert explained == fitted(case).predict(records)
+
+
+@pytest.mark.parametrize("case", [case for case in CASES if case != "toy"])
+def test_the_openapi_document_describes_every_key_of_a_result(case):
+    records = records_of(suited(case, loans(6, seed=1, missing=0.2)))
+    for result in fitted(case).explain(records):
+        assert_conforms(result, "Result")
 
 
 @every_case

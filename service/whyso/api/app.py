@@ -3,11 +3,12 @@
 from flask import Flask, Response, request
 from werkzeug import exceptions
 
-from whyso.api import openapi, probes
+from whyso.api import docs, probes
 from whyso.api.console import routes as console
 from whyso.api.http.calls import CALL_KEY, error_reply
 from whyso.api.http.errors import MethodNotAllowed, Unreadable
 from whyso.api.http.middleware import Middleware
+from whyso.api.http.pages import CONTENT_POLICY
 from whyso.api.http.routing import response_of
 from whyso.api.http.service import Service
 from whyso.api.settings import Settings
@@ -15,16 +16,11 @@ from whyso.api.v1 import admin, models, monitoring, predictions
 from whyso.api.v2 import routes as v2
 from whyso.errors import NotFound, shown
 
-_CONTENT_POLICY = (
-    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
-    "base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
-)
-
 
 def build_app(settings: Settings) -> Flask:
     app = Flask(__name__)
     app.url_map.merge_slashes = False
-    for module in (predictions, models, admin, monitoring, v2, probes, openapi, console):
+    for module in (predictions, models, admin, monitoring, v2, probes, docs, console):
         app.register_blueprint(module.routes)
     app.register_error_handler(Exception, _error_response)
     app.after_request(_locked_down)
@@ -48,6 +44,6 @@ def _error_response(error: Exception) -> Response:
 
 
 def _locked_down(response: Response) -> Response:
-    response.headers["Content-Security-Policy"] = _CONTENT_POLICY
+    response.headers.setdefault("Content-Security-Policy", CONTENT_POLICY)
     response.headers["X-Content-Type-Options"] = "nosniff"
     return response

@@ -1,18 +1,41 @@
-"""The OpenAPI document, derived from the routes and their marshmallow schemas, and its two routes."""
+"""The OpenAPI document, derived from the routes, their marshmallow schemas and `examples.json`."""
 
 import inspect
 import re
 from functools import lru_cache
 from http import HTTPStatus
+from importlib.resources import files
 
 import msgspec
-from flask import Flask, current_app, render_template
+from flask import Flask
 
-from whyso.api.http.calls import JSON, Call, Reply, json_reply
-from whyso.api.http.routing import Content, Operation, Routes, operations_of
+from whyso.api.http.calls import JSON
+from whyso.api.http.routing import Content, Operation, operations_of
+from whyso.api.v1.explanations import EXPLANATIONS
 from whyso.api.v1.replies import Error
 from whyso.schema import Json
 
+_INTRODUCTION = """\
+Predictions with the reason for every answer.
+
+1. `GET /v1/models/{reference}` describes a model's features, and gives an `example` record.
+2. `POST /v1/models/{reference}/predict` answers records, each with a one-line reason.
+3. `POST /v1/models/{reference}/explain` adds the evidence, from which the answer can be recomputed. \
+Its replies have an example of every kind of evidence.
+
+Tokens go in the header `Authorization: Bearer TOKEN`; here, enter them under **Authorize**.
+Trial requests are real: they are counted and logged, and admin routes change what is served.
+"""
+_GROUPS = {
+    "scoring": "Answers and their reasons",
+    "models": "What is served",
+    "admin": "Uploads and promotions",
+    "production": "Outcomes, drift and logged decisions",
+    "inference": "The Open Inference Protocol of Triton, KServe and MLServer",
+    "monitoring": "Probes and metrics",
+    "documentation": "This description",
+    "console": "The pages for people",
+}
 _VARIABLE = re.compile(r"<(?:(\w+):)?(\w+)>")
 _COMPONENT = "#/components/schemas/{name}"
 _VARIABLES = {
@@ -38,18 +61,24 @@ def document(app: Flask) -> Json:
     from apispec import APISpec
     from apispec.ext.marshmallow import MarshmallowPlugin
 
-    about = {"description": "Predictions with the reason for every answer."}
+    about = {"description": _INTRODUCTION}
     spec = APISpec("whyso", version("whyso"), "3.1.0", [MarshmallowPlugin()], info=about)
+    for name, description in _GROUPS.items():
+        spec.tag({"name": name, "description": description})
     for name, description in _TOKENS.items():
         scheme = {"type": "http", "scheme": "bearer", "description": description}
         spec.components.security_scheme(name, scheme)
+    for shape in EXPLANATIONS.values():
+        spec.components.schema(shape.__name__, {"description": inspect.getdoc(shape)}, schema=shape)
+    spec.components.schema("Explanation", _any_explanation())
     operations = operations_of(app)
     structs = {operation.body for operation in operations.values() if _is_struct(operation.body)}
     for name, schema in msgspec.json.schema_components(structs, ref_template=_COMPONENT)[1].items():
         spec.components.schema(name, schema)
+    examples = msgspec.json.decode((files("whyso.api") / "examples.json").read_bytes())
     for endpoint, operation in operations.items():
         path = _VARIABLE.sub(r"{\2}", operation.rule)
-        spec.path(path, operations={operation.method.lower(): _described(endpoint, operation)})
+        spec.path(path, operations={operation.method.lower(): _described(endpoint, operation, examples)})
     return spec.to_dict()
 
 
@@ -59,9 +88,20 @@ def replies_of(operation: Operation) -> dict[int, Content]:
     return {**operation.replies, **dict.fromkeys(errors, Error)}
 
 
-def _described(endpoint: str, operation: Operation) -> Json:
+def _any_explanation() -> Json:
+    kinds = {kind: _COMPONENT.format(name=shape.__name__) for kind, shape in EXPLANATIONS.items()}
+    return {
+        "description": "Evidence from which the answer can be recomputed. `kind` decides its other keys.",
+        "oneOf": [{"$ref": reference} for reference in kinds.values()],
+        "discriminator": {"propertyName": "kind", "mapping": kinds},
+    }
+
+
+def _described(endpoint: str, operation: Operation, examples: Json) -> Json:
+    """`examples` has, by a view's name and then by `request` or a status, each example under its title."""
     group, _, name = endpoint.partition(".")
     summary, _, description = (inspect.getdoc(operation.view) or "").partition("\n\n")
+    own = examples["errors"] | examples.get(name, {})
     described: Json = {
         "operationId": name,
         "tags": [group],
@@ -70,14 +110,14 @@ def _described(endpoint: str, operation: Operation) -> Json:
         "security": _SECURITY[operation.access],
         "parameters": [_parameter(*variable) for variable in _VARIABLE.findall(operation.rule)],
         "responses": {
-            str(status): {"description": HTTPStatus(status).phrase, **_content(content)}
+            str(status): {"description": HTTPStatus(status).phrase, **_content(content, own.get(str(status)))}
             for status, content in replies_of(operation).items()
         },
     }
     for name in operation.query:
         described["parameters"].append(_parameter("", name) | {"in": "query", "required": False})
     if operation.body:
-        described["requestBody"] = {"required": True, **_content(operation.body)}
+        described["requestBody"] = {"required": True, **_content(operation.body, own.get("request"))}
     return described
 
 
@@ -86,29 +126,16 @@ def _parameter(converter: str, name: str) -> Json:
     return {"name": name, "in": "path", "required": True, "description": _VARIABLES[name], "schema": schema}
 
 
-def _content(content: Content) -> Json:
+def _content(content: Content, examples: Json | None) -> Json:
     if content is None:
         return {}
     if isinstance(content, str):
         return {"content": {content: {}}}
-    return {"content": {JSON: {"schema": content.__name__ if _is_struct(content) else content}}}
+    media: Json = {"schema": content.__name__ if _is_struct(content) else content}
+    if examples:
+        media["examples"] = {title: {"summary": title, "value": value} for title, value in examples.items()}
+    return {"content": {JSON: media}}
 
 
 def _is_struct(content: Content) -> bool:
     return isinstance(content, type) and issubclass(content, msgspec.Struct)
-
-
-routes = Routes("documentation")
-
-
-@routes.operation("GET", "/openapi.json", {200: JSON})
-def openapi(call: Call) -> Reply:
-    """Describe this API in OpenAPI 3.1."""
-    return json_reply(document(current_app))
-
-
-@routes.operation("GET", "/docs", {200: "text/html"})
-def docs(call: Call) -> Reply:
-    """Describe this API as a page."""
-    page = render_template("docs.html", api=document(current_app))
-    return Reply(page.encode(), content_type="text/html; charset=utf-8")

@@ -1,5 +1,3 @@
-import re
-
 import pytest
 
 from tests.support.served import EVADER, ONE, rules_file, tree_file
@@ -54,13 +52,3 @@ def test_the_cache_drops_the_least_recently_used(models, max_models, max_files):
     first, second, _, _ = (cache.get(Reference("tax", version)) for version in (1, 2, 1, 3))
     assert cache.get(Reference("tax", 1)) is first
     assert cache.get(Reference("tax", 2)) is not second
-
-
-def test_the_docs_page_shows_every_route_and_needs_no_other_host(api):
-    document, page = api.get("/openapi.json").json, api.get("/docs")
-    assert "/v1/models/{reference}/explain" in document["paths"]
-    for path in document["paths"]:
-        assert path in page.body.decode()
-    links = re.findall(r'(?:href|src)="([^"#]+)"', page.body.decode())
-    assert {api.get(f"/{link}").status for link in links} == {200}
-    assert "default-src 'none'" in page.headers["Content-Security-Policy"]

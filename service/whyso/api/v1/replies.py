@@ -9,6 +9,11 @@ def about(description: str, *, required: bool = True, **documentation: object) -
     return {"required": required, "metadata": {"description": description, **documentation}}
 
 
+def component(name: str) -> dict[str, Any]:
+    """Documents a field as a schema of the OpenAPI document that cannot be imported here."""
+    return {"allOf": [{"$ref": f"#/components/schemas/{name}"}]}
+
+
 class Shape(Schema):
     class Meta:
         unknown = INCLUDE  # Later releases may add keys.
@@ -39,27 +44,6 @@ class ResultWarning(Shape):
     message = fields.String(required=True)
 
 
-class Derived(Shape):
-    name = fields.String(required=True)
-    expression = fields.String(**about("How it is computed from the record."))
-    value = fields.Raw(allow_none=True, **about("For this record.", type="number"))
-    model = fields.String(**about("In a policy, the model whose answer this is.", required=False))
-    version = fields.Integer(**about("Of that model.", required=False))
-    sha256 = fields.String(**about("Of the file that the policy copied.", required=False))
-    result = fields.Dict(**about("That model's whole result, with its explanation.", required=False))
-
-
-class Explanation(Shape):
-    kind = fields.String(
-        **about(
-            "Decides the other keys, from which the answer can be recomputed.",
-            enum=["rule", "votes", "path", "sum", "neighbors"],
-        )
-    )
-    base_points = fields.Integer(**about("With the terms' points, a scorecard's score.", required=False))
-    derived = fields.List(fields.Nested(Derived), **about("The model's derived features.", required=False))
-
-
 class Counterfactual(Shape):
     changes = fields.Dict(allow_none=True, **about("New values by feature; null if none was found."))
     prediction = fields.String(allow_none=True, **about("The answer after the changes.", required=False))
@@ -88,9 +72,11 @@ class Result(Shape):
     )
     threshold = fields.Float(**about("The probability from which the positive class wins.", required=False))
     positive = fields.String(**about("The class that the threshold is for.", required=False))
-    explanation = fields.Nested(Explanation, **about("From explain only.", required=False))
+    explanation = fields.Dict(**about("From explain only.", required=False, **component("Explanation")))
     minimal_reason = fields.List(
-        fields.Dict(), allow_none=True, **about("A sufficient reason.", required=False)
+        fields.Dict(metadata=component("Condition")),
+        allow_none=True,
+        **about("A sufficient reason: conditions that force the answer.", required=False),
     )
     counterfactual = fields.Nested(Counterfactual)
     decision_id = fields.String(**about("Its line in the decision log, if one is kept.", required=False))

@@ -29,7 +29,7 @@ Trial requests are real: they are counted and logged, and admin routes change wh
 _GROUPS = {
     "scoring": "Answers and their reasons",
     "models": "What is served",
-    "admin": "Uploads and promotions",
+    "admin": "Uploads, promotions, rollbacks, shadows and canaries",
     "production": "Outcomes, drift and logged decisions",
     "inference": "The Open Inference Protocol of Triton, KServe and MLServer",
     "monitoring": "Probes and metrics",

@@ -36,6 +36,11 @@ def quoted(text: str) -> str:
     return json.dumps(text, ensure_ascii=False)
 
 
+def printable(text: object) -> str:
+    """Drops control characters, with which a server's or a file's text could steer a terminal."""
+    return "".join(filter(str.isprintable, str(text)))
+
+
 def counted(count: float, noun: str) -> str:
     """A count with its noun. Rows may be counted in fractions, when they are weighted or shared out."""
     number = f"{count:,.1f}".removesuffix(".0")

@@ -10,8 +10,8 @@ import click
 
 from whyso.cli.common import json_option, notice, option_group, print_json
 from whyso.cli.models import default_location, models_option
+from whyso.cli.releases import guarded
 from whyso.cli.summary import summary_json, summary_text
-from whyso.errors import Conflict
 from whyso.models.base import Model
 from whyso.schema import Json
 from whyso.store.card import Card
@@ -51,15 +51,12 @@ class Destination:
         return stored, {"name": name, "version": version, "sha256": stored.sha256, "live": live}
 
     def go_live(
-        self, name: str, version: int, live: int | None, move: Callable[[], object], flags: str
+        self, name: str, version: int, live: int | None, move: Callable[[], Json], flags: str
     ) -> bool:
         """Promotes a saved version if that was asked for, and reports whether callers now get it."""
         command = f"whyso promote {name}@{version}{flags}"
         if self.make_live:
-            try:
-                move()
-            except Conflict as error:
-                raise Conflict(f"{error} To force it: {command} --force") from None
+            guarded(move, f"To force it: {command} --force")
         elif live != version:
             today = "no version is" if live is None else f"callers still get version {live}"
             notice(f"{name}@{version} is not live: {today}. To promote it: {command}")

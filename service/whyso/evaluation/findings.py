@@ -1,7 +1,5 @@
 """How a new model stands to a constant and to a rival, and which classes it never answers."""
 
-import math
-
 import numpy as np
 
 from whyso.models.base import Model
@@ -21,18 +19,18 @@ def beats_constant(scores: Scores) -> bool:
 
 
 def ranks_above_chance(scores: Scores) -> bool:
-    return scores.auc is not None and scores.auc > 0.5 + 3 * _auc_error(scores)
+    return scores.auc is not None and scores.auc > 0.5 + 3 * scores.auc_error
 
 
 def clearly_better(rival: Scores, scores: Scores) -> bool:
     """Both are measured on the same rows."""
     if rival.auc is None or scores.auc is None or not (beats_constant(rival) and ranks_above_chance(rival)):
         return False
-    return rival.auc > scores.auc + max(_CLEAR_AUC_LEAD, _auc_error(scores))
+    return rival.auc > scores.auc + max(_CLEAR_AUC_LEAD, scores.auc_error)
 
 
 def can_be_clearly_beaten(scores: Scores) -> bool:
-    return scores.auc is not None and scores.auc + max(_CLEAR_AUC_LEAD, _auc_error(scores)) < 1
+    return scores.auc is not None and scores.auc + max(_CLEAR_AUC_LEAD, scores.auc_error) < 1
 
 
 def never_answered(model: Model, data: Dataset) -> list[int]:
@@ -45,10 +43,3 @@ def never_answered(model: Model, data: Dataset) -> list[int]:
         if not waiting:
             break
     return sorted(waiting)
-
-
-def _auc_error(scores: Scores) -> float:
-    """The standard error of random scores' AUC (that of the Mann-Whitney statistic), over all classes."""
-    rows = [own.rows for own in scores.classes.values() if 0 < own.rows < scores.rows]
-    variances = [(scores.rows + 1) / (12 * own * (scores.rows - own)) for own in rows]
-    return math.sqrt(float(np.mean(variances)) / max(len(rows) - 1, 1))

@@ -49,6 +49,17 @@ class Scores(StorageStruct, frozen=True):
         shares = [own.rows / max(self.rows, 1) for own in self.classes.values()]
         return sum(share * math.log(1 / share) for share in shares if share)
 
+    @property
+    def auc_error(self) -> float:
+        """The standard error of random scores' AUC (that of the Mann-Whitney statistic), over all classes.
+
+        Where the classes' rows are not recorded, it is that of two equal classes.
+        """
+        total = max(self.rows, 2)
+        rows = [own.rows for own in self.classes.values() if 0 < own.rows < total] or [total / 2]
+        variances = [(total + 1) / (12 * own * (total - own)) for own in rows]
+        return math.sqrt(sum(variances) / len(rows) / max(len(rows) - 1, 1))
+
 
 class Period(StorageStruct, frozen=True):
     """The scores from the time `first` to `last`, of a model that was fitted to earlier rows."""

@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from whyso.cli.common import notice, print_json
-from whyso.cli.remote import call_server, chosen_server, promote_on, server_option
+from whyso.cli.remote import Server, chosen_server, server_option
 from whyso.cli.saving import Destination, default_name, saving_options
 from whyso.schema import Json
 from whyso.store.repository.reference import LIVE, checked_name
@@ -34,11 +34,10 @@ def _name_of(file: Path) -> str:
 
 
 def _upload(server: str, content: bytes, name: str, destination: Destination) -> Json:
-    path = f"/v1/models/{name}/versions"
-    status, stored = call_server(server, "POST", path, content, "application/octet-stream")
+    stored, new = Server(server).upload(name, content)
     version, live = stored["version"], stored["aliases"].get(LIVE)
     label = f"{name}@{version}"
-    notice(f"Saved {label} on {server}." if status == 201 else f"{label} on {server} is already this model.")
-    move = partial(promote_on, server, name, LIVE, version)
+    notice(f"Saved {label} on {server}." if new else f"{label} on {server} is already this model.")
+    move = partial(Server(server).promote, name, LIVE, version)
     is_live = destination.go_live(name, version, live, move, f" --server {shlex.quote(server)}")
     return {"name": name, "version": version, "sha256": stored["sha256"], "live": is_live}

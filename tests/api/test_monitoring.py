@@ -9,7 +9,6 @@ from whyso.api.settings import Settings
 from whyso.monitoring.counts import MAX_LABEL_VALUES, OTHER
 from whyso.serving.host import usable_cpus
 from whyso.serving.metrics import Metrics
-from whyso.store.repository.stored_model import StoredModel
 
 PREDICT = "/v1/models/tax/predict"
 
@@ -39,7 +38,7 @@ def test_strange_addresses_make_no_new_series(api):
 def test_series_are_bounded_and_lose_no_count():
     metrics, rules = Metrics(), {("rule", f"R{number}"): 1 for number in range(300)}
     for version in range(1, 60):
-        metrics.count_answers(StoredModel("wide", version, "", None, None), rules)
+        metrics.count_answers("wide", version, rules)
     hits = samples(metrics.counters.exposition(), "whyso_rule_hits_total")
     assert sum(hit.labels["version"] == "1" for hit in hits) == MAX_LABEL_VALUES + 1
     assert hits[-1].labels["model"] == OTHER

@@ -10,7 +10,7 @@ import pytest
 from prometheus_client import generate_latest
 
 from tests.support.served import samples, total
-from tests.support.tables import fit_model, loans
+from tests.support.tables import fit_model, loans, records_of
 from whyso.inference import DecisionOptions, DecisionRequest, Pipeline
 from whyso.monitoring import bins
 from whyso.monitoring.drift import Drift, stability_index
@@ -19,11 +19,6 @@ from whyso.serving.distributions import Distributions
 from whyso.store.repository.stored_model import StoredModel
 
 VALUES, SHARES = "whyso_feature_values_total", "whyso_feature_training_share"
-
-
-def records_of(table):
-    inputs = table.iloc[:, :-1]
-    return inputs.astype(object).where(inputs.notna(), None).to_dict("records")
 
 
 def version(model, number=1, checksum="0"):

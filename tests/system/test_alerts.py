@@ -8,7 +8,7 @@ import pytest
 
 from tests.support.served import samples
 from tests.support.server import serving
-from tests.support.tables import fit_model, loans
+from tests.support.tables import fit_model, loans, records_of
 from whyso.monitoring.drift import Drift
 from whyso.store.card import Card
 from whyso.store.format.model_file import to_bytes
@@ -48,8 +48,7 @@ def scrape(tmp_path_factory):
     models = tmp_path_factory.mktemp("models")
     model = fit_model("naive-bayes", loans(3000).replace({"review": "accept"}))
     open_directory(models).add("loans", to_bytes(model, Card("naive-bayes")))
-    table = loans(2000, seed=1).drop(columns="decision").eval("income = income * 2\nage = age + 4")
-    records = json.loads(table.to_json(orient="records"))
+    records = records_of(loans(2000, seed=1).eval("income = income * 2\nage = age + 4"))
     with serving(models, workers=2) as server:
         for batch in [*([record] for record in records[:50]), records[50:]]:
             assert server.post("/v1/models/loans/predict", {"records": batch}).status == 200

@@ -15,7 +15,7 @@ import pytest
 from obstore.exceptions import BaseError
 from obstore.store import S3Store
 
-from tests.support.served import ONE, tree_file
+from tests.support.served import ONE, total, tree_file
 from tests.support.server import HOST, eventually, free_ports, serving
 from whyso.store.repository.bucket import BucketStorage
 
@@ -213,6 +213,25 @@ def test_a_promotion_shows_at_once_on_its_replica_and_soon_on_the_other(replicas
             eventually(lambda version=version: answering(there, "moved") == version)
     assert set(statuses) == {200}
     assert there.post("/v1/models/moved@1/predict", ONE).status == 404
+
+
+def test_a_canary_and_a_shadow_reach_the_other_replica(replicas):
+    here, there = replicas
+    for mark in range(3):
+        upload(here, "split", mark)
+    traffic = {"shadow": 2, "canary": {"version": 3, "percent": 50}}
+    assert here.admin("PUT", "/v1/models/split/traffic", traffic).status == 200
+
+    def versions(replica):
+        replies = (replica.post("/v1/models/split/predict", ONE | {"ids": [case]}) for case in range(20))
+        return [reply.json["version"] for reply in replies]
+
+    chosen = versions(here)
+    assert set(chosen) == {1, 3}
+    eventually(lambda: versions(there) == chosen)
+    eventually(lambda: total(there.get("/metrics").body, "whyso_shadow_predictions_total", version="2") >= 20)
+    promote(here, "split", 2)
+    eventually(lambda: set(versions(there)) == {2})
 
 
 @pytest.mark.parametrize("outage", ["frozen", "killed"])

@@ -9,14 +9,14 @@ import numpy as np
 from whyso.inference import DecisionRequest, Decisions
 from whyso.models.base import Answers
 from whyso.schema import Batch
-from whyso.store.repository.stored_model import StoredModel
 
 # The limits on a metric's labels.
 MAX_LABEL_VALUES = 200
 LONGEST_LABEL = 100
 OTHER = "(other)"
 
-Counted: TypeAlias = Literal["class", "rule", "missing", "unseen"]
+# The last three are of a shadow: its predictions, those that equal the served ones, and the rest.
+Counted: TypeAlias = Literal["class", "rule", "missing", "unseen", "shadow", "agreed", "dropped"]
 Counts: TypeAlias = dict[tuple[Counted, str], int]
 
 
@@ -25,7 +25,7 @@ class Counting:
 
     __slots__ = ("_counts", "_report", "_stored")
 
-    def __init__(self, report: Callable[[StoredModel, Counts], None], request: DecisionRequest) -> None:
+    def __init__(self, report: Callable[[str, int | None, Counts], None], request: DecisionRequest) -> None:
         self._report, self._stored = report, request.stored
         self._counts: list[Counts] = []
 
@@ -34,7 +34,7 @@ class Counting:
 
     def commit(self) -> None:
         for counts in self._counts:
-            self._report(self._stored, counts)
+            self._report(self._stored.name, self._stored.version, counts)
 
 
 def _count(batch: Batch, answers: Answers) -> Counts:

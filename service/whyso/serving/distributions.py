@@ -95,7 +95,7 @@ class Binning:
             for place in self._places:
                 values[place] += 1.0
             if self._counts is not None:
-                np.frombuffer(values)[:] += self._counts
+                np.asarray(values)[:] += self._counts
             values[_SUM] += self._sum
             values[_LAST_USE] = time.time()
 

@@ -10,7 +10,6 @@ from whyso.inference import DecisionRequest
 from whyso.monitoring.counts import LONGEST_LABEL, MAX_LABEL_VALUES, OTHER, Counted, Counts
 from whyso.serving.counters import Counters, Metric, Series
 from whyso.serving.distributions import Binning, Distributions
-from whyso.store.repository.stored_model import StoredModel
 
 _BUCKETS = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, float("inf"))
 _REQUESTS = Metric("whyso_requests", "Requests answered.", ("route", "status"))
@@ -23,6 +22,9 @@ _MODEL_METRICS: dict[Counted, Metric] = {
     "rule": Metric("whyso_rule_hits", "Records decided by a rule or leaf.", (*_MODEL, "rule")),
     "missing": Metric("whyso_missing_values", "Nulls received.", (*_MODEL, "feature")),
     "unseen": Metric("whyso_unseen_values", "Unseen categories that were taken.", (*_MODEL, "feature")),
+    "shadow": Metric("whyso_shadow_predictions", "Records that a shadow answered.", (*_MODEL, "class")),
+    "agreed": Metric("whyso_shadow_agreements", "Those that it answered as was served.", (*_MODEL, "class")),
+    "dropped": Metric("whyso_shadow_dropped", "Records that a shadow did not answer.", (*_MODEL, "cause")),
 }
 
 
@@ -58,20 +60,20 @@ class Metrics:
             duration[bisect_left(_BUCKETS, seconds)] += 1
             duration[-1] += seconds
 
-    def count_answers(self, model: StoredModel, counts: Counts) -> None:
+    def count_answers(self, model: str, version: int | None, counts: Counts) -> None:
         with self._lock:
             for (kind, name), count in counts.items():
-                known = self._models.get((model.name, model.version, kind))
+                known = self._models.get((model, version, kind))
                 series = known.get(name) if known else None
-                (series or self._model_series(model, kind, name))[0] += count
+                (series or self._model_series(model, version, kind, name))[0] += count
 
-    def _model_series(self, model: StoredModel, kind: Counted, name: str) -> Series:
+    def _model_series(self, model: str, version: int | None, kind: Counted, name: str) -> Series:
         metric = _MODEL_METRICS[kind]
         if self.counters.nearly_full:
             return self.counters.series(metric, OTHER, OTHER, OTHER)
-        known = self._models.setdefault((model.name, model.version, kind), {})
+        known = self._models.setdefault((model, version, kind), {})
         if len(known) >= MAX_LABEL_VALUES:
             name = OTHER
         if name not in known:
-            known[name] = self.counters.series(metric, model.name, str(model.version), name[:LONGEST_LABEL])
+            known[name] = self.counters.series(metric, model, str(version), name[:LONGEST_LABEL])
         return known[name]

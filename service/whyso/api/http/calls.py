@@ -10,6 +10,7 @@ from whyso.api.http.errors import InternalError, body_of, status_of
 from whyso.api.http.service import Service
 from whyso.errors import TooLarge, WhysoError
 from whyso.serving.logs import log_crash
+from whyso.serving.split import Split
 from whyso.store.repository.reference import Reference
 from whyso.store.repository.stored_model import StoredModel
 
@@ -39,6 +40,26 @@ class Call:
     def model(self, reference: str) -> StoredModel:
         stored = self.service.cache.get(Reference.parse(reference))
         self.log_fields.update(model=stored.name, version=stored.version)
+        return stored
+
+    def split(self, reference: str) -> Split:
+        """The versions that may answer. Only a bare name has a shadow or a canary."""
+        usual = self.model(reference)
+        if "@" in reference:
+            return Split(usual)
+        traffic = self.service.directory.traffic(reference)
+        if canary := traffic.canary:
+            try:
+                loaded = self.service.cache.get(Reference(reference, canary.version))
+            except WhysoError as error:
+                self.log_fields["canary_fault"] = str(error)
+            else:
+                return Split(usual, traffic.shadow, loaded, canary.percent)
+        return Split(usual, traffic.shadow)
+
+    def choose(self, split: Split, first_id: str | int | None) -> StoredModel:
+        stored = split.choose(first_id)
+        self.log_fields["version"] = stored.version
         return stored
 
 

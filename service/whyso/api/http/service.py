@@ -11,6 +11,7 @@ from whyso.serving.cache import ModelCache
 from whyso.serving.metrics import Metrics
 from whyso.serving.readiness import Readiness
 from whyso.serving.reports import Reports
+from whyso.serving.shadows import Shadows
 from whyso.serving.threads import WorkQueue
 from whyso.store.repository.catalog import Catalog
 from whyso.store.repository.location import open_directory
@@ -39,4 +40,5 @@ class Service:
         limits = Limits(settings.max_records, settings.max_error_details, settings.max_work_seconds)
         counting = partial(Counting, self.metrics.count_answers)
         self.scheduler = Scheduler(limits, self.computing, [*log, counting, self.metrics.binning])
+        self.shadows = Shadows(self.directory, self.metrics, settings.models, settings.decision_log)
         self.readiness = Readiness(self.cache, settings.required_models())

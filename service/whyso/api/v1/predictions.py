@@ -2,6 +2,7 @@
 
 from functools import partial
 
+import msgspec
 import orjson
 
 from whyso.api.http.bodies import parse_json, with_body
@@ -12,6 +13,9 @@ from whyso.api.v1.replies import Results
 from whyso.api.v1.requests import ExplainRequest, ScoringRequest, load_body
 from whyso.errors import InvalidInput, shown
 from whyso.inference import DecisionOptions, DecisionRequest, Decisions
+from whyso.inference.pipeline import Records
+from whyso.serving.admission import Job
+from whyso.serving.split import Split
 from whyso.store.repository.stored_model import StoredModel
 
 routes = Routes("scoring")
@@ -19,6 +23,10 @@ routes = Routes("scoring")
 _PREDICT = ScoringRequest()
 _EXPLAIN = ExplainRequest()
 _EXPLAIN_ONLY = _EXPLAIN.fields.keys() - _PREDICT.fields.keys()
+
+
+class _Ids(msgspec.Struct):
+    ids: tuple[str | int, ...] = ()
 
 
 @routes.scoring("/v1/models/<reference>/predict", Results, body=ScoringRequest)
@@ -37,12 +45,35 @@ def explain(call: Call, reference: str) -> Reply:
 
 
 def _score(call: Call, reference: str, *, explain: bool) -> Reply:
-    service, stored = call.service, call.model(reference)
-    job = with_body(call, lambda body: service.scheduler.admit(_request(call, stored, explain, body)))
+    service = call.service
+    stored, job = with_body(call, partial(_accepted, call, call.split(reference), explain))
     call.log_fields["records"] = len(job.inputs)
     parts = service.scheduler.run(job, partial(_list_items, ReplyBudget(service.settings.max_reply_bytes)))
     head = orjson.dumps({"model": stored.name, "version": stored.version, "sha256": stored.sha256})
     return Reply(b"".join([head[:-1], b',"results":[', *parts, b"]}"]))
+
+
+def _accepted(call: Call, split: Split, explain: bool, body: bytes) -> tuple[StoredModel, Job]:
+    stored = call.choose(split, _first_id(body)) if split.canary else split.usual
+    job = call.service.scheduler.admit(_request(call, stored, explain, body))
+    if split.shadow and split.shadow != stored.version:
+        call.service.shadows.follow(job, (stored.name, split.shadow), body, _records)
+    return stored, job
+
+
+def _first_id(body: bytes) -> str | int | None:
+    """How the rest of the body is read depends on the version, and so does naming its faults."""
+    try:
+        return next(iter(msgspec.json.decode(body, type=_Ids).ids), None)
+    except (msgspec.DecodeError, UnicodeError, RecursionError):
+        return None
+
+
+def _records(body: bytes) -> Records:
+    """Of a request that was answered."""
+    envelope = orjson.loads(body)
+    records: Records = envelope["records"] if "records" in envelope else envelope["columns"]
+    return records
 
 
 def _request(call: Call, stored: StoredModel, explain: bool, body: bytes) -> DecisionRequest:

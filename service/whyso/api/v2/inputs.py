@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from whyso.api.http.errors import Unreadable
-from whyso.api.v2.requests import JSON_LENGTH, InputTensor
+from whyso.api.v2.requests import JSON_LENGTH, InputTensor, read_request
 from whyso.errors import InvalidInput, shown
 from whyso.schema import Json, Schema
 
@@ -49,6 +49,20 @@ def columns_of(
             raise InvalidInput(f"{_named(tensor)} is given twice.")
         columns[tensor.name] = column
     return columns
+
+
+def matrix_order(tensors: list[InputTensor], schema: Schema) -> list[str]:
+    """The names of a matrix's columns; empty if each feature has a tensor of its own."""
+    return [feature.name for feature in schema.inputs] if _is_matrix(tensors, schema) else []
+
+
+def accepted_columns(json_length: str | None, order: list[str], body: bytes) -> dict[str, Values]:
+    """Reads a request again, with the `matrix_order` of the version that answered it."""
+    request, binary = read_request(body, json_length)
+    values = _all_values(request.inputs, binary)
+    if order:
+        return {name: values[0][place :: len(order)] for place, name in enumerate(order)}
+    return {tensor.name: column for tensor, column in zip(request.inputs, values, strict=True)}
 
 
 def _is_matrix(tensors: list[InputTensor], schema: Schema) -> bool:

@@ -7,7 +7,7 @@ from whyso.api.http.calls import Call, Reply, ReplyBudget, json_reply
 from whyso.api.http.routing import Routes
 from whyso.api.probes import readyz
 from whyso.api.v2 import replies
-from whyso.api.v2.inputs import columns_of, described_inputs
+from whyso.api.v2.inputs import accepted_columns, columns_of, described_inputs, matrix_order
 from whyso.api.v2.outputs import Output, TensorWriter, outputs_of, wanted_outputs
 from whyso.api.v2.requests import InferenceRequest, read_request
 from whyso.errors import InvalidInput
@@ -15,6 +15,7 @@ from whyso.inference import DecisionOptions, DecisionRequest
 from whyso.monitoring.decision_log import release
 from whyso.schema import NotGiven
 from whyso.serving.admission import Job, count_of
+from whyso.serving.split import Split
 from whyso.store.repository.stored_model import StoredModel
 
 routes = Routes("inference")
@@ -83,8 +84,8 @@ def infer(call: Call, reference: str) -> Reply:
 
     Tensors may follow the JSON as binary data, in the request and in the reply.
     """
-    stored, settings = call.model(reference), call.service.settings
-    job, outputs, given_id = with_body(call, partial(_accepted, call, stored))
+    settings = call.service.settings
+    stored, job, outputs, given_id = with_body(call, partial(_accepted, call, call.split(reference)))
     call.log_fields["records"] = len(job.inputs)
     writer = TensorWriter(outputs, ReplyBudget(settings.max_reply_bytes), settings.max_error_details)
     call.service.scheduler.run(job, writer)
@@ -98,8 +99,12 @@ def version_infer(call: Call, name: str, selector: str) -> Reply:
     return infer(call, _reference(name, selector))
 
 
-def _accepted(call: Call, stored: StoredModel, body: bytes) -> tuple[Job, dict[str, Output], str | None]:
-    request, binary = read_request(body, call.environ.get("HTTP_INFERENCE_HEADER_CONTENT_LENGTH"))
+def _accepted(
+    call: Call, split: Split, body: bytes
+) -> tuple[StoredModel, Job, dict[str, Output], str | None]:
+    json_length = call.environ.get("HTTP_INFERENCE_HEADER_CONTENT_LENGTH")
+    request, binary = read_request(body, json_length)
+    stored = call.choose(split, request.id)
     outputs = wanted_outputs(request, _available(call, stored))
     call.service.scheduler.check_count(max(tensor.shape[0] for tensor in request.inputs))
     # The decision log keeps whole records.
@@ -107,7 +112,11 @@ def _accepted(call: Call, stored: StoredModel, body: bytes) -> tuple[Job, dict[s
     columns = columns_of(request.inputs, binary, stored.model.schema, only)
     options = DecisionOptions((request.parameters and request.parameters.unseen) or NotGiven.ERROR)
     ids = None if request.id is None else [request.id] * count_of(columns)
-    return call.service.scheduler.admit(DecisionRequest(stored, columns, options, ids)), outputs, request.id
+    job = call.service.scheduler.admit(DecisionRequest(stored, columns, options, ids))
+    if split.shadow and split.shadow != stored.version:
+        read = partial(accepted_columns, json_length, matrix_order(request.inputs, stored.model.schema))
+        call.service.shadows.follow(job, (stored.name, split.shadow), body, read)
+    return stored, job, outputs, request.id
 
 
 def _available(call: Call, stored: StoredModel) -> dict[str, Output]:

@@ -1,7 +1,7 @@
 """Gathers a model's answers, chunk by chunk, beside the true labels, weights and groups."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -20,6 +20,13 @@ from whyso.tables.limits import MAX_CLASSES, MAX_WEIGHT
 def labels_of(model: Model) -> Target:
     """What a model is judged against: its own target, or for a policy that of its data or its model."""
     return (model.true_labels if isinstance(model, Policy) else None) or model.schema.target
+
+
+class PlainAnswers(NamedTuple):
+    """Answers without their evidence, as a log keeps them."""
+
+    predictions: NDArray[Any]
+    probabilities: Floats | None
 
 
 class Gatherer:
@@ -47,7 +54,7 @@ class Gatherer:
 
     def add(
         self,
-        answers: Answers,
+        answers: Answers | PlainAnswers,
         labels: Column,
         weights: Floats | None = None,
         groups: Mapping[str, Column] | None = None,
@@ -62,7 +69,7 @@ class Gatherer:
         self._parts.append((truth, *(None if own is None else own[kept] for own in columns), *codes))
         return kept
 
-    def _probabilities(self, answers: Answers) -> Floats | None:
+    def _probabilities(self, answers: Answers | PlainAnswers) -> Floats | None:
         if self._judged_by_model and isinstance(answers, PolicyAnswers):
             return answers.label_probabilities()
         return answers.probabilities

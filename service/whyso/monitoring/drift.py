@@ -1,13 +1,15 @@
 """How far the inputs have moved from what a model saw in training."""
 
 from bisect import bisect_left
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
+from copy import copy
 from typing import Any
 
 import numpy as np
 
 from whyso.schema import Coded, Column, Feature, Floats, Ints, Profile, Schema
 
+MODERATE_SHIFT, LARGE_SHIFT = 0.1, 0.25
 # The usual stand-in for an empty bin, whose logarithm would be infinite.
 _MIN_SHARE = 1e-4
 # After a feature's own bins come these two.
@@ -23,9 +25,32 @@ class Drift:
         ]
         self._counts = {f.name: np.zeros(len(profile.counts) + 2) for f, profile in self._profiled}
 
+    @staticmethod
+    def pooled(parts: Sequence["Drift"]) -> "Drift":
+        """The parts are of one schema."""
+        whole = copy(parts[0])
+        whole._counts = {name: np.sum([own._counts[name] for own in parts], axis=0) for name in whole._counts}
+        return whole
+
+    @property
+    def features(self) -> list[Feature]:
+        return [feature for feature, _ in self._profiled]
+
     def add(self, column_of: Callable[[Feature], Column]) -> None:
         for feature, profile in self._profiled:
             np.add.at(self._counts[feature.name], _bins(feature, profile, column_of(feature)), 1)
+
+    def add_value(self, feature: Feature, value: object, count: int) -> None:
+        assert feature.profile
+        self.add_to_bin(feature, _bin(feature, feature.profile, value), count)
+
+    def add_to_bin(self, feature: Feature, place: int, count: int) -> None:
+        self._counts[feature.name][place] += count
+
+    def forget_if_only_null(self, features: Iterable[Feature]) -> None:
+        for counts in (self._counts[feature.name] for feature in features):
+            if counts[_MISSING] == counts.sum():
+                counts[_MISSING] = 0
 
     def indexes(self) -> dict[str, float]:
         """The population stability index of each feature that had any values."""
@@ -52,7 +77,7 @@ def stability_index(expected: Floats, observed: Floats) -> float:
 
 def shift_word(index: float) -> str:
     """The customary reading of a population stability index."""
-    return "large" if index >= 0.25 else "moderate" if index >= 0.1 else ""
+    return "large" if index >= LARGE_SHIFT else "moderate" if index >= MODERATE_SHIFT else ""
 
 
 def _bins(feature: Feature, profile: Profile, column: Column) -> Ints:

@@ -6,6 +6,7 @@ import threading
 import time
 from collections.abc import Iterable
 from contextlib import suppress
+from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,6 +14,7 @@ import orjson
 
 from whyso.errors import Unavailable
 from whyso.monitoring.log_files import LogFiles
+from whyso.monitoring.reports import empty_report
 from whyso.schema import Json
 from whyso.serving.threads import WorkQueue
 
@@ -38,12 +40,14 @@ class _Kept(NamedTuple):
 class Reports:
     def __init__(self, log: str, models: str, reading: WorkQueue) -> None:
         self._log, self._models, self._reading = Path(log).absolute(), models, reading
-        self._kept: dict[tuple[str, str | None], _Kept] = {}
+        self._kept: dict[tuple[str, datetime | None], _Kept] = {}
         self._running = threading.Lock()
 
-    def get(self, name: str, since: str | None) -> Json:
+    def get(self, name: str, since: datetime | None) -> Json:
         """New outcomes always make a new report. Callers who wait for one share it."""
         sizes = self._reading(self._sizes)
+        if not sizes.decisions:
+            return empty_report(name, since)
         if (report := self._fresh(name, since, sizes)) is not None:
             return report
         with self._running:
@@ -56,7 +60,7 @@ class Reports:
                     del self._kept[next(iter(self._kept))]
         return report
 
-    def _fresh(self, name: str, since: str | None, sizes: _Sizes) -> Json | None:
+    def _fresh(self, name: str, since: datetime | None, sizes: _Sizes) -> Json | None:
         if (kept := self._kept.get((name, since))) is None or kept.sizes.outcomes != sizes.outcomes:
             return None
         return kept.report if kept.sizes == sizes or time.monotonic() < kept.fresh_until else None
@@ -65,8 +69,8 @@ class Reports:
         files = LogFiles(self._log)
         return _Sizes(*map(_sizes_of, (files.decisions, files.shadows, files.outcomes)))
 
-    def _run(self, name: str, since: str | None) -> Json:
-        flags = ["--json", f"--models={self._models}", *([f"--since={since}"] if since else [])]
+    def _run(self, name: str, since: datetime | None) -> Json:
+        flags = ["--json", f"--models={self._models}", *([f"--since={since.isoformat()}"] if since else [])]
         command = [sys.executable, "-P", "-m", "whyso", "monitor", *flags, "--", name, str(self._log)]
         try:
             # gevent waits for the process without blocking, but only on the main thread.

@@ -12,11 +12,11 @@ from whyso.api.http.calls import Call, Reply, json_reply
 from whyso.api.http.routing import Routes
 from whyso.api.v1.monitoring_replies import LoggedDecision, Monitoring, StoredOutcomes
 from whyso.api.v1.requests import Outcomes, load_body
-from whyso.errors import Conflict, InvalidInput, InvalidModel, NotFound, TooLarge, Unavailable, listed, shown
+from whyso.errors import Conflict, InvalidInput, InvalidModel, TooLarge, Unavailable, listed, shown
 from whyso.monitoring.decision_log import DecisionLog
 from whyso.monitoring.lookup import find_decision
 from whyso.monitoring.outcomes import append_outcomes, checked_outcome, fits, known_labels
-from whyso.monitoring.since import parse_since
+from whyso.monitoring.reports import parse_since
 from whyso.schema import Json, Vocabulary
 from whyso.store.repository.reference import Reference, checked_name
 
@@ -80,7 +80,7 @@ def monitoring(call: Call, name: str) -> Reply:
     Refused with 409 if the server keeps no decision log.
     """
     _log(call, name)
-    since = parse_since(text).isoformat() if (text := request.args.get("since")) else None
+    since = parse_since(text) if (text := request.args.get("since")) else None
     return json_reply(call.service.reports.get(name, since))
 
 
@@ -102,8 +102,7 @@ def logged_decision(call: Call, name: str, id: str) -> Reply:
 
 def _log(call: Call, name: str) -> DecisionLog:
     call.log_fields["model"] = checked_name(name)
-    if not call.service.directory.versions(name):
-        raise NotFound(f"There is no model {shown(name)}.")
+    call.service.directory.check_exists(name)
     if call.service.decision_log is None:
         raise Conflict("This route needs the decision log: start the server with --decision-log DIR.")
     return call.service.decision_log

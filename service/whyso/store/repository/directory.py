@@ -37,6 +37,10 @@ class ModelDirectory:
     def versions(self, name: str) -> list[int]:
         return self._versions(name, self._ledger(name).state())
 
+    def ever_stored(self, name: str) -> list[int]:
+        """With the archived versions."""
+        return sorted(self._sizes(checked_name(name)) | self._sizes(archive(name)))
+
     def aliases(self, name: str) -> dict[str, int]:
         return self._ledger(name).state().aliases
 

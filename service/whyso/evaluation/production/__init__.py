@@ -1,0 +1,1 @@
+"""How a model does in production, from its decision log and the outcomes: `whyso monitor`."""

@@ -55,8 +55,8 @@ def get(tmp_path, directory):
 def view(get):
     """What the console shows of a model."""
 
-    def page(reference=""):
-        response = get(f"/console/view?model={reference}")
+    def page(reference="", tab=""):
+        response = get(f"/console/view?model={reference}&tab={tab}")
         assert response.status_code == 200, response.text
         return Page(response.text)
 

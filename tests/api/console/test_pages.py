@@ -23,8 +23,9 @@ def test_the_variants_cover_every_kind():
 @pytest.mark.parametrize("kind", VARIANTS)
 def test_every_kind_renders_and_markup_in_its_data_stays_text(kind, directory, view, written):
     directory.add("marked", model_file(kind))
-    for page in (view("marked"), written(model_file(kind))):
-        assert f"purpose{MARKUP}" in page.texts
+    pages = [written(model_file(kind)), *(view("marked", tab) for tab in ("model", "case", "validation"))]
+    assert all(f"purpose{MARKUP}" in page.texts for page in pages[:2])
+    for page in pages:
         assert not page.tagged("img") + page.tagged("script")
         assert "injected" not in page.values("id")
         # The policy would block these, and the page would quietly lose them.
@@ -50,7 +51,7 @@ def test_rules_are_shown_in_order_with_their_record(written):
 def test_rules_written_without_data_take_any_category(whyso, tmp_path, view):
     (tmp_path / "own.rules").write_text("R1: IF colour = red AND size > 3 THEN stop\nELSE go\n")
     whyso("compile", "own.rules", "--name", "own")
-    page = view("own")
+    page = view("own", "case")
     assert "R1 IF colour = red AND size > 3 THEN stop default ELSE go" in page.text
     assert [field["value"] for field in page.tagged("input") if "list" in field] == ["red"]
 

@@ -48,7 +48,7 @@ def test_an_unknown_reference_is_named_as_text(view, directory):
 
 def test_the_form_holds_the_needed_features_and_the_example(view, directory, get):
     directory.add("tax", tree_file())
-    page, example = view(), get("/v1/models/tax").json["example"]
+    page, example = view(tab="case"), get("/v1/models/tax").json["example"]
     assert list(map(json.loads, page.values("data-feature"))) == list(example)
     chosen = [json.loads(option["value"]) for option in page.tagged("option") if "selected" in option]
     typed = [float(field["value"]) for field in page.tagged("input") if "data-feature" in field]
@@ -59,7 +59,9 @@ def test_older_versions_roll_back_and_newer_ones_are_promoted(view, directory):
     for mark in range(3):
         directory.add("tax", tree_file(mark))
     directory.point("tax", "live", 2, expected=1)
-    buttons = [button["aria-label"] for button in view().tagged("button") if "data-promote" in button]
+    buttons = [
+        button["aria-label"] for button in view(tab="versions").tagged("button") if "data-promote" in button
+    ]
     assert buttons == ["Promote: version 3", "Roll back: version 1"]
 
 
@@ -67,7 +69,7 @@ def test_a_model_with_nothing_live_shows_its_latest_version(view, directory):
     directory.add("tax", tree_file())
     directory.add("tax", rules_file())
     directory.remove_alias("tax", "live")
-    page = view("tax")
+    page = view("tax", "versions")
     assert "nothing live" in page.texts
     assert "tax @2" in page.text
     assert page.values("data-promote") == ["2", "1"]
@@ -88,7 +90,7 @@ def test_a_damaged_live_version_can_be_rolled_back(view, directory, tmp_path):
 def test_the_form_asks_for_raw_columns_and_the_page_lists_derived_ones(get, directory):
     model = applications.fitted("cart", {"home": {"unseen": "other"}}).model_
     directory.add("loans", to_bytes(model.fitted, model.card))
-    page = get("/console/view?model=loans").text
+    page = get("/console/view?model=loans&tab=case").text
     asked = re.findall(r'<input[^>]* data-feature="([^"]*)"', page)
     assert [json.loads(unescape(name)) for name in asked] == list(applications.applications())[:-1]
-    assert "= amount / income" in page
+    assert "= amount / income" in get("/console/view?model=loans").text

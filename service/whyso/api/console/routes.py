@@ -15,11 +15,22 @@ from whyso.errors import WhysoError
 from whyso.pages.rendering import PAGE_STYLES, Templates
 from whyso.schema import Json
 from whyso.store.repository.reference import LIVE
+from whyso.store.repository.stored_model import StoredModel
 
 routes = Routes("console")
 
 _FILES = Templates("whyso.api.console")
-_SCRIPTS = ("elements.js", "server.js", "evidence.js", "trial.js", "admin.js", "navigation.js")
+_STYLES = (*PAGE_STYLES, "console.css")
+_SCRIPTS = (
+    "elements.js",
+    "server.js",
+    "navigation.js",
+    "evidence.js",
+    "trial.js",
+    "admin.js",
+)
+# Each has a template in tabs/. The last needs no model that loads, so that a damaged one can be rolled back.
+_TABS = ("model", "case", "validation", "monitoring", "versions")
 
 
 @routes.operation("GET", "/", {200: "text/html"}, errors=[401], access="open")
@@ -38,7 +49,7 @@ def console(call: Call) -> Reply:
 @routes.operation("GET", "/console.css", {200: "text/css"}, access="open")
 def console_styles(call: Call) -> Reply:
     """Fetch the console's styles."""
-    return _text("text/css", _FILES.joined(*PAGE_STYLES, "console.css"))
+    return _text("text/css", _FILES.joined(*_STYLES))
 
 
 @routes.operation("GET", "/console.js", {200: "text/javascript"}, access="open")
@@ -59,24 +70,34 @@ def console_view() -> Response:
     call: Call = request.environ[CALL_KEY]
     service = call.service
     listing = service.verifying(service.catalog.listing)["models"]
-    shown = _shown(call, listing, request.args.get("model", ""))
-    logged = bool(service.settings.decision_log)
-    view = partial(_FILES.render, "view.html", listing=listing, logged=logged, **shown)
+    reference = request.args.get("model") or (listing[0]["name"] if listing else "")
+    entry = next((entry for entry in listing if entry["name"] == reference.partition("@")[0]), None)
+    stored, problem = _loaded(call, reference, entry) if reference else (None, None)
+    tabs = _TABS if stored else _TABS[-1:] if entry and entry["versions"] else ()
+    asked = request.args.get("tab")
+    view = partial(
+        _FILES.render,
+        "view.html",
+        listing=listing,
+        reference=reference,
+        entry=entry,
+        stored=stored,
+        problem=problem,
+        tabs=tabs,
+        tab=asked if asked in tabs else (tabs or _TABS)[0],
+        logged=bool(service.settings.decision_log),
+    )
     return response_of(_text("text/html", service.verifying(view)))
 
 
-def _shown(call: Call, listing: list[Json], reference: str) -> Json:
-    """A model that does not load still has its versions shown, so that it can be rolled back."""
-    if not reference and not listing:
-        return {"entry": None, "stored": None, "problem": None}
-    reference = reference or listing[0]["name"]
-    entry = next((entry for entry in listing if entry["name"] == reference.partition("@")[0]), None)
+def _loaded(call: Call, reference: str, entry: Json | None) -> tuple[StoredModel | None, str | None]:
+    """The model, or why it does not load. A name with nothing live stands for its latest version."""
     if entry and reference == entry["name"] and entry["versions"] and LIVE not in entry["aliases"]:
         reference += f"@{entry['versions'][-1]['version']}"
     try:
-        return {"entry": entry, "stored": call.model(reference), "problem": None}
+        return call.model(reference), None
     except WhysoError as error:
-        return {"entry": entry, "stored": None, "problem": str(error)}
+        return None, str(error)
 
 
 def _text(media_type: str, text: str) -> Reply:

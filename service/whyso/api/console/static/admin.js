@@ -15,11 +15,15 @@ onSubmit(uploadDialog, async () => {
   const response = await call("POST", path, find("#upload-file").files[0]);
   const { name, version, aliases } = await response.json();
   uploadDialog.close();
-  await go(`${name}@${version}`);
+  await go(`${name}@${version}/versions`);
   const stored = response.status === 201 ? "Stored as" : "This file is already";
   const live = aliases.live === version ? "It is live." : "Callers get it once it is promoted, under Versions.";
   notify(`${stored} ${name}@${version}. ${live}`);
 });
+
+tabs.versions = (panel) => {
+  panel.addEventListener("click", ({ target }) => target.dataset.promote && offerPromotion(target));
+};
 
 function offerPromotion(pressed) {
   const { name, live } = find("#versions").dataset;
@@ -41,6 +45,6 @@ onSubmit(promoteDialog, async () => {
     throw refusal;
   });
   promoteDialog.close();
-  await go(name);
+  await go(`${name}/versions`);
   notify(`${name}@${version} is live.`);
 });

@@ -1,4 +1,4 @@
-// The console's scripts are served as one module, in the order that routes/console.py gives.
+// The console's scripts are served as one module, in the order that routes.py gives.
 
 const find = (selector, within = document) => within.querySelector(selector);
 const findAll = (selector, within = document) => [...within.querySelectorAll(selector)];

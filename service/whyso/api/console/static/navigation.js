@@ -1,39 +1,41 @@
-// The address names what is shown: #NAME, #NAME@3 or #NAME@alias.
+// The address names a model and a tab: #NAME, #NAME@3/case or #NAME@alias/versions.
 
 const view = find("#view");
 let latestView = 0;
 
+/** By a tab's name, the function that brings its panel to life. Each tab's script adds its own. */
+const tabs = {};
+
 async function show({ focus }) {
   const turn = ++latestView;
   view.ariaBusy = "true";
-  const path = `console/view?model=${location.hash.slice(1)}`;
-  const [html, problem] = await call("GET", path)
+  const [model, tab = ""] = location.hash.slice(1).split("/");
+  const [html, problem] = await call("GET", `console/view?${new URLSearchParams({ model, tab })}`)
     .then(async (response) => [await response.text(), null])
     .catch((error) => [null, error.message]);
   if (turn !== latestView) return;
+  const amongTabs = document.activeElement.matches(".tabs a");
   if (problem) view.replaceChildren(element("main.empty", element("h1", "Nothing to show"), element("p", problem)));
   else view.innerHTML = html; // The server's own markup, in which all data is escaped.
   view.ariaBusy = "false";
   notify("");
-  document.title = `${find("h1").textContent} · whyso`;
-  find("nav [aria-current]")?.scrollIntoView({ block: "nearest", inline: "center" });
+  const current = find(".tabs [aria-current]");
+  document.title = [find("h1"), current].filter(Boolean).map((part) => `${part.textContent} · `).join("") + "whyso";
+  find(".models [aria-current]")?.scrollIntoView({ block: "nearest", inline: "center" });
   scrollTo(0, 0);
-  if (focus) find("h1").focus({ preventScroll: true });
-  if (find("#trial")) startTrial(find("#trial"));
+  if (focus) ((amongTabs && current) || find("h1")).focus({ preventScroll: true });
+  const panel = find("#panel");
+  if (panel) tabs[panel.dataset.tab]?.(panel);
 }
 
-function go(reference) {
-  history.pushState(null, "", `#${reference}`);
+function go(address) {
+  history.pushState(null, "", `#${address}`);
   return show({ focus: true });
 }
 
-view.addEventListener("click", ({ target }) => {
-  if (target.dataset.promote) offerPromotion(target);
-  if (target.id === "to-versions") jumpTo(find("#versions"));
-});
 find("#skip").addEventListener("click", () => find("h1")?.focus());
 find("#open-token").addEventListener("click", async () => {
   if (await askForToken("")) show({ focus: false });
 });
 addEventListener("hashchange", () => show({ focus: true }));
-show({ focus: false });
+addEventListener("DOMContentLoaded", () => show({ focus: false }));

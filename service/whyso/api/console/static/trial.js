@@ -2,6 +2,14 @@
 
 const TYPING_PAUSE_MS = 200;
 
+/** Shows a record in the Case tab of a model. `source` says in a few words where it came from. */
+function openCase(reference, record, source) {
+  sessionStorage.setItem(`whyso-case:${reference.split("@")[0]}`, JSON.stringify({ record, source }));
+  return go(`${reference}/case`);
+}
+
+tabs.case = () => startTrial(find("#trial"));
+
 function startTrial(form) {
   const model = JSON.parse(form.dataset.model);
   const answer = find("#answer");
@@ -31,11 +39,15 @@ function startTrial(form) {
     return result.counterfactual ? [...shown, counterfactual(result.counterfactual, record, model.classes, apply)] : shown;
   }
 
-  async function apply(changes) {
-    for (const [name, value] of Object.entries(changes)) {
+  function fill(values) {
+    for (const [name, value] of Object.entries(values)) {
       const field = fields.get(name);
-      field.value = field.tagName === "SELECT" ? JSON.stringify(value) : (value ?? "");
+      if (field) field.value = field.tagName === "SELECT" ? JSON.stringify(value) : (value ?? "");
     }
+  }
+
+  async function apply(changes) {
+    fill(changes);
     await explain();
     answer.focus(); // The button that had the focus is gone.
   }
@@ -56,6 +68,7 @@ function startTrial(form) {
     await explain();
     answer.scrollIntoView({ block: "nearest" });
   });
+  fill(JSON.parse(sessionStorage.getItem(`whyso-case:${find("main").dataset.name}`))?.record ?? {});
   if (!model.logged) explain();
 }
 

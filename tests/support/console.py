@@ -1,0 +1,76 @@
+"""The console as its user works it."""
+
+import json
+
+import pytest
+from selenium.common import StaleElementReferenceException
+from selenium.webdriver import ActionChains, Keys
+from selenium.webdriver.common.by import By
+from selenium.webdriver.support.wait import WebDriverWait
+
+PHONE = 360
+
+
+class Console:
+    def __init__(self, browser):
+        self.browser = browser
+
+    def open(self, server, address=""):
+        """As in a new tab, with no token and no case."""
+        self.browser.get(f"{server.url}/console.svg")
+        self.browser.execute_script("sessionStorage.clear()")
+        self.browser.get(f"{server.url}/#{address}")
+
+    def turn_to(self, tab):
+        self.find(f".tabs [href$='/{tab}']").click()
+        self.find(f"#panel[data-tab='{tab}']")
+
+    def until(self, condition):
+        wait = WebDriverWait(self.browser, 60, 0.05, [StaleElementReferenceException])
+        return wait.until(lambda _: condition())
+
+    def all(self, selector):
+        return self.browser.find_elements(By.CSS_SELECTOR, selector)
+
+    def find(self, selector):
+        return self.until(lambda: [found for found in self.all(selector) if found.is_displayed()])[0]
+
+    def sees(self, selector, text):
+        return self.until(lambda: text in self.find(selector).text)
+
+    def field(self, feature):
+        return self.find(f"[data-feature='{json.dumps(feature)}']")
+
+    def fill(self, **values):
+        for feature, value in values.items():
+            field = self.field(feature)
+            if field.tag_name == "select":
+                field.send_keys(value)
+            else:
+                field.send_keys(Keys.CONTROL, "a")
+                field.send_keys(Keys.DELETE, value)
+
+    def lit(self):
+        return [json.loads(item.get_attribute("data-id")) for item in self.all("#model [aria-current]")]
+
+    def give_token(self, token):
+        self.find("#token").send_keys(token, Keys.ENTER)
+
+    def upload(self, file):
+        self.find("#open-upload").click()
+        self.find("#upload-file").send_keys(str(file))
+        self.find("#upload-dialog .primary").click()
+
+    def press(self, *keys):
+        ActionChains(self.browser).send_keys(*keys).perform()
+
+    def tab_to(self, selector):
+        for _ in range(60):
+            self.press(Keys.TAB)
+            if self.all(f"{selector}:focus"):
+                return
+        pytest.fail(f"The Tab key never reaches {selector}.")
+
+    def overflows(self):
+        root = "document.documentElement"
+        return self.browser.execute_script(f"return {root}.scrollWidth > {root}.clientWidth")

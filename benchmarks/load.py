@@ -62,12 +62,13 @@ class Server:
             raise ConnectionError(f"{request.path} answered {response.status}: {content[:300]!r}")
         return content
 
-    def load(self, request: Request, seconds: int, connections: int) -> Run:
-        """Fails if any request does."""
+    def load(self, request: Request, seconds: int, connections: int, pause_ms: int = 0) -> Run:
+        """Fails if any request does. Each connection pauses between its requests."""
         command = ["wrk", "-t1", f"-c{connections}", f"-d{seconds}s", "--timeout=60s", "-sscript.lua"]
         command += [f"-H{name}: {value}" for name, value in request.headers.items()]
         with tempfile.TemporaryDirectory() as folder:
-            Path(folder, "script.lua").write_text(_WRK_SCRIPT)
+            pausing = f"function delay() return {pause_ms} end" if pause_ms else ""
+            Path(folder, "script.lua").write_text(_WRK_SCRIPT + pausing)
             Path(folder, "body").write_bytes(request.body)
             before = self.cpu_seconds()
             report = subprocess.check_output(

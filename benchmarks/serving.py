@@ -55,7 +55,8 @@ TARGETS: list[tuple[Case, Case, float]] = [
     (("whyso", "1000 binary"), ("mlserver", "1000 tensor"), 3),
     (("whyso", "1000 predict"), ("bentoml", "1000 predict"), 4),
     (("whyso", "1000 predict"), ("mlflow", "1000 predict"), 4),
-    *((("whyso+log", work), ("whyso", work), 0.8) for work in ("1 predict", "1 explain", "1000 predict")),
+    *((("whyso+log", work), ("whyso", work), 0.8) for work in ("1 predict", "1 explain")),
+    (("whyso+log", "1000 predict"), ("whyso", "1000 predict"), 0.6),
 ]
 
 

@@ -1,1 +1,1 @@
-"""The model cache, admission control and metrics. Nothing here knows of HTTP."""
+"""The model cache, admission control, canaries, shadows and metrics. Nothing here knows of HTTP."""

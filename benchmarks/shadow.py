@@ -70,7 +70,7 @@ def one_round(server: Server, log: Path, records: int, seconds: int) -> Iterator
     for load, pause_ms in ("half", round((2 * CONNECTIONS - 1) * service_ms)), ("full", 0):
         plain = None
         for name in TRAFFIC:
-            server.post(request(name, 1))  # Starts the shadow's process.
+            server.post(request(name, 1))  # Loads the models, and starts the shadow's process.
             before = shadow_counts(server, name)
             run = server.load(request(name, records), seconds, CONNECTIONS, pause_ms)
             served, answered = np.subtract(shadow_counts(server, name), before)
@@ -79,6 +79,7 @@ def one_round(server: Server, log: Path, records: int, seconds: int) -> Iterator
                 "requests/s": run.rate,
                 "share of the rate": run.rate / plain.rate,
                 "p99 ms": run.p99_ms,
+                "CPU ms": run.cpu_ms,
                 "share shadowed": answered / served,
             }
             for file in log.iterdir():

@@ -53,8 +53,8 @@ def _count(batch: Batch, answers: Answers) -> Counts:
         counts["rule", deciders[0]] = 1
     else:
         counts.update((("rule", name), count) for name, count in Counter(deciders).items())
-    if np.count_nonzero(known := np.isfinite(batch.rows)) < known.size:
-        _add_unknown(counts, batch, (~known).sum(axis=0).tolist())
+    if batch.unknown_count():
+        _add_unknown(counts, batch, (~np.isfinite(batch.rows)).sum(axis=0).tolist())
     return counts
 
 

@@ -1,8 +1,11 @@
 """Records after validation, ready for a model."""
 
+import math
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+
+import numpy as np
 
 from whyso.errors import shown
 from whyso.schema.features import Schema
@@ -39,6 +42,12 @@ class Batch:
         """Whether the record has a category here that training never saw, whatever it counts as."""
         warned = ((own["code"], own["feature"]) for own in self.warnings.get(row, ()))
         return ("unseen_category", self.schema.features[feature].name) in warned
+
+    def unknown_count(self) -> int:
+        """How many values are null or unseen. One complete record is spared NumPy's fixed costs."""
+        if len(self.rows) == 1 and math.isfinite(sum(self.rows.tolist()[0])):
+            return 0
+        return self.rows.size - int(np.count_nonzero(np.isfinite(self.rows)))
 
     def warning_counts(self, code: str) -> Counter[str]:
         """By feature."""

@@ -6,7 +6,6 @@ takes the versions that answered most recently. A file holds an array of doubles
 
 import mmap
 import os
-import threading
 import time
 from bisect import bisect_left
 from collections.abc import Iterator
@@ -17,6 +16,7 @@ from weakref import WeakKeyDictionary
 
 import msgspec
 import numpy as np
+from gevent import monkey
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily, Metric
 from prometheus_client.registry import Collector
 
@@ -58,7 +58,8 @@ class _Tally:
             with suppress(OSError):  # A full disk costs these metrics, and no answer.
                 memory = _mapped(folder / f"{stored.label}-{stored.sha256}.{os.getpid()}.bins", size, layout)
         self.values = memoryview(memory).cast("d")
-        self.lock = threading.Lock()
+        # Nothing yields under it, so it need not be gevent's slower kind.
+        self.lock = monkey.get_original("_thread", "allocate_lock")()
 
 
 class Binning:

@@ -1,6 +1,7 @@
 """A request as views see it, and the replies that they return."""
 
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import NamedTuple
 from wsgiref.types import WSGIEnvironment
 
@@ -18,6 +19,8 @@ CALL_KEY = "whyso.call"
 JSON = "application/json"
 
 _ERROR_HEADERS = {401: (("WWW-Authenticate", "Bearer"),), 503: (("Retry-After", "1"),)}
+
+_parsed = lru_cache(maxsize=1024)(Reference.parse)
 
 
 class Reply(NamedTuple):
@@ -38,7 +41,7 @@ class Call:
     held_bytes: int = 0
 
     def model(self, reference: str) -> StoredModel:
-        stored = self.service.cache.get(Reference.parse(reference))
+        stored = self.service.cache.get(_parsed(reference))
         self.log_fields.update(model=stored.name, version=stored.version)
         return stored
 

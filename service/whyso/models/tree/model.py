@@ -194,8 +194,8 @@ class Tree(Model):
 
     def work(self, batch: Batch) -> float:
         # Each missing value opens about one feature's part of the tree.
-        whole_trees = min(np.count_nonzero(~np.isfinite(batch.rows)) / max(len(self.used), 1), len(batch))
-        return PYTHON_STEP * (3 * len(batch) + float(whole_trees) * len(self.feature))
+        whole_trees = min(batch.unknown_count() / max(len(self.used), 1), len(batch))
+        return PYTHON_STEP * (3 * len(batch) + whole_trees * len(self.feature))
 
     def evaluate(self, batch: Batch) -> Answers:
         nodes, blends = self._reach(batch.rows)

@@ -1,6 +1,7 @@
 """A shadow's answers, which come from a real process. tests/system/test_traffic.py stops and kills it."""
 
 import json
+import math
 import struct
 
 import pandas as pd
@@ -92,12 +93,12 @@ def test_a_shadow_reads_a_matrix_by_the_served_order_and_ignores_columns_that_it
     api.admin("POST", f"{model}/versions", numeric_file())
     table = pd.DataFrame({"c": [0, 1] * 10, "a": range(20), "level": ["low"] * 10 + ["high"] * 10})
     shadow(api, to_bytes(fit_model("c45", table, min_leaf=1), Card("c45")), model)
-    size = {"binary_data_size": 72}
-    head = json.dumps({"inputs": [{"name": "x", "datatype": "FP64", "shape": [3, 3], "parameters": size}]})
-    body = head.encode() + struct.pack("<9d", 2, 1, 0, 7, 1, 0, 15, 1, 0)
+    size = {"binary_data_size": 96}
+    head = json.dumps({"inputs": [{"name": "x", "datatype": "FP64", "shape": [4, 3], "parameters": size}]})
+    body = head.encode() + struct.pack("<12d", 2, 1, 0, 7, 1, 0, 15, 1, 0, math.nan, 1, 0)
     api.post("/v2/models/levels/infer", body, headers={"Inference-Header-Content-Length": str(len(head))})
-    assert total(settled(api, 3), "whyso_shadow_agreements_total") == 2
-    assert [line["prediction"] for line in lines(".shadow")] == ["low", "low", "high"]
+    assert total(settled(api, 4), ANSWERED) == 4
+    assert [line["prediction"] for line in lines(".shadow")[:3]] == ["low", "low", "high"]
 
 
 def test_a_refused_record_costs_the_shadow_only_that_record(api, lines):

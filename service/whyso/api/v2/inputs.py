@@ -57,9 +57,12 @@ def matrix_order(tensors: list[InputTensor], schema: Schema) -> list[str]:
 
 
 def accepted_columns(json_length: str | None, order: list[str], body: bytes) -> dict[str, Values]:
-    """Reads a request again, with the `matrix_order` of the version that answered it."""
+    """Reads a request again as JSON values, with the `matrix_order` of the version that answered it."""
     request, binary = read_request(body, json_length)
-    values = _all_values(request.inputs, binary)
+    values = [
+        own if isinstance(own, list) else np.where(np.isnan(own), np.array(None), own).tolist()
+        for own in _all_values(request.inputs, binary)
+    ]
     if order:
         return {name: values[0][place :: len(order)] for place, name in enumerate(order)}
     return {tensor.name: column for tensor, column in zip(request.inputs, values, strict=True)}

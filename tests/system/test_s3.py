@@ -2,117 +2,27 @@
 
 import json
 import os
-import signal
 import subprocess
 import sys
 import threading
-import uuid
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
 import pytest
-from obstore.exceptions import BaseError
-from obstore.store import S3Store
 
+from tests.support.seaweed import SECRET, running_seaweed
 from tests.support.served import ONE, total, tree_file
-from tests.support.server import HOST, eventually, free_ports, serving
+from tests.support.server import HOST, eventually, serving
 from whyso.store.repository.bucket import BucketStorage
 
 TAX = Path(__file__).parents[1] / "textbook" / "tax.csv"
-KEY, SECRET = "key-for-tests", "secret-for-tests"
-
-
-class Seaweed:
-    def __init__(self, folder):
-        self._folder = folder
-        names = [
-            f"{part}.port{kind}" for part in ("master", "volume", "filer", "s3") for kind in ("", ".grpc")
-        ]
-        self._ports = dict(zip(names, free_ports(len(names)), strict=True))
-        self.endpoint = f"http://{HOST}:{self._ports['s3.port']}"
-        # SeaweedFS takes its administrator's keys from AWS_*, and makes a bucket at the first write.
-        self.client = S3Store(
-            "models",
-            endpoint=self.endpoint,
-            access_key_id=KEY,
-            secret_access_key=SECRET,
-            client_options={"allow_http": True},
-            retry_config={"max_retries": 0},
-        )
-
-    def start(self):
-        flags = self._ports | {
-            "dir": ".",
-            "ip": HOST,
-            "ip.bind": HOST,
-            "master.telemetry": "false",
-            "master.volumeSizeLimitMB": 64,
-            "volume.max": 32,
-            "volume.preStopSeconds": 0,
-            "filer.localSocket": "filer.sock",
-            "s3": "true",
-            "s3.localSocket": "s3.sock",
-            "s3.port.iceberg": 0,
-        }
-        command = ["weed", "server", *(f"-{name}={value}" for name, value in flags.items())]
-        # One volume at a time: it would otherwise make seven, with a pause between them.
-        variables = os.environ | {"WEED_MASTER_VOLUME_GROWTH_COPY_1": "1"}
-        with (self._folder / "log").open("ab") as log:
-            self.process = subprocess.Popen(command, cwd=self._folder, env=variables, stdout=log, stderr=log)
-        try:
-            # It takes one write at once, and then stalls for a while as it finishes starting.
-            eventually(lambda: self._takes_writes() and self._takes_writes())
-        except BaseException:
-            self.stop()
-            raise
-
-    def stop(self):
-        self.process.kill()
-        self.process.wait()
-        for part in ("master", "volume", "filer", "s3"):
-            Path(f"/tmp/seaweedfs-{part}-grpc-{self._ports[f'{part}.port.grpc']}.sock").unlink(
-                missing_ok=True
-            )
-
-    @contextmanager
-    def killed(self):
-        self.stop()
-        try:
-            yield
-        finally:
-            self.start()
-
-    @contextmanager
-    def frozen(self):
-        """It takes connections, and never answers."""
-        self.process.send_signal(signal.SIGSTOP)
-        try:
-            yield
-        finally:
-            self.process.send_signal(signal.SIGCONT)
-
-    def _takes_writes(self):
-        assert self.process.poll() is None, (self._folder / "log").read_text()
-        with suppress(BaseError, FileNotFoundError):
-            return self.client.put(uuid.uuid4().hex, b"ready", mode="create")
 
 
 @pytest.fixture(scope="module")
 def store(tmp_path_factory):
-    """With keys and an endpoint of its own, so that no client looks for a cloud's."""
-    with pytest.MonkeyPatch.context() as patch:
-        for name in [
-            name for name in os.environ if name.upper().startswith("AWS_") or "PROXY" in name.upper()
-        ]:
-            patch.delenv(name)
-        seaweed = Seaweed(tmp_path_factory.mktemp("seaweed"))
-        patch.setenv("AWS_ENDPOINT_URL", seaweed.endpoint)
-        patch.setenv("AWS_ACCESS_KEY_ID", KEY)
-        patch.setenv("AWS_SECRET_ACCESS_KEY", SECRET)
-        seaweed.start()
+    with running_seaweed(tmp_path_factory.mktemp("seaweed")) as seaweed:
         yield seaweed
-        seaweed.stop()
 
 
 @pytest.fixture(scope="module")
@@ -234,6 +144,26 @@ def test_a_canary_and_a_shadow_reach_the_other_replica(replicas):
     eventually(lambda: set(versions(there)) == {2})
 
 
+def test_traffic_history_and_rollbacks_are_shared_by_replicas_and_commands(replicas, whyso):
+    here, there = replicas
+    model, models = "/v1/models/tried", ("--models", "s3://models/shared")
+    for mark in range(3):
+        upload(here, "tried", mark)
+    assert here.admin("PUT", f"{model}/traffic", {"shadow": 2}).status == 200
+    assert [here.get(f"{model}/traffic").json for _ in range(10)] == [{"shadow": 2}] * 10
+    assert there.admin("DELETE", f"{model}/versions/2").status == 409
+    eventually(lambda: there.get(f"{model}/traffic").json == {"shadow": 2})
+    whyso("promote", "tried@2", *models)
+    eventually(lambda: there.get(f"{model}/traffic").json == {})
+    promote(here, "tried", 3)
+    assert there.admin("POST", f"{model}/rollback").json["version"] == 2
+    assert "version 1" in whyso("rollback", "tried", *models).stdout
+    history = json.loads(whyso("history", "tried", "--json", *models).stdout)
+    assert here.get(f"{model}/history").json == history
+    assert there.admin("DELETE", f"{model}?if_version=1").status == 204
+    assert "tried" not in [own["name"] for own in there.get("/v1/models").json["models"]]
+
+
 @pytest.mark.parametrize("outage", ["frozen", "killed"])
 def test_replicas_serve_through_an_outage_and_refuse_changes(store, replicas, outage):
     here, there = replicas
@@ -257,6 +187,26 @@ def test_replicas_serve_through_an_outage_and_refuse_changes(store, replicas, ou
     eventually(lambda: answering(there, outage) == 2)
     assert upload(there, outage, 2).json["version"] == 3
     assert SECRET not in here.log_text() + there.log_text()
+
+
+def test_a_server_whose_bucket_does_not_exist_is_never_ready(store):
+    with serving("s3://no-such-bucket") as server:
+        assert server.get("/readyz").status == 503
+        eventually(lambda: "bucket does not exist" in server.log_text())
+        assert server.get("/readyz").status == 503
+
+
+@pytest.mark.parametrize("worker", ["sync", "gevent"])
+def test_a_preloaded_application_serves_a_bucket(replicas, worker):
+    name = f"preloaded-{worker}"
+    upload(replicas[0], name, 0)
+    gunicorn = [sys.executable, "-m", "gunicorn", "--preload", "--workers=2", f"--worker-class={worker}"]
+    command = [*gunicorn, f"--bind={HOST}:0", "--no-control-socket", "whyso.api:create_app()"]
+    with serving("s3://models/shared", command=command, require_models=name) as server:
+        eventually(lambda: server.get("/readyz").status == 200)
+        assert upload(server, name, 1).status == 201
+        assert promote(server, name, 2).status == 200
+        assert {answering(server, name) for _ in range(10)} == {2}
 
 
 def test_a_server_that_starts_in_an_outage_becomes_ready_after_it(store, replicas):

@@ -23,7 +23,10 @@ def readyz(call: Call) -> Reply:
     if problems := call.service.readiness.problems():
         # Anyone may probe, so only the log names the models.
         call.log_fields["problems"] = problems
-        raise Unavailable("A model named in WHYSO_REQUIRE_MODELS is not loaded; the server's log says why.")
+        raise Unavailable(
+            "The bucket has not been reached, or a model named in WHYSO_REQUIRE_MODELS is not loaded; "
+            "the server's log says why."
+        )
     return json_reply({"status": "ready"})
 
 

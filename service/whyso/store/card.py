@@ -56,7 +56,7 @@ class Scores(StorageStruct, frozen=True):
         Where the classes' rows are not recorded, it is that of two equal classes.
         """
         total = max(self.rows, 2)
-        rows = [own.rows for own in self.classes.values() if 0 < own.rows < total] or [total / 2]
+        rows = [own.rows for own in self.classes.values() if 0 < own.rows < total] or [total // 2]
         variances = [(total + 1) / (12 * own * (total - own)) for own in rows]
         return math.sqrt(sum(variances) / len(rows) / max(len(rows) - 1, 1))
 

@@ -1,3 +1,4 @@
+import errno
 import fcntl
 import os
 from concurrent.futures import ThreadPoolExecutor, wait
@@ -84,10 +85,22 @@ def test_an_unknown_model_suggests_the_nearest(directory):
         version_of(directory, "credti")
 
 
-def test_damaged_aliases_are_named_and_not_overwritten(directory, tmp_path):
+@pytest.mark.parametrize(
+    ("call", "code", "words"),
+    [
+        ("whyso.store.atomic._name_if_free", errno.EPERM, "refuses hard links"),
+        ("whyso.store.atomic._name_if_free", errno.EOPNOTSUPP, "refuses hard links"),
+        ("fcntl.flock", errno.ENOLCK, "refuses locks"),
+    ],
+)
+def test_a_file_system_without_links_or_locks_is_named_and_still_read(
+    directory, monkeypatch, call, code, words
+):
+    def refuse(subject, _):
+        raise OSError(code, os.strerror(code), str(subject))
+
     directory.add("credit", b"a")
-    (tmp_path / "credit/aliases.json").write_text("{")
-    with pytest.raises(Unavailable, match=r"aliases\.json"):
-        version_of(directory, "credit")
-    assert directory.add("credit", b"b") == (2, True)
-    assert (tmp_path / "credit/aliases.json").read_text() == "{"
+    monkeypatch.setattr(call, refuse)
+    with pytest.raises(Unavailable, match=f"{words}.*a local folder or a bucket"):
+        directory.add("credit", b"b")
+    assert (directory.versions("credit"), version_of(directory, "credit")) == ([1], 1)

@@ -13,6 +13,7 @@ from whyso.store.repository.location import open_directory
 from whyso.store.repository.mirror import Mirror
 from whyso.store.repository.reference import Reference
 from whyso.store.repository.replica import Poller, Replica
+from whyso.store.repository.traffic import Canary, Traffic
 
 
 class Store:
@@ -44,6 +45,9 @@ class Listing(list):
 
 
 class PollerWithoutThread(Poller):
+    def start(self):
+        self.running = True
+
     def catch_up(self, timeout=None):
         self._poll()
         return self.failure is None
@@ -125,6 +129,44 @@ def test_changes_are_checked_against_the_bucket_and_not_the_copy(elsewhere, work
     with pytest.raises(Conflict, match="in use as live"):
         replica.delete("tax", 2)
     assert replica.add("tax", b"four") == (4, True)
+
+
+def test_a_shadow_and_a_canary_are_looked_up_and_served_from_the_copy(store, elsewhere, worker):
+    replica, wait = worker()
+    traffic = Traffic(2, Canary(elsewhere.add("tax", b"three")[0], 10))
+    elsewhere.split("tax", traffic, expected=1)
+    wait()
+    store.calls.clear()
+    assert replica.traffic("tax") == traffic
+    assert (served(replica, "tax@2"), served(replica, "tax@3"), store.calls) == (b"two", b"three", [])
+
+
+def test_traffic_that_an_earlier_release_ended_does_not_resume(store, elsewhere, worker):
+    elsewhere.split("tax", Traffic(shadow=2), expected=1)
+    replica, wait = worker()
+    for live in 2, 1:
+        store.files.put("tax/aliases.json", b'{"aliases":{"live":%d},"deleted":[]}' % live)
+        wait()
+        assert not replica.traffic("tax")
+
+
+def test_a_rollback_is_decided_on_the_bucket_and_not_the_copy(elsewhere, worker):
+    replica, _ = worker()
+    for previous, content in [(1, b"three"), (3, b"four")]:
+        elsewhere.point("tax", "live", elsewhere.add("tax", content)[0], expected=previous)
+    assert replica.live_before("tax") == [3, 1]
+
+
+def test_a_bucket_counts_as_reached_only_once_it_has_answered(store, worker):
+    store.down = True
+    replica, wait = worker()
+    with pytest.raises(Unavailable, match="does not answer"):
+        replica.check_reached()
+    store.down = False
+    wait()
+    store.down = True
+    wait()
+    replica.check_reached()
 
 
 def test_aliased_versions_are_served_during_an_outage_even_in_a_new_worker(store, worker):

@@ -30,7 +30,7 @@ class Service:
         self.storage = WorkQueue(4)
         self.body_bytes = Quota(_FULL_BODIES_AT_ONCE * settings.max_body_bytes, "large requests")
         self.metrics = Metrics()
-        self.directory = open_directory(settings.models)
+        self.directory = open_directory(settings.models, serving=True)
         self.catalog = Catalog(self.directory)
         self.cache = ModelCache(self.directory, settings.cache_models, settings.cache_bytes, self.storage)
         self.decision_log = DecisionLog(settings.decision_log) if settings.decision_log else None
@@ -41,4 +41,4 @@ class Service:
         counting = partial(Counting, self.metrics.count_answers)
         self.scheduler = Scheduler(limits, self.computing, [*log, counting, self.metrics.binning])
         self.shadows = Shadows(self.directory, self.metrics, settings.models, settings.decision_log)
-        self.readiness = Readiness(self.cache, settings.required_models())
+        self.readiness = Readiness(self.directory, self.cache, settings.required_models())

@@ -7,8 +7,8 @@ import msgspec
 from whyso.errors import InvalidModel, NotFound, Unavailable
 from whyso.schema import Json
 from whyso.store.repository.directory import ModelDirectory
-from whyso.store.repository.history import as_json, live_before
-from whyso.store.repository.reference import LIVE, Reference
+from whyso.store.repository.history import as_json
+from whyso.store.repository.reference import Reference
 from whyso.store.repository.stored_model import StoredModel
 
 
@@ -55,8 +55,7 @@ def traffic_of(directory: ModelDirectory, name: str) -> Json:
 
 
 def history_of(directory: ModelDirectory, name: str) -> Json:
-    events = directory.history(name)
-    earlier = live_before(events, directory.aliases(name).get(LIVE), directory.versions(name))
+    events, earlier = directory.history(name), directory.live_before(name)
     return {"name": name, "history": list(map(as_json, events)), "rollback": next(iter(earlier), None)}
 
 

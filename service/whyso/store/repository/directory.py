@@ -1,17 +1,18 @@
 """Numbered versions, the aliases that point at them, and their traffic and history."""
 
 import hashlib
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Hashable, Sequence
 from contextlib import suppress
 
 from whyso.errors import Conflict, NotFound, Unavailable, shown, suggestion
 from whyso.store.repository import history as past
 from whyso.store.repository.history import Deletion, Event, Move, Rollback, Split, Upload
-from whyso.store.repository.layout import HISTORY_FILE, archive, version_file, version_sizes
-from whyso.store.repository.ledger import History, Ledger, State
+from whyso.store.repository.layout import archive, version_file, version_sizes
+from whyso.store.repository.ledger import Decide, History, Ledger, State
 from whyso.store.repository.reference import LIVE, Reference, checked_alias, checked_name, is_name
 from whyso.store.repository.storage import Storage
-from whyso.store.repository.traffic import NO_TRAFFIC, Traffic
+from whyso.store.repository.traffic import Traffic
+from whyso.store.repository.traffic_cache import TrafficCache
 
 
 class Moved(Conflict):
@@ -27,8 +28,15 @@ class Moved(Conflict):
 class ModelDirectory:
     def __init__(self, storage: Storage) -> None:
         self._storage = storage
-        # By name: the stamp of the history, the traffic that it ends with, and what was live then.
-        self._splits: dict[str, tuple[Hashable, Traffic, int | None]] = {}
+        self._traffic = TrafficCache(storage)
+
+    @property
+    def is_open(self) -> bool:
+        """False while a first lookup would make the process unsafe to fork."""
+        return True
+
+    def check_reached(self) -> None:
+        """Raises `Unavailable` if this is a server's copy of a bucket that has never been read."""
 
     def names(self) -> list[str]:
         """The models that have a version, even a damaged one."""
@@ -61,7 +69,12 @@ class ModelDirectory:
             self._require_aliases(name, state)
         elif version not in state.deleted and (stamp := self._storage.stamp(version_file(name, version))):
             return version, stamp
-        raise self._not_found(name, selector if version is None else version)
+        elif version != selector and self._sizes(name):
+            raise NotFound(
+                f"{reference} points at version {version}, but the model has no version {version}; "
+                "restore its file, or promote another."
+            )
+        raise self._not_found(name, selector)
 
     def read(self, name: str, version: int, *, archived_too: bool = False) -> bytes:
         content = self._storage.read(version_file(checked_name(name), version))
@@ -72,36 +85,23 @@ class ModelDirectory:
         return content
 
     def traffic(self, name: str) -> Traffic:
-        """Cheap enough for every request: one `stat`, unless there is a shadow or a canary."""
-        stamp = self._storage.stamp(f"{name}/{HISTORY_FILE}")
-        if stamp is None:
-            return NO_TRAFFIC
-        split = self._splits.get(name)
-        if split is None or split[0] != stamp:
-            events = self._ledger(name).history().events
-            split = stamp, past.traffic_after(events), past.aliases_after(events).get(LIVE)
-            self._splits[name] = split
-        _, traffic, live = split
-        if not traffic:
-            return NO_TRAFFIC
-        # An earlier release, or a hand, may have moved `live` or deleted a version.
-        state = Ledger(self._storage, name).state()
-        if state.aliases.get(LIVE) != live:
-            return NO_TRAFFIC
-        shadow, canary = traffic.shadow, traffic.canary
-        return Traffic(
-            shadow if shadow and self._has(name, shadow, state) else None,
-            canary if canary and self._has(name, canary.version, state) else None,
-        )
+        """Cheap enough for every request."""
+        return self._traffic.get(name)
 
     def history(self, name: str) -> list[Event]:
         """The oldest event first. A model that was removed still has its history."""
         state, history = self._ledger(name).read()
         if history.fault:
             raise Unavailable(f"{history.fault}. The next upload or promotion starts a new one.")
-        if events := past.with_every_upload(history.events, self._versions(name, state)):
+        if events := past.with_every_upload(history.events, [*self._sizes(name), *state.deleted]):
             return events
         raise self._not_found(name, LIVE)
+
+    def live_before(self, name: str) -> list[int]:
+        """The versions that one rollback after another would make live."""
+        state, history = self._ledger(name).read()
+        others = set(self._versions(name, state)) - {state.aliases.get(LIVE)}
+        return [version for version in past.once_live(history.events) if version in others]
 
     def add(self, name: str, content: bytes) -> tuple[int, bool]:
         """Stores a verified file as the next version. Returns its number, and whether it is new."""
@@ -227,7 +227,7 @@ class ModelDirectory:
     def _ledger(self, name: str) -> Ledger:
         return Ledger(self._storage, checked_name(name))
 
-    def _record(self, name: str, decide: Callable[[State, History], Sequence[Event]]) -> Sequence[Event]:
+    def _record(self, name: str, decide: Decide) -> Sequence[Event]:
         return self._ledger(name).record(decide)
 
     def _sizes(self, folder: str) -> dict[int, int]:
@@ -236,11 +236,8 @@ class ModelDirectory:
     def _versions(self, name: str, state: State) -> list[int]:
         return sorted(self._sizes(name).keys() - set(state.deleted))
 
-    def _has(self, name: str, version: int, state: State) -> bool:
-        return version not in state.deleted and self._storage.stamp(version_file(name, version)) is not None
-
     def _require_version(self, name: str, version: int, state: State) -> None:
-        if not self._has(name, version, state):
+        if version in state.deleted or self._storage.stamp(version_file(name, version)) is None:
             raise self._not_found(name, version)
 
     def _require_aliases(self, name: str, state: State) -> None:

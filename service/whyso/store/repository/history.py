@@ -1,6 +1,6 @@
 """What has happened to a model, and what follows from it: its traffic, and where a rollback leads."""
 
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from typing import TypeAlias
 
 import msgspec
@@ -65,8 +65,8 @@ def traffic_after(events: Sequence[Event]) -> Traffic:
     return NO_TRAFFIC
 
 
-def live_before(events: Iterable[Event], live: int | None, present: Container[int]) -> list[int]:
-    """Where rollbacks lead, in order: versions that have been live, and were not rolled back since."""
+def once_live(events: Iterable[Event]) -> list[int]:
+    """The versions that have been live and were not rolled back since, the latest first."""
     versions: list[int] = []
     for event in events:
         if isinstance(event, Rollback) and event.version in versions:
@@ -74,7 +74,7 @@ def live_before(events: Iterable[Event], live: int | None, present: Container[in
         elif isinstance(event, Move) and event.alias == LIVE:
             latest = filter(None, (event.version, event.previous))
             versions = list(dict.fromkeys([*latest, *versions]))
-    return [version for version in versions if version != live and version in present]
+    return versions
 
 
 def versions_named(event: Event) -> list[int]:

@@ -14,6 +14,8 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
+from functools import partial
+from typing import Annotated, TypeAlias
 
 import msgspec
 
@@ -21,17 +23,20 @@ from whyso.errors import Unavailable
 from whyso.store.repository.history import Deletion, Event, Move, aliases_after
 from whyso.store.repository.layout import ALIASES_FILE, HISTORY_FILE, archive, version_sizes
 from whyso.store.repository.reference import LIVE
+from whyso.store.repository.retries import retrying
 from whyso.store.repository.storage import Storage
 
 _PENDING_SECONDS = 5.0
 _CONTENTION_SECONDS = 60.0
 
+_Version: TypeAlias = Annotated[int, msgspec.Meta(ge=0, lt=10**18)]
+
 
 class _Aliases(msgspec.Struct):
     """Earlier releases drop any other key when they write the file."""
 
-    aliases: dict[str, int] = {}
-    deleted: list[int] = []
+    aliases: dict[str, _Version] = {}
+    deleted: list[_Version] = []
 
 
 class _History(msgspec.Struct):
@@ -70,7 +75,7 @@ class History:
     fault: str | None = None
 
     def in_step_with(self, state: State) -> "History":
-        """Confirms the pending events that have happened, and adds the moves that nobody recorded."""
+        """Confirms the pending events that have happened, and adds the changes that nobody recorded."""
         events, pending = self.events, self.pending
         if all(map(state.shows, pending)):
             events, pending = [*events, *pending], []
@@ -78,7 +83,12 @@ class History:
             known = aliases_after(events)
             moved = sorted({alias for alias, _ in known.items() ^ state.aliases.items()})
             events = [*events, *(Move(alias, state.aliases.get(alias), known.get(alias)) for alias in moved)]
+            recorded = {event.version for event in events if isinstance(event, Deletion)}
+            events += [Deletion(version) for version in state.deleted if version not in recorded]
         return replace(self, events=events, pending=pending)
+
+
+Decide: TypeAlias = Callable[[State, History], Sequence[Event]]
 
 
 class Ledger:
@@ -115,9 +125,12 @@ class Ledger:
         history, state = self.history(), self.state()
         return state, history.in_step_with(state)
 
-    def record(self, decide: Callable[[State, History], Sequence[Event]]) -> Sequence[Event]:
+    def record(self, decide: Decide) -> Sequence[Event]:
         """Makes the events happen that `decide` returns. It is asked again if another writer comes first."""
-        change, deadline = secrets.token_hex(8), time.monotonic() + _CONTENTION_SECONDS
+        return retrying(partial(self._record, decide, secrets.token_hex(8)))
+
+    def _record(self, decide: Decide, change: str) -> Sequence[Event]:
+        deadline = time.monotonic() + _CONTENTION_SECONDS
         first_seen: dict[str | None, float] = {}
         while (now := time.monotonic()) < deadline:
             state, history = self.read()
@@ -136,6 +149,14 @@ class Ledger:
             time.sleep(random.uniform(0.005, 0.1))
         raise Unavailable(f"Too many others are changing {self._name} at once; try again.")
 
+    def record_outside_changes(self) -> None:
+        """Tries once and never fails, since a server may be answering a request, or may not write."""
+        with suppress(Unavailable):
+            stored = self.history()
+            history = stored.in_step_with(self.state())
+            if not stored.pending and not stored.fault and history.events != stored.events:
+                self._swap(HISTORY_FILE, stored.stored, _History(history.events))
+
     def _write(self, state: State, history: History, events: list[Event]) -> bool:
         deleted = [event.version for event in events if isinstance(event, Deletion)]
         after = _Aliases(aliases_after(events, state.aliases), [*state.deleted, *deleted])
@@ -153,14 +174,16 @@ class Ledger:
         try:
             written = self._swap(ALIASES_FILE, state.stored, after)
         except Unavailable:
-            self._conclude(announced, history.events)
+            with suppress(Unavailable):
+                self._conclude(announced, all(map(self.state().shows, events)))
             raise
-        self._conclude(announced, [*history.events, *events] if written else history.events)
+        self._conclude(announced, written)
         return written
 
-    def _conclude(self, announced: _History, events: list[Event]) -> None:
+    def _conclude(self, announced: _History, happened: bool) -> None:
+        events = [*announced.events, *announced.pending] if happened else announced.events
         with suppress(Unavailable):  # The next writer will do it.
-            self._swap(HISTORY_FILE, msgspec.json.encode(announced), _History(events))
+            retrying(partial(self._swap, HISTORY_FILE, msgspec.json.encode(announced), _History(events)))
 
     def _swap(self, file: str, old: bytes | None, new: _Aliases | _History) -> bool:
         return self._storage.swap(f"{self._name}/{file}", old, msgspec.json.encode(new))

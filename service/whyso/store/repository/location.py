@@ -7,12 +7,17 @@ from whyso.store.repository.directory import ModelDirectory
 from whyso.store.repository.storage import FolderStorage
 
 
-def open_directory(location: str | os.PathLike[str]) -> ModelDirectory:
-    """A folder, or `s3://BUCKET/PREFIX`."""
+def open_directory(location: str | os.PathLike[str], *, serving: bool = False) -> ModelDirectory:
+    """A folder, or `s3://BUCKET/PREFIX`. Commands call a bucket directly; a server answers from a copy."""
     if not isinstance(location, str) or "://" not in location:
         return ModelDirectory(FolderStorage(location))
     if not location.startswith("s3://"):
         raise InvalidInput(f"The model directory is a folder or s3://BUCKET/PREFIX, not {shown(location)}.")
-    from whyso.store.repository.replica import directory_in_bucket  # Needs the extra `s3`.
+    from whyso.store.repository.bucket import BucketStorage  # Needs the extra `s3`.
 
-    return directory_in_bucket(location)
+    bucket = BucketStorage.at(location)
+    if not serving:
+        return ModelDirectory(bucket)
+    from whyso.store.repository.replica import replica_of  # Needs gevent, which Windows installs lack.
+
+    return replica_of(bucket)

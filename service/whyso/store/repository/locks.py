@@ -23,7 +23,11 @@ def locked(folder: Path) -> Iterator[None]:
     # Every release locks the folder itself, so that old and new ones exclude each other.
     descriptor = os.open(folder, os.O_RDONLY)
     try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX)
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX)
+        except OSError as error:
+            cause = f"its file system refuses locks ({error.strerror}), as network shares may"
+            raise OSError(error.errno, f"{cause}; use a local folder or a bucket") from error
         yield
     finally:
         os.close(descriptor)

@@ -14,6 +14,7 @@ from whyso.store.atomic import atomic_file
 from whyso.store.repository.bucket import BucketStorage, Entry
 from whyso.store.repository.directory import ModelDirectory
 from whyso.store.repository.layout import ALIASES_FILE, HISTORY_FILE, version_file
+from whyso.store.repository.ledger import Ledger
 from whyso.store.repository.locks import locked
 from whyso.store.repository.reference import SUFFIX
 
@@ -42,11 +43,12 @@ class Mirror:
                 self._opened = stamp, self._view(self._index())
         except (OSError, msgspec.DecodeError):
             if self._opened is None:
-                raise Unavailable("The object store has not been read yet.") from None
+                raise Unavailable(self.outage or "The object store has not been read yet.") from None
         return self._opened[1]
 
     def update(self) -> None:
         """Publishes a new copy atomically, and only when it can be served without the bucket."""
+        ended: set[str] = set()
         with self._locked():
             try:
                 old = self._index()
@@ -54,7 +56,11 @@ class Mirror:
                 old = None
             entries = self._entries()
             if old is None or entries != old.entries:
-                self._publish(self._next_index(old or _Index(), entries))
+                new = self._next_index(old or _Index(), entries)
+                self._publish(new)
+                ended = _with_traffic(self._view(old or _Index())) - _with_traffic(self._view(new))
+        for name in ended:  # Perhaps by an earlier release, which leaves no record of it.
+            Ledger(self._bucket, name).record_outside_changes()
 
     def _entries(self) -> dict[str, Entry]:
         try:
@@ -163,7 +169,7 @@ class _Snapshot:
         return content
 
     def _read_only(self, *_: object, **__: object) -> NoReturn:
-        raise TypeError("Writes go to the bucket, not to a copy of it.")
+        raise Unavailable("Writes go to the bucket, not to a copy of it.")
 
     create = swap = move = remove = _read_only
 
@@ -172,6 +178,10 @@ def _in_use(directory: ModelDirectory) -> Iterator[tuple[str, int]]:
     for name in directory.names():
         for _, version in (*directory.aliases(name).items(), *directory.traffic(name).roles):
             yield name, version
+
+
+def _with_traffic(directory: ModelDirectory) -> set[str]:
+    return set(filter(directory.traffic, directory.names()))
 
 
 def _is_state(key: str) -> bool:

@@ -10,11 +10,11 @@ from typing import TypeAlias
 import msgspec
 from msgspec import UNSET, UnsetType
 
-from whyso.errors import BreaksCallers, Conflict, InvalidModel, NotFound
+from whyso.errors import BreaksCallers, Conflict, InvalidModel, NotFound, Unavailable
 from whyso.schema import Json, warning
 from whyso.store.repository import guard
 from whyso.store.repository.directory import ModelDirectory, Moved
-from whyso.store.repository.history import live_before
+from whyso.store.repository.history import traffic_after
 from whyso.store.repository.reference import LIVE, Reference, checked_alias
 from whyso.store.repository.stored_model import StoredModel
 from whyso.store.repository.traffic import Traffic
@@ -49,7 +49,7 @@ def roll_back(directory: ModelDirectory, name: str, *, if_version: Expected = UN
     directory.check_aliases(name)
 
     def attempt(live: int | None) -> Json:
-        earlier, warnings = _live_before(directory, name, live)
+        earlier, warnings = _live_before(directory, name)
         assert earlier.version is not None
         warnings += _review(directory, live, earlier, force=True)
         directory.roll_back(name, earlier.version, expected=live)
@@ -66,7 +66,9 @@ def split_traffic(directory: ModelDirectory, name: str, traffic: Traffic, *, for
     def attempt(live: int | None) -> Json:
         if traffic and live is None:
             raise Conflict(f"No version of {name} is live, so it has no traffic to share; promote one first.")
-        newcomers = set(traffic.roles) - set(directory.traffic(name).roles)
+        newcomers = set(traffic.roles)
+        with suppress(Unavailable):  # From the history, since a replica's `traffic` may lag.
+            newcomers -= set(traffic_after(directory.history(name)).roles)
         warnings: list[Json] = []
         for version, stored in loaded.items():
             warnings += _review(directory, live, stored, force=force or ("canary", version) not in newcomers)
@@ -92,14 +94,15 @@ def _from_present(
             return attempt(present)
 
 
-def _live_before(directory: ModelDirectory, name: str, live: int | None) -> tuple[StoredModel, list[Json]]:
+def _live_before(directory: ModelDirectory, name: str) -> tuple[StoredModel, list[Json]]:
     """The latest that loads, and a warning for each that does not."""
     skipped: list[Json] = []
-    for version in live_before(directory.history(name), live, directory.versions(name)):
+    for version in directory.live_before(name):
         try:
             return StoredModel.from_directory(directory, Reference(name, version)), skipped
         except (InvalidModel, NotFound) as error:
             skipped.append(warning("skipped_version", None, str(error)))
+    directory.history(name)  # If it is damaged, that is the cause.
     causes = "".join(f" {own['message']}" for own in skipped)
     raise Conflict(
         f"The history of {name} shows no earlier live version to roll back to.{causes} "

@@ -3,7 +3,6 @@
 import hashlib
 import logging
 import os
-import sys
 import tempfile
 import time
 from collections.abc import Callable, Hashable, Sequence
@@ -11,11 +10,13 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
+from gevent import monkey
+
 from whyso.errors import NotFound, Unavailable
 from whyso.store.repository.bucket import BucketStorage
 from whyso.store.repository.directory import ModelDirectory
 from whyso.store.repository.history import Event
-from whyso.store.repository.ledger import History, State
+from whyso.store.repository.ledger import Decide
 from whyso.store.repository.mirror import Mirror, make_private
 from whyso.store.repository.reference import Reference
 from whyso.store.repository.traffic import Traffic
@@ -27,19 +28,15 @@ _TIMEOUT_SECONDS = 5.0
 _TICK_SECONDS = 0.05
 
 
-def directory_in_bucket(location: str) -> ModelDirectory:
-    """Commands call the bucket directly. A gevent worker must not: the call blocks all its requests."""
-    bucket = BucketStorage.at(location)
-    monkey = sys.modules.get("gevent.monkey")
-    if not (monkey and monkey.is_module_patched("socket")):
-        return ModelDirectory(bucket)
+def replica_of(bucket: BucketStorage) -> "Replica":
     digest = hashlib.sha256(bucket.identity.encode()).hexdigest()[:16]
     folder = Path(tempfile.gettempdir(), f"whyso-bucket-{os.geteuid()}-{digest}")
     make_private(folder)
     mirror = Mirror(bucket, folder)
     poller = Poller(mirror.update)
-    monkey.get_original("_thread", "start_new_thread")(poller.run, ())
-    poller.catch_up(_TIMEOUT_SECONDS)
+    # gevent patches a worker, so this process will not fork. Any other may: it waits for its first request.
+    if monkey.is_module_patched("socket"):
+        poller.start()
     return Replica(bucket, mirror, poller)
 
 
@@ -51,11 +48,19 @@ class Poller:
 
     def __init__(self, update: Callable[[], None]) -> None:
         self.failure: str | None = None
+        self.running = False
         self._update = update
         self._requested = False
         self._started = self._finished = 0
 
-    def run(self) -> None:
+    def start(self) -> None:
+        """Starts the thread, unless it is running, and waits for its first update."""
+        if not self.running:
+            self.running = True
+            monkey.get_original("_thread", "start_new_thread")(self._run, ())
+            self.catch_up(_TIMEOUT_SECONDS)
+
+    def _run(self) -> None:
         while True:
             self._poll()
             due = time.monotonic() + _POLL_SECONDS
@@ -95,33 +100,36 @@ class Replica(ModelDirectory):
         self._mirror = mirror
         self._poller = poller
 
+    @property
+    def is_open(self) -> bool:
+        return self._poller.running
+
+    def check_reached(self) -> None:
+        self._copy()
+
     def names(self) -> list[str]:
-        return self._mirror.directory().names()
+        return self._copy().names()
 
     def versions(self, name: str) -> list[int]:
-        return self._mirror.directory().versions(name)
+        return self._copy().versions(name)
 
     def aliases(self, name: str) -> dict[str, int]:
-        """Reads from the bucket if it is reachable, since promotions depend on current aliases."""
-        if not self._mirror.outage:
-            with suppress(Unavailable):
-                return super().aliases(name)
-        return self._mirror.directory().aliases(name)
+        return self._current(lambda directory: directory.aliases(name))
+
+    def history(self, name: str) -> list[Event]:
+        return self._current(lambda directory: directory.history(name))
+
+    def live_before(self, name: str) -> list[int]:
+        return self._current(lambda directory: directory.live_before(name))
 
     def check_exists(self, name: str) -> None:
         self._lookup(lambda copy: copy.check_exists(name))
 
     def check_aliases(self, name: str) -> None:
-        self._mirror.directory().check_aliases(name)
+        self._copy().check_aliases(name)
 
     def traffic(self, name: str) -> Traffic:
-        return self._mirror.directory().traffic(name)
-
-    def history(self, name: str) -> list[Event]:
-        if not self._mirror.outage:
-            with suppress(Unavailable):
-                return super().history(name)
-        return self._mirror.directory().history(name)
+        return self._copy().traffic(name)
 
     def locate(self, reference: Reference) -> tuple[int, Hashable]:
         return self._lookup(lambda copy: copy.locate(reference))
@@ -133,23 +141,38 @@ class Replica(ModelDirectory):
 
     def add(self, name: str, content: bytes) -> tuple[int, bool]:
         added = super().add(name, content)
-        self._poller.catch_up()
+        self._catch_up()
         return added
 
-    def _record(self, name: str, decide: Callable[[State, History], Sequence[Event]]) -> Sequence[Event]:
+    def _record(self, name: str, decide: Decide) -> Sequence[Event]:
         events = super()._record(name, decide)
-        self._poller.catch_up()
+        self._catch_up()
         return events
 
     def _archive_deleted(self, name: str) -> None:
         super()._archive_deleted(name)
+        self._catch_up()
+
+    def _copy(self) -> ModelDirectory:
+        self._poller.start()
+        return self._mirror.directory()
+
+    def _current(self, read: Callable[[ModelDirectory], _T]) -> _T:
+        """Reads from the bucket if it is reachable, since changes are decided on the result."""
+        if not self._mirror.outage:
+            with suppress(Unavailable):
+                return read(ModelDirectory(self._storage))
+        return read(self._copy())
+
+    def _catch_up(self) -> None:
+        self._poller.start()
         self._poller.catch_up()
 
     def _lookup(self, find: Callable[[ModelDirectory], _T]) -> _T:
         """On a miss, updates the mirror and retries: another replica may just have added the file."""
         try:
-            return find(self._mirror.directory())
+            return find(self._copy())
         except NotFound:
             if self._poller.failure or not self._poller.catch_up(_TIMEOUT_SECONDS):
                 raise Unavailable(self._poller.failure or "The object store is slow to answer.") from None
-        return find(self._mirror.directory())
+        return find(self._copy())

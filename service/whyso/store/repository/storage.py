@@ -1,5 +1,6 @@
 """The storage interface of a model directory, and its implementation for a local folder."""
 
+import errno
 import os
 from collections.abc import Hashable, Iterator
 from contextlib import contextmanager, suppress
@@ -11,6 +12,11 @@ from whyso.store.atomic import atomic_file, flush_folder
 from whyso.store.repository.locks import locked
 
 _ABSENT = (FileNotFoundError, NotADirectoryError)
+_UNSUPPORTED = (errno.EPERM, errno.ENOTSUP, errno.EOPNOTSUPP, errno.ENOSYS)
+_NO_LINKS = (
+    "The model directory's file system refuses hard links, as SMB shares and FAT disks do, and whyso needs "
+    "them to store a version safely; use a local folder or a bucket."
+)
 
 
 class Storage(Protocol):
@@ -30,7 +36,7 @@ class Storage(Protocol):
         """Writes a new file, unless the key exists."""
 
     def swap(self, key: str, old: bytes | None, new: bytes) -> bool:
-        """Replaces a file, unless its content is no longer `old`."""
+        """Replaces a file, unless its content is no longer `old`. After `WriteFailed`, it may have landed."""
 
     def move(self, key: str, new_key: str) -> None:
         """Renames a file, unless another writer has done so."""
@@ -70,6 +76,11 @@ class FolderStorage:
                     file.write(content)
             except FileExistsError:
                 return False
+            except OSError as error:
+                # A failed link names the file. A rename would do, but could overwrite another host's version.
+                if error.errno in _UNSUPPORTED and error.filename == str(path):
+                    raise Unavailable(_NO_LINKS) from error
+                raise
         return True
 
     def swap(self, key: str, old: bytes | None, new: bytes) -> bool:

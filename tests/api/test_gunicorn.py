@@ -1,16 +1,19 @@
 """What only a real server shows. tests/system/test_production.py has the slow cases."""
 
 import json
+import os
+import signal
 import subprocess
 import sys
-from contextlib import closing
-from http.client import HTTPResponse
+import time
+from contextlib import closing, suppress
+from http.client import HTTPConnection, HTTPResponse
 
 import pytest
 
 from tests.support import checker
 from tests.support.served import ONE, rules_file, stocked
-from tests.support.server import ADMIN_TOKEN, HOST, eventually, serving
+from tests.support.server import ADMIN_TOKEN, HOST, WHYSO_SERVE, eventually, free_ports, serving
 from tests.support.tables import loans, records_of
 
 PREDICT = "/v1/models/tax/predict"
@@ -123,6 +126,66 @@ def test_sigterm_finishes_the_request_under_way(folder):
         connection.sendall(BODY)
         assert reply_on(connection)[0] == 200
         assert server.process.wait(60) == 0
+
+
+@pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGHUP])
+def test_a_stopping_worker_does_not_promise_to_keep_a_connection(folder, stop):
+    with serving(folder) as server, server.socket() as busy, server.socket() as idle:
+        head = f"POST {PREDICT} HTTP/1.1\r\nHost: x\r\nContent-Length: {len(BODY)}\r\n"
+        idle.sendall(f"{head}\r\n".encode() + BODY)
+        assert reply_on(idle)[0] == 200
+        busy.sendall(f"{head}Expect: 100-continue\r\n\r\n".encode())
+        assert b"100 Continue" in busy.recv(100)
+        server.process.send_signal(stop)
+        assert idle.recv(1) == b""
+        busy.sendall(BODY)
+        with closing(HTTPResponse(busy)) as response:
+            response.begin()
+            assert (response.status, response.headers["Connection"]) == (200, "close")
+
+
+def test_a_slow_sender_is_answered_and_only_a_pause_is_a_stall(folder):
+    script = "from whyso.private_apis import gunicorn; gunicorn.STALL_SECONDS = 2; import whyso.__main__"
+    command = [sys.executable, "-c", script, "serve", f"--host={HOST}", "--port=0"]
+    head = f"POST {PREDICT} HTTP/1.1\r\nHost: x\r\nContent-Length: {len(BODY)}\r\n\r\n".encode()
+    with serving(folder, command=command) as server, server.socket() as steady, server.socket() as paused:
+        paused.sendall(head + BODY[:9])
+        steady.sendall(head)
+        for position in range(len(BODY)):
+            steady.sendall(BODY[position : position + 1])
+            time.sleep(3 / len(BODY))
+        assert reply_on(steady)[0] == 200
+        status, reply = reply_on(paused)
+    assert (status, reply["code"]) == (408, "too_slow")
+
+
+def test_an_unread_log_costs_lines_and_stops_nothing(folder):
+    [port] = free_ports(1)
+    command = [*WHYSO_SERVE, f"--port={port}", f"--models={folder}", "--workers=1"]
+
+    def status(path):
+        with suppress(ConnectionRefusedError), closing(HTTPConnection(HOST, port, timeout=60)) as connection:
+            connection.request("GET", path)
+            return connection.getresponse().status
+
+    with subprocess.Popen(command, stderr=subprocess.PIPE) as server:
+        try:
+            eventually(lambda: status("/healthz"))
+            assert {status(f"/{'x' * 300}") for _ in range(400)} == {404}
+            assert status("/healthz") == 200
+            kept = os.read(server.stderr.fileno(), 2**20)
+            status("/last")
+            last = json.loads(server.stderr.readline())
+        finally:
+            server.terminate()
+    assert kept.count(b'xxx"') + last["lines_dropped"] == 400
+
+
+def test_a_killed_supervisor_leaves_no_metrics_behind(folder):
+    with serving(folder) as server:
+        assert list(server.temporary.glob("whyso-metrics-*"))
+        server.process.kill()
+        eventually(lambda: not list(server.temporary.glob("whyso-metrics-*")))
 
 
 def test_sigterm_does_not_wait_for_an_idle_connection(folder):

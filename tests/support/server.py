@@ -35,6 +35,7 @@ class Server:
     def __init__(self, process, log):
         self.process = process
         self._log = log
+        self.temporary = log.parent
         self.port = int(eventually(self._announced_port))
         self.url = f"http://{HOST}:{self.port}"
 

@@ -14,18 +14,23 @@ from whyso.api.http.auth import Guard
 from whyso.api.settings import Settings
 from whyso.errors import Unavailable
 from whyso.serving.host import shared_folder
-from whyso.serving.logs import JsonFormatter, log
+from whyso.serving.logs import JsonHandler, log
 
 
 class _JsonLogger(Logger):  # type: ignore[misc]
     def setup(self, config: Any) -> None:
         super().setup(config)
-        for handler in self.error_log.handlers:
-            handler.setFormatter(JsonFormatter())
+        self.error_log.handlers = [JsonHandler()]
 
 
 def _clear_metrics(_arbiter: object) -> None:
     shutil.rmtree(shared_folder(os.getpid()), ignore_errors=True)
+
+
+def _clear_metrics_of_killed_supervisor(arbiter: Any, _worker: object) -> None:
+    """Runs in a worker that exits, and in the supervisor when it finds one gone."""
+    if arbiter.pid not in (os.getpid(), os.getppid()):
+        shutil.rmtree(shared_folder(arbiter.pid), ignore_errors=True)
 
 
 _OPTIONS = {
@@ -41,6 +46,7 @@ _OPTIONS = {
     "forwarded_allow_ips": "*",
     "on_starting": _clear_metrics,
     "on_exit": _clear_metrics,
+    "worker_exit": _clear_metrics_of_killed_supervisor,
 }
 
 

@@ -17,6 +17,8 @@ from gunicorn.http import wsgi
 from gunicorn.http.errors import ParseException as ParseException
 from gunicorn.workers.ggevent import GeventWorker
 
+STALL_SECONDS = 30
+
 _SEND_SECONDS = 120
 _IDLE_GRACE_SECONDS = 1
 _SMALL_REPLY_BYTES = 2**16
@@ -29,11 +31,15 @@ def _date(second: int) -> str:
 
 class _Response(wsgi.Response):  # type: ignore[misc]
     headers_sent: bool
+    last_on_its_connection = False
 
     def write(self, body: bytes) -> None:
         """Sends a small reply together with its headers, in one system call and one packet."""
+        if self.last_on_its_connection and not self.headers_sent:
+            self.force_close()
         whole = not self.headers_sent and 0 < len(body) == self.response_length
         if not whole or len(body) > _SMALL_REPLY_BYTES or self.req.method == "HEAD":
+            self.sock.settimeout(_SEND_SECONDS)
             super().write(body)
             return
         connection = "close" if self.should_close() else "keep-alive"
@@ -60,37 +66,39 @@ class FairWorker(GeventWorker):  # type: ignore[misc]
         raise NotImplementedError
 
     def run(self) -> None:
-        self._idle: set[socket] = set()
+        self._idle_since: dict[socket, float] = {}
         join_small_replies()
         cache_settings(self.cfg)
         super().run()
 
     def handle(self, listener: socket, client: socket, address: Any) -> None:
-        self._idle.add(client)
+        self._idle_since[client] = time.monotonic()
         try:
             super().handle(listener, client, address)
         finally:
-            self._idle.discard(client)
+            self._idle_since.pop(client, None)
 
     def handle_request(self, listener_name: Any, request: Any, client: socket, address: Any) -> None:
-        self._idle.discard(client)
-        client.settimeout(_SEND_SECONDS)
+        self._idle_since.pop(client, None)
+        client.settimeout(STALL_SECONDS)
         super().handle_request(listener_name, request, client, address)
-        if not self.alive:
-            raise StopIteration  # gunicorn's way to close a connection
-        self._idle.add(client)
+        client.settimeout(None)  # gunicorn times the wait for the next request.
+        self._idle_since[client] = time.monotonic()
         time.sleep(1e-6)  # Without this, one busy connection starves the rest.
 
     def handle_exit(self, signal: int, frame: Any) -> None:
         super().handle_exit(signal, frame)
+        # gunicorn says `Connection: close` only to requests that begin after the signal.
+        _Response.last_on_its_connection = True
         gevent.spawn_later(_IDLE_GRACE_SECONDS, self._close_idle)
 
     def _close_idle(self) -> None:
         """gunicorn would wait for kept-alive connections as if they were requests."""
         while True:
-            for client in list(self._idle):
-                with suppress(OSError):
-                    client.shutdown(SHUT_RD)
+            for client, since in list(self._idle_since.items()):
+                if time.monotonic() - since >= _IDLE_GRACE_SECONDS:
+                    with suppress(OSError):
+                        client.shutdown(SHUT_RD)
             time.sleep(_IDLE_GRACE_SECONDS)
 
     def handle_error(self, request: Any, client: socket, address: Any, error: BaseException) -> None:

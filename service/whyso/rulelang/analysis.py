@@ -6,12 +6,13 @@ from dataclasses import dataclass, replace
 
 from whyso.models.policy.model import Policy
 from whyso.models.rules.model import RuleList
-from whyso.rulelang.regions import Budget, OutOfBudget, Region, Space, meets, uncovered_part, within
+from whyso.rulelang.regions import Budget, OutOfBudget, Region, Space, bits_for, meets, uncovered_part, within
 from whyso.schema import Json
 from whyso.schema.examples import example_record
 from whyso.text import quoted
 
 _STEPS_PER_QUESTION = 2_000_000
+_MAX_BITS = 2**29
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,8 @@ class Analysis:
 
 
 def analyse(model: RuleList, steps: int = _STEPS_PER_QUESTION) -> Analysis:
+    if bits_for(model) > _MAX_BITS:
+        return Analysis(None, None, None, None, (), tuple(rule.id for rule in model.rules[:-1]))
     search = _Search(model)
     exclusive = exhaustive = overlap = uncovered = None
     verdicts: list[DeadRule | None] = []
@@ -113,7 +116,7 @@ class _Search:
 
 
 _MAX_IDS = 10
-_UNSETTLED = "unknown; the rules are too intricate to settle it."
+_UNSETTLED = "unknown; the rules are too many or too intricate to settle it."
 
 
 def findings_text(analysis: Analysis) -> str:

@@ -56,6 +56,14 @@ class Space:
         return {feature.name: written(feature, value) for feature, value in typical}
 
 
+def bits_for(model: RuleList) -> int:
+    """About how large the regions of a list's rules are: each value that it names costs a bit per cell."""
+    conditions = [condition for rule in model.rules for condition in rule.conditions]
+    named = {(condition.feature, value) for condition in conditions for value in condition.values}
+    cells = 2 * len(named) + sum(len(model.schema.features[position].values) + 64 for position in model.used)
+    return cells * sum(len(condition.values) or 1 for condition in conditions)
+
+
 def within(region: Region, box: Box) -> Region | None:
     """The part of a region that lies in a box, if any does."""
     narrowed = {position: region[position] & cells for position, cells in box.items()}

@@ -20,7 +20,7 @@ from prometheus_client import generate_latest
 from prometheus_client.core import CounterMetricFamily, HistogramMetricFamily
 from prometheus_client.registry import Collector
 
-from whyso.serving.host import shared_folder
+from whyso.serving.host import remove_abandoned_folders, shared_folder
 from whyso.serving.logs import log
 
 _VALUE_BYTES = 2**17
@@ -100,6 +100,7 @@ class Counters(Collector):
 
     def _find_folder(self) -> Path:
         if os.environ.get("SERVER_SOFTWARE", "").startswith("gunicorn"):
+            remove_abandoned_folders()
             folder = shared_folder(os.getppid())
             folder.mkdir(mode=0o700, exist_ok=True)
             if folder.lstat().st_uid != os.geteuid():

@@ -2,15 +2,28 @@
 
 import math
 import os
+import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
 
-def shared_folder(supervisor: int) -> Path:
+def shared_folder(supervisor: int | str) -> Path:
     """Where the workers of one gunicorn process keep their metrics."""
     return Path(tempfile.gettempdir()) / f"whyso-metrics-{os.geteuid()}-{supervisor}"
+
+
+def remove_abandoned_folders() -> None:
+    """Those of servers that were killed together with their workers."""
+    pattern = shared_folder("[0-9]*")
+    for folder in pattern.parent.glob(pattern.name):
+        try:
+            os.kill(int(folder.name.rpartition("-")[2]), 0)
+        except ProcessLookupError:
+            shutil.rmtree(folder, ignore_errors=True)
+        except (PermissionError, ValueError, OverflowError):
+            continue
 
 
 def usable_cpus(root: Path = Path("/")) -> int:

@@ -2,34 +2,43 @@
 
 import logging
 import os
+import sys
 import traceback
 from datetime import UTC, datetime
 
 import orjson
+from gevent import monkey
 
-
-def line(level: str, event: str, fields: dict[str, object]) -> bytes:
-    entry = {"time": datetime.now(UTC), "level": level, "event": event, **fields}
-    return orjson.dumps(entry, option=orjson.OPT_UTC_Z)
+# A pipe that has room takes 4,096 bytes whole, without waiting and without mixing them with another's.
+_LONGEST_TEXT = 3000
+_select = monkey.get_original("select", "select")
+_dropped = 0
 
 
 def log(level: str, event: str, **fields: object) -> None:
-    # One unbuffered write, so that the lines of several workers do not mix.
-    try:  # noqa: SIM105 - on the request path
-        os.write(2, line(level, event, fields) + b"\n")
+    """Never waits or fails: a line is dropped if the disk is full or nobody reads, and the next says so."""
+    global _dropped
+    entry = {"time": datetime.now(UTC), "level": level, "event": event, **fields}
+    if _dropped:
+        entry["lines_dropped"] = _dropped
+    _dropped += 1
+    try:
+        if sys.platform == "win32" or _select((), (2,), (), 0)[1]:
+            os.write(2, orjson.dumps(entry, option=orjson.OPT_UTC_Z | orjson.OPT_APPEND_NEWLINE))
+            _dropped = 0
     except OSError:
-        pass  # A full disk or a closed pipe must not fail the request.
+        pass
 
 
 def log_crash(error: BaseException, request_id: str | None) -> None:
     """Leaves the exception's message out, since it may quote a record."""
-    stack = "".join(traceback.format_tb(error.__traceback__))
+    stack = "".join(traceback.format_tb(error.__traceback__))[-_LONGEST_TEXT:]
     log("error", "crash", request_id=request_id, exception=type(error).__name__, traceback=stack)
 
 
-class JsonFormatter(logging.Formatter):
-    """Puts gunicorn's own messages in the same form."""
+class JsonHandler(logging.Handler):
+    """Logs gunicorn's own messages in the same way."""
 
-    def format(self, record: logging.LogRecord) -> str:
-        message = super().format(record).encode(errors="replace").decode()
-        return line(record.levelname.lower(), "server", {"message": message}).decode()
+    def emit(self, record: logging.LogRecord) -> None:
+        message = self.format(record)[-_LONGEST_TEXT:].encode(errors="replace").decode()
+        log(record.levelname.lower(), "server", message=message)

@@ -13,18 +13,22 @@ import orjson
 from whyso.api.http.calls import Call
 from whyso.api.http.errors import TooSlow, Unreadable
 from whyso.errors import TooLarge, WhysoError, json_fault
-from whyso.private_apis.gunicorn import ParseException
+from whyso.private_apis.gunicorn import STALL_SECONDS, ParseException
 
 T = TypeVar("T")
 
 _BLOCK_BYTES = 2**18
 _MAX_BLOCKS_IN_PLACE = 4
-_BLOCK_SECONDS = 30
+_BLOCK_SECONDS = 300
 _DISCARD_SECONDS = 10
 _MAX_CONTAINERS = 500_000
 _COMPRESSIONS = ("gzip", "x-gzip", "deflate")
 _OTHER_COMPRESSIONS = ("br", "zstd", "compress")
 _GZIP_OR_ZLIB = 32 + zlib.MAX_WBITS
+
+
+class _Dripping(Exception):
+    pass
 
 
 def blocks(call: Call, limit: int) -> Iterator[bytes]:
@@ -100,9 +104,9 @@ def parse_json(body: bytes) -> Any:
 
 def discard_body(call: Call) -> None:
     """Many clients read no reply until they have sent everything, and would see only a broken pipe."""
-    deadline = time.monotonic() + _DISCARD_SECONDS
     broken = call.log_fields.get("code") in (TooSlow.code, Unreadable.code)
     if call.environ.get("wsgi.input_terminated") and not broken:
+        deadline = time.monotonic() + _DISCARD_SECONDS
         with suppress(WhysoError):
             while time.monotonic() < deadline and _read(call, _BLOCK_BYTES):
                 time.sleep(1e-6)
@@ -115,11 +119,14 @@ def _parse_blocks(parse: Callable[[bytes], T], received: list[bytes]) -> T:
 
 
 def _read(call: Call, size: int) -> bytes:
+    """The socket times a pause. The deadline here ends a body that only drips."""
     try:
-        with gevent.Timeout(_BLOCK_SECONDS, TimeoutError):
+        with gevent.Timeout(_BLOCK_SECONDS, _Dripping):
             block: bytes = call.environ["wsgi.input"].read(size)
+    except _Dripping:
+        raise TooSlow(f"Less than {size:,} bytes of the body came in {_BLOCK_SECONDS} s.") from None
     except TimeoutError:
-        raise TooSlow(f"The body stalled for {_BLOCK_SECONDS} s.") from None
+        raise TooSlow(f"The body stalled for {STALL_SECONDS} s.") from None
     except (OSError, ParseException):
         raise Unreadable("The body was cut short, or its chunks are malformed.") from None
     return block

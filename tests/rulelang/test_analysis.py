@@ -69,3 +69,9 @@ def test_a_search_that_runs_out_says_so():
     found = analyse(rules, steps=5)
     assert (found.exclusive, found.exhaustive, found.dead) == (None, None, ())
     assert findings_text(found).count("unknown") == 3
+
+
+def test_a_list_whose_regions_would_fill_the_memory_is_not_searched():
+    values = ", ".join(f"v{number}" for number in range(20_000))
+    found = analyse(compile_rules(f"IF x in {{{values}}} THEN a IF x = v1 THEN b ELSE b"))
+    assert (found.exclusive, found.exhaustive, found.dead, found.unchecked) == (None, None, (), ("R1", "R2"))

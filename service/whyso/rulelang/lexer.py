@@ -59,26 +59,25 @@ class Token(NamedTuple):
 
 
 def tokens_of(text: str) -> Iterator[Token]:
-    line, line_start, end = 1, 0, Token(END, "", 1, 1)
+    line, line_start, last = 1, 0, Token(END, "", 1, 1)
     for piece in _PIECE.finditer(text):
-        if piece.lastgroup == "newline":
+        if (group := piece.lastgroup) == "newline":
             line, line_start = line + 1, piece.end()
-        elif piece.lastgroup != "blank":
-            column = piece.start() - line_start + 1
-            yield _read(piece.lastgroup, Token(TEXT, piece.group(), line, column, piece.group()))
-            end = Token(END, "", line, column + len(piece.group()))
-    yield end
+        elif group != "blank":
+            yield (last := _read(group, piece.group(), line, piece.start() - line_start + 1))
+    yield Token(END, "", last.line, last.column + len(last.source))
 
 
-def _read(group: str | None, written: Token) -> Token:
-    text = written.text
+def _read(group: str | None, text: str, line: int, column: int) -> Token:
+    lowered = text.lower()
+    written = Token(lowered if group == "symbol" or lowered in KEYWORDS else TEXT, text, line, column, text)
     if group == "quoted":
         return written._replace(text=_unquoted(written))
     if group == "stray":
         raise written.error(_STRAY_ADVICE.get(text, f'use straight double quotes (") in place of {text}'))
     if not text.isprintable():
         raise written.error(f"{shown(text)} holds an invisible character")
-    return written._replace(kind=text.lower()) if group == "symbol" or text.lower() in KEYWORDS else written
+    return written
 
 
 def _unquoted(written: Token) -> str:

@@ -61,6 +61,8 @@ def _akin(name: str, value: str) -> bool:
 
 
 def _formula(name: str, columns: set[str]) -> str | None:
+    if name.isidentifier():
+        return None
     try:
         expression = parse_expression(name)
     except ExpressionError:

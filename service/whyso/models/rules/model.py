@@ -32,6 +32,8 @@ class RuleList(Model):
         require(len({rule.id for rule in self.rules}) == len(self.rules), "two rules have the same id")
         for rule in self.rules:
             self._audit(rule)
+        shares = np.array([(rule.coverage or 0, rule.accuracy or 0) for rule in self.rules])
+        require_within("coverage and accuracy", shares, 0, 1)
 
     def _audit(self, rule: Rule) -> None:
         classes = len(self.schema.target.classes)
@@ -39,7 +41,6 @@ class RuleList(Model):
         require(0 <= rule.label < classes, "a rule's class is out of range")
         for condition in rule.conditions:
             condition.audit(self.schema)
-        require_within("coverage and accuracy", np.array([rule.coverage or 0, rule.accuracy or 0]), 0, 1)
         require(0 <= (rule.decided or 0) < 2**63, "a rule decided an impossible number of rows")
         require((rule.probabilities is not None) == self.has_probabilities, "some rules lack probabilities")
         if rule.probabilities is not None:

@@ -1,6 +1,6 @@
-"""`whyso predict` beside pandas and a scikit-learn pipeline, each reading and writing the same large CSV.
+"""`whyso predict` from CSV to CSV, beside Arrow merely reading and writing the same files.
 
-python -m benchmarks.bulk_predict DATA_FOLDER [--rows 5000000]
+python -m benchmarks.bulk_predict DATA_FOLDER [--rows 1000000]
 """
 
 import argparse
@@ -10,7 +10,15 @@ import sys
 import tempfile
 from itertools import cycle, islice
 from pathlib import Path
+from statistics import median
 
+ROUNDS = 3
+TO_ARROW = """
+import sys, pyarrow as pa, pyarrow.csv
+table = pa.csv.read_csv(sys.argv[1])
+with pa.ipc.new_file(sys.argv[2], table.schema) as file:
+    file.write(table)
+"""
 WHYSO = [sys.executable, "-m", "whyso"]
 PEER = [sys.executable, "-m", "benchmarks.bulk_predict_peer"]
 
@@ -36,20 +44,27 @@ def measured(*command: object) -> tuple[float, float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--rows", type=int, default=5_000_000)
+    parser.add_argument("--rows", type=int, default=1_000_000)
     arguments = parser.parse_args()
     adult = arguments.folder / "adult.csv"
     with tempfile.TemporaryDirectory() as scratch:
-        large, output, pipeline = (Path(scratch, name) for name in ("large.csv", "out.csv", "tree.joblib"))
+        large, output, answers = (Path(scratch, name) for name in ("large.csv", "out.csv", "out.arrow"))
         repeat_rows(adult, arguments.rows, large)
         measured(*WHYSO, "--models", scratch, "train", adult, "--target", "class", "-a", "c45", "--folds", 0)
-        measured(*PEER, "fit", adult, pipeline)
-        own = measured(*WHYSO, "--models", scratch, "predict", "adult", large, "--output", output)
-        peer = measured(*PEER, "predict", pipeline, large, output)
-    print(f"{arguments.rows:,} rows; only whyso also writes a reason for each")
-    for name, (seconds, megabytes) in ("whyso predict", own), ("pandas and scikit-learn", peer):
-        print(f"{name:24} {seconds:6.1f} CPU s {megabytes:7,.0f} MB")
-    print(f"whyso is {peer[0] / own[0]:.2f} times as fast, in {own[1] / peer[1]:.2f} times the memory")
+        commands = {
+            "whyso predict": (*WHYSO, "--models", scratch, "predict", "adult", large, "--output", output),
+            "Arrow, writing the same answers": (*PEER, large, output, answers),
+            "Arrow, writing only the input": (*PEER, large, output),
+        }
+        measured(*commands["whyso predict"])
+        # In a process of its own, since a child's peak memory starts at its parent's.
+        measured(sys.executable, "-c", TO_ARROW, output, answers)
+        rounds = [[measured(*command) for command in commands.values()] for _ in range(ROUNDS)]
+    print(f"{arguments.rows:,} rows; medians of {ROUNDS} rounds")
+    for place, name in enumerate(commands):
+        seconds, megabytes = map(median, zip(*(own[place] for own in rounds), strict=True))
+        ratio = median(own[0][0] / own[place][0] for own in rounds)
+        print(f"{name:32} {seconds:5.1f} CPU s {megabytes:6,.0f} MB   whyso takes {ratio:.2f} times that")
 
 
 if __name__ == "__main__":

@@ -1,34 +1,19 @@
-"""The peer of `bulk_predict`: a script as one would write it with pandas and scikit-learn."""
+"""The limit for `bulk_predict`: Arrow reads one CSV file and writes another, with no model between.
+
+python -m benchmarks.bulk_predict_peer INPUT OUTPUT [ANSWERS.arrow]
+"""
 
 import sys
 
-import joblib
-import pandas as pd
-from sklearn.compose import make_column_selector, make_column_transformer
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OrdinalEncoder
-from sklearn.tree import DecisionTreeClassifier
-
-from benchmarks.datasets import LABEL
+import pyarrow as pa
+from pyarrow import csv
 
 
-def fit(source: str, saved: str) -> None:
-    table = pd.read_csv(source)
-    encoder = OrdinalEncoder(handle_unknown="use_encoded_value", unknown_value=-1)
-    columns = make_column_transformer(
-        (encoder, make_column_selector(dtype_exclude="number")), remainder="passthrough"
-    )
-    pipeline = make_pipeline(columns, DecisionTreeClassifier(min_samples_leaf=20, random_state=0))
-    joblib.dump(pipeline.fit(table.drop(columns=LABEL), table[LABEL]), saved)
-
-
-def predict(saved: str, source: str, output: str) -> None:
-    pipeline, table = joblib.load(saved), pd.read_csv(source)
-    probabilities = pipeline.predict_proba(table.drop(columns=LABEL))
-    table["prediction"] = pipeline.classes_[probabilities.argmax(axis=1)]
-    table[[f"p_{label}" for label in pipeline.classes_]] = probabilities
-    table.to_csv(output, index=False)
+def copy(source: str, output: str, answers: str | None = None) -> None:
+    """With `answers`, which are mapped into memory ready-made, it writes those in place of the input."""
+    table = csv.read_csv(source)
+    csv.write_csv(pa.ipc.open_file(pa.memory_map(answers)).read_all() if answers else table, output)
 
 
 if __name__ == "__main__":
-    (fit if sys.argv[1] == "fit" else predict)(*sys.argv[2:])
+    copy(*sys.argv[1:])

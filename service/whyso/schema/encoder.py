@@ -18,7 +18,7 @@ from whyso.schema.batch import Batch
 from whyso.schema.dates import encode_date, encode_dates
 from whyso.schema.expressions.evaluation import FEW_ROWS
 from whyso.schema.features import Feature, Schema
-from whyso.schema.types import Floats, Unseen
+from whyso.schema.types import Floats, Mask, Unseen
 from whyso.schema.validation import ABSENT, Validator, usual_range
 
 MAX_DETAILS = 100
@@ -156,6 +156,9 @@ class Encoder:
         for place, sentinels in self._sentinels:
             usual[place] &= ~np.isin(used[place], sentinels)
         if not usual.all():
+            for place, (feature, column) in enumerate(zip(self.features, columns, strict=True)):
+                if not feature.required and isinstance(column, Coded | np.ndarray):
+                    usual[place] |= _nulls(column)
             for row, place in zip(*(places.tolist() for places in np.nonzero(~usual.T)), strict=True):
                 if (column := columns[place]) is not None:
                     position = self.needed[place]
@@ -229,6 +232,12 @@ def _plain_dates(feature: Feature, column: Column) -> Floats:
     else:
         seconds = np.array(list(map(encode_date, column)), dtype=np.float64)
     return np.where(np.isin(seconds, feature.sentinels.dates), np.nan, seconds)
+
+
+def _nulls(column: Coded | NDArray[Any]) -> Mask | bool:
+    if isinstance(column, Coded):
+        return column.codes < 0
+    return column.dtype.kind == "f" and np.isnan(column)
 
 
 def _value_at(column: Column, row: int) -> object:

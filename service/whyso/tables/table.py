@@ -67,6 +67,11 @@ class Cells:
         return Cells(self.array.filter(kept), self.is_number[kept])
 
 
+def concatenated(text: Any) -> Any:
+    """An array of one string, which is many times quicker to search than its parts."""
+    return pc.binary_join(pa.ListArray.from_arrays([0, len(text)], text), "")
+
+
 def text_of(value: object) -> str:
     match value:
         case str():

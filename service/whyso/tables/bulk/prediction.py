@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO
 
+import numpy as np
 import orjson
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -88,7 +89,7 @@ def _write_parquet(request: BulkRequest, binding: Binding, file: BinaryIO) -> It
     schema = _schema(request, binding)
     with pq.ParquetWriter(file, schema) as writer:
         for columns in _rows(request, binding):
-            writer.write_batch(pa.record_batch(columns, schema=schema))
+            writer.write_batch(pa.record_batch(columns, schema.names).cast(schema))
             yield len(columns[0])
 
 
@@ -152,9 +153,16 @@ def _rows(
         probabilities = unknown if answers.probabilities is None else map(pa.array, answers.probabilities.T)
         results = decisions.results() if request.details else []
         details = (pa.array(orjson.dumps(r[key]).decode() for r in results) for key in request.details)
-        reasons = pa.array(answers.reasons(), pa.string())
+        reasons = _repeating(answers.reasons())
         warnings = [_warnings(decisions)] if request.warnings else []
         yield [*given, labels, *probabilities, reasons, *_score_and_codes(decisions), *details, *warnings]
+
+
+def _repeating(texts: list[str]) -> Any:
+    """As a dictionary array, since many rows share a reason, and reasons are long."""
+    distinct = {text: code for code, text in enumerate(dict.fromkeys(texts))}
+    codes = np.fromiter(map(distinct.__getitem__, texts), np.int32, len(texts))
+    return pa.DictionaryArray.from_arrays(codes, pa.array(distinct, pa.string()))
 
 
 def _warnings(decisions: Decisions) -> Any:

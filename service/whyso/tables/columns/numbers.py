@@ -15,7 +15,7 @@ from whyso.schema import Feature, Floats, Mask, number_text
 from whyso.schema.sentinels import Sentinels
 from whyso.tables.columns.units import PERCENT, allows, commonest_unit, is_currency, split_units
 from whyso.tables.read_options import ReadOptions
-from whyso.tables.table import Chunk
+from whyso.tables.table import Chunk, concatenated
 
 _SPREADSHEET_ERRORS = ("#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!", "#spill!")
 # Databases write \N.
@@ -121,8 +121,11 @@ class Numbers:
         return numeral, ~numeral & np.asarray(text.is_valid())
 
     def _text(self, chunk: Chunk, name: str) -> Any:
-        text = pc.utf8_lower(pc.utf8_trim_whitespace(chunk.columns[name].text))
+        text = chunk.columns[name].text
         missing = [marker.strip().lower() for marker in (*self._missing_texts, *self._sentinels[name].words)]
+        if pc.all(pc.ascii_is_decimal(text)).as_py() and not any(map(str.isdecimal, missing)):
+            return text
+        text = pc.utf8_lower(pc.utf8_trim_whitespace(text))
         return pc.if_else(pc.is_in(text, pa.array(missing)), None, text)
 
     def _parseable(self, chunk: Chunk, name: str) -> tuple[Mask, Mask]:
@@ -196,7 +199,7 @@ def _plain(text: Any, mark: str) -> Any:
 
 
 def _has(text: Any, pattern: str) -> bool:
-    return bool(pc.any(pc.match_substring_regex(text, pattern)).as_py())
+    return bool(pc.match_substring_regex(concatenated(text.drop_null()), pattern)[0].as_py())
 
 
 def _floats(text: Any) -> Floats:

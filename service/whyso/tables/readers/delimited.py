@@ -4,20 +4,20 @@ import csv
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 from typing import BinaryIO
 
-import clevercsv
 import numpy as np
 import pyarrow as pa
 
 from whyso.errors import InvalidInput, shown
 from whyso.tables.names import Names, count_names
 from whyso.tables.read_options import ReadOptions
-from whyso.tables.readers.grid import Grid
+from whyso.tables.readers.grid import ChunkBuilder, Grid
 from whyso.tables.readers.quotes import QuoteCheck
+from whyso.tables.readers.regular import regular_columns
 from whyso.tables.readers.rows import Row
-from whyso.tables.readers.text import encoding_of, lines_of
+from whyso.tables.readers.text import blocks_of, encoding_of, lines_in, lines_of
 from whyso.tables.table import Cells, Chunk, Table
 
 _SEPARATORS = ("\t", ";", ",", "|")
@@ -27,6 +27,7 @@ _SAMPLE_LINES = 100
 # The library's time grows with the square of a cell's length.
 _SAMPLE_WIDTH = 5000
 _SAMPLE_CHARACTERS = 30_000
+_BLOCK_CHARACTERS = 2**22
 
 
 def read(file: BinaryIO, wanted: Collection[str], reading: ReadOptions) -> Table:
@@ -39,7 +40,32 @@ def read(file: BinaryIO, wanted: Collection[str], reading: ReadOptions) -> Table
     separator = given or _separator(lines(), () if reading.no_header else wanted)
     advice = f" If that is a misreading, see --separator (now {shown(separator)}), --header-line or --format."
     grid = Grid(lambda: _rows(lines(), separator, skipped), "line", wanted, reading, advice)
-    return grid.table(partial(_to_chunk, QuoteCheck(separator, reading.notify)), separator)
+    build = partial(_to_chunk, QuoteCheck(separator, reading.notify))
+    return grid.table(
+        _chunks(grid, blocks_of(file, encoding, _BLOCK_CHARACTERS), separator, build), separator
+    )
+
+
+def _chunks(grid: Grid, blocks: Iterator[str], separator: str, build: ChunkBuilder) -> Iterator[Chunk]:
+    """Whole blocks at a time, up to the last or the first irregular one. From there on, row by row."""
+    if (first := grid.first_line()) is None:
+        return
+    header, line = grid.header, first - 1
+    blocks = _without_lines(blocks, line)
+    block = next(blocks)
+    while (following := next(blocks, "")) and (columns := regular_columns(block, separator, header)):
+        numbers = line + 1 + np.arange(len(columns[0]))
+        yield Chunk(dict(zip(header.names, map(Cells.of_array, columns), strict=True)), numbers, "line")
+        block, line = following, int(numbers[-1])
+    yield from grid.chunks(build, _rows(lines_in(chain([block, following], blocks)), separator, line))
+
+
+def _without_lines(blocks: Iterator[str], count: int) -> Iterator[str]:
+    for block in blocks:
+        dropped = list(islice(lines_in([block]), count)) if count else []
+        count -= len(dropped)
+        if kept := block[sum(map(len, dropped)) :]:
+            yield kept
 
 
 def _separator(lines: Iterable[str], wanted: Collection[str]) -> str:
@@ -49,6 +75,10 @@ def _separator(lines: Iterable[str], wanted: Collection[str]) -> str:
     # Addresses and prose are full of commas, but only the real separator isolates the wanted names.
     unquoted = [line.replace('"', "") for line in head]
     likely = [sep for sep in _SEPARATORS if any(count_names(line.split(sep), wanted) for line in unquoted)]
+    if len(likely) == 1:
+        return likely[0]
+    import clevercsv  # Slow to import.
+
     sample = "\n".join(head)[:_SAMPLE_CHARACTERS]
     try:
         dialect = clevercsv.Detector().detect(sample, likely or _SEPARATORS, method="consistency")

@@ -31,7 +31,7 @@ def read(file: BinaryIO, wanted: Collection[str], reading: ReadOptions) -> Table
         if first_row >= max(grid.header.end, top) and first_column >= left:
             merged = cells[first_row - top : last_row - top + 1]
             _fill(merged, range(first_column - left, min(last_column - left + 1, sheet.width)))
-    return grid.table(Chunk.of_rows)
+    return grid.table(grid.chunks(Chunk.of_rows))
 
 
 def _fill(rows: list[list[Any]], columns: range) -> None:

@@ -27,6 +27,10 @@ def is_note(cells: list[Any], columns: list[list[str]], set_apart: bool = False)
     return (set_apart and remark) if len(columns) == 1 else (set_apart or remark)
 
 
+def names_a_total(cells: list[Any]) -> bool:
+    return any(map(_TOTAL.fullmatch, texts_of(cells)))
+
+
 def holds_totals(cells: list[Any], above: Iterable[list[Any]]) -> bool:
     """Whether the row's only word is Total or the like, and its numbers are the sums of the rows `above`."""
     texts = texts_of(cells)

@@ -34,14 +34,19 @@ class Grid:
         self.header = Header(head, unit, wanted, reading, advice)
         self._rows, self._unit, self._notify, self._width = rows, unit, reading.notify, len(self.header.names)
 
-    def table(self, build: ChunkBuilder, separator: str = ",") -> Table:
-        return Table(self.header.names, self._chunks(build), separator, self.header.categorical)
+    def table(self, chunks: Iterator[Chunk], separator: str = ",") -> Table:
+        return Table(self.header.names, chunks, separator, self.header.categorical)
 
-    def _chunks(self, build: ChunkBuilder) -> Iterator[Chunk]:
+    def first_line(self) -> int | None:
+        """Where the first row below the header starts, if there is one."""
+        return next((line for line, _ in self._rows() if line > self.header.end), None)
+
+    def chunks(self, build: ChunkBuilder, rest: Iterator[Row] | None = None) -> Iterator[Chunk]:
+        """Of all the records, or of the `rest` of the rows where the reader has taken the first itself."""
         limit = rows_per_chunk(self._width)
         rows: list[list[Any]] = []
         lines: list[int] = []
-        for line, cells in self._records(self._notify):
+        for line, cells in self._records(rest or self._rows(), self._notify):
             if len(rows) == limit:
                 yield build(self.header.names, rows, lines, self._unit)
                 rows, lines = [], []
@@ -55,12 +60,12 @@ class Grid:
 
     def _records_above(self, end: int) -> Iterator[list[Any]]:
         """Reads the file again, which costs less than adding up every table in case it ends with totals."""
-        yield from (cells for line, cells in self._records(lambda _: None) if line < end)
+        yield from (cells for line, cells in self._records(self._rows(), lambda _: None) if line < end)
 
-    def _records(self, notify: Callable[[str], None]) -> Iterator[Row]:
+    def _records(self, rows: Iterator[Row], notify: Callable[[str], None]) -> Iterator[Row]:
         header, width, notes = self.header, self._width, list[Row]()
         empty = empty_inside = 0
-        for row in dropwhile(lambda row: row[0] <= header.end, self._rows()):
+        for row in dropwhile(lambda row: row[0] <= header.end, rows):
             line, cells = row
             after_gap = empty > empty_inside
             # This spares nearly every row the slower tests. In a table of one column, any cell is a record.

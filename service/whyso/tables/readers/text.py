@@ -2,8 +2,9 @@
 
 import codecs
 import io
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from itertools import chain
 from typing import BinaryIO, TextIO
 
 import chardet
@@ -12,6 +13,7 @@ from whyso.errors import InvalidInput, TooLarge, shown
 from whyso.tables.read_options import ReadOptions
 
 _SAMPLE_BYTES = 2**20
+_SMALL_BLOCK = 2**13
 _MAX_LINE_LENGTH = 2**24
 _FORMS_OF_UTF_8 = {"ascii", "utf-8", "utf-8-sig"}
 
@@ -52,14 +54,24 @@ def decoded(file: BinaryIO, encoding: str) -> Iterator[TextIO]:
             text.detach()
 
 
-def lines_of(file: BinaryIO, encoding: str) -> Iterator[str]:
+def blocks_of(file: BinaryIO, encoding: str, size: int = _SMALL_BLOCK) -> Iterator[str]:
+    """The text in pieces of whole lines, each of at least `size` characters but the last."""
     with decoded(file, encoding) as text:
-        line = text.readline(_MAX_LINE_LENGTH).removeprefix("\ufeff")
-        while line:
-            if len(line) >= _MAX_LINE_LENGTH - 1:
+        start = text.read(1).removeprefix("\ufeff")
+        while start := start + text.read(size):
+            rest = text.readline(_MAX_LINE_LENGTH)
+            if len(rest) + len(start) - start.rfind("\n") >= _MAX_LINE_LENGTH:
                 raise TooLarge(f"A line is longer than the limit, {_MAX_LINE_LENGTH:,} characters.")
-            yield line
-            line = text.readline(_MAX_LINE_LENGTH)
+            yield start + rest
+            start = ""
+
+
+def lines_in(blocks: Iterable[str]) -> Iterator[str]:
+    return chain.from_iterable(io.StringIO(block, newline="") for block in blocks)
+
+
+def lines_of(file: BinaryIO, encoding: str) -> Iterator[str]:
+    return lines_in(blocks_of(file, encoding))
 
 
 def _undecodable_line(file: BinaryIO, encoding: str) -> int:

@@ -1,5 +1,6 @@
 """The command line: thin commands, one module each, imported only when run."""
 
+import gc
 import io
 import os
 import sys
@@ -40,6 +41,10 @@ _TRAINING_LIBRARIES = (
 )  # fmt: skip
 
 
+# At Python's default of 700, collecting takes a sixth of a command's start, and a third of a long rule file.
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
+
+
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(_COMMANDS)
@@ -56,6 +61,7 @@ class _Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         """Turns every mistake of the user's into one line."""
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
         try:
             return super().invoke(ctx)
         except click.UsageError as error:

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import fields
 from functools import wraps
+from pathlib import Path
 from typing import Any, TypeAlias
 
 import click
@@ -45,3 +46,21 @@ def option_group(into: str, kind: Callable[..., Any], *options: Command, **more:
         return decorated
 
     return decorate
+
+
+def _report_path(_context: click.Context, _: click.Parameter, path: Path | None) -> Path | None:
+    """Checked before the work, which may be long."""
+    if path and not path.parent.is_dir():
+        raise click.BadParameter(f"there is no folder {path.parent}.")
+    if path and path.exists() and path.suffix.lower() not in (".html", ".htm"):
+        raise click.BadParameter(f"{path} exists and is not an .html file, so it is left as it is.")
+    return path
+
+
+report_option = click.option(
+    "--report",
+    metavar="FILE.html",
+    type=click.Path(dir_okay=False, path_type=Path),
+    callback=_report_path,
+    help="Write the validation report to this file.",
+)

@@ -1,8 +1,6 @@
-"""What the commands that validate a model share: their flags, and the figures as text."""
+"""What the commands that validate a model share: the report, and the figures as text."""
 
 from pathlib import Path
-
-import click
 
 from whyso.cli.common import notice, notices
 from whyso.cli.scores import class_table
@@ -12,24 +10,6 @@ from whyso.evaluation.report.page import Report
 from whyso.evaluation.validation import Validation, focus_on
 from whyso.store.repository.stored_model import StoredModel
 from whyso.text import counted, quoted, share_text
-
-
-def _report_path(_context: click.Context, _: click.Parameter, path: Path | None) -> Path | None:
-    """Checked before the work, which may be long."""
-    if path and not path.parent.is_dir():
-        raise click.BadParameter(f"there is no folder {path.parent}.")
-    if path and path.exists() and path.suffix.lower() not in (".html", ".htm"):
-        raise click.BadParameter(f"{path} exists and is not an .html file, so it is left as it is.")
-    return path
-
-
-report_option = click.option(
-    "--report",
-    metavar="FILE.html",
-    type=click.Path(dir_okay=False, path_type=Path),
-    callback=_report_path,
-    help="Write the validation report to this file.",
-)
 
 
 def write_report(report: Report, path: Path) -> None:

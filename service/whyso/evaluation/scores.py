@@ -3,9 +3,8 @@
 from collections.abc import Sequence
 
 import numpy as np
-from sklearn.metrics import roc_auc_score
 
-from whyso.schema import Floats, Ints
+from whyso.schema import Floats, Ints, Mask
 from whyso.store.card import ClassScores, Scores
 
 # Keeps the log loss finite where a model ruled the true class out.
@@ -75,8 +74,14 @@ def mean_auc(truth: Ints, probabilities: Floats, weights: Floats | None) -> floa
     present = np.unique(truth)
     if len(present) < 2:
         return None
-    areas = [roc_auc_score(truth == own, probabilities[:, own], sample_weight=weights) for own in present]
-    return float(np.mean(areas))
+    return float(np.mean([_auc(truth == own, probabilities[:, own], weights) for own in present]))
+
+
+def _auc(positive: Mask, risks: Floats, weights: Floats | None) -> float:
+    """The share of pairs in the right order, a tie counting half. Importing scikit-learn's takes a second."""
+    levels, level = np.unique(risks, return_inverse=True)
+    negatives, positives = np.bincount(2 * level + positive, weights, 2 * len(levels)).reshape(-1, 2).T
+    return float((positives * (negatives.cumsum() - negatives / 2)).sum() / positives.sum() / negatives.sum())
 
 
 def log_losses(truth: Ints, probabilities: Floats) -> Floats:

@@ -6,8 +6,6 @@ from contextvars import ContextVar
 from functools import partial
 from typing import Any, TypeAlias, TypeVar
 
-from joblib import Parallel, delayed
-
 from whyso.execution.progress import tracked, watched_by
 
 _Result = TypeVar("_Result")
@@ -18,6 +16,8 @@ Runner: TypeAlias = Callable[[Sequence[Task]], Iterable[Any]]
 
 
 def _run_on_threads(tasks: Sequence[Task]) -> Iterator[Any]:
+    from joblib import Parallel, delayed  # Slow to import, and scoring one file has no use for it.
+
     # Threads suffice, since the compiled loops release the GIL; they also share the table and start at once.
     yield from Parallel(n_jobs=-1, prefer="threads", return_as="generator")(delayed(task)() for task in tasks)
 

@@ -4,11 +4,11 @@ from pathlib import Path
 
 import click
 
-from whyso.cli.common import json_option, notice, notices, print_json
+from whyso.cli.common import json_option, notice, notices, print_json, report_option
 from whyso.cli.models import models_option, open_model
 from whyso.cli.progress import showing_progress
 from whyso.cli.table_options import TABLE, positive_option, table_options, unseen_option
-from whyso.cli.validation import report_option, validation_text, write_report
+from whyso.cli.validation import validation_text, write_report
 from whyso.evaluation.gathering import labels_of
 from whyso.evaluation.holdout import score_table
 from whyso.evaluation.report.page import Report

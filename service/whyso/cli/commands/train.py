@@ -6,7 +6,7 @@ import click
 from msgspec import structs
 
 from whyso.cli.advice import advice
-from whyso.cli.common import notice
+from whyso.cli.common import notice, report_option
 from whyso.cli.progress import showing_progress
 from whyso.cli.saving import Destination, saving_options
 from whyso.cli.table_options import (
@@ -18,7 +18,6 @@ from whyso.cli.table_options import (
     threshold_option,
 )
 from whyso.cli.training_options import options_option, scheduler_option, seed_option
-from whyso.cli.validation import report_option, write_training_report
 from whyso.errors import InvalidInput
 from whyso.evaluation.cross_validation import fold_plan, run_folds
 from whyso.evaluation.holdout import score_table
@@ -93,6 +92,8 @@ def command(
     for remark in remarks:
         notice(remark)
     if report:
+        from whyso.cli.validation import write_training_report  # Its libraries take a second to import.
+
         results = folded.results if folded and not tested else []
         table = tested or score_training_rows(model, examples, results)
         write_training_report(report, stored, table, test or data, len(results))

@@ -6,7 +6,6 @@ monotone. Comparing only leaves that differ in that feature alone would not surv
 """
 
 import numpy as np
-from scipy.optimize import brentq
 
 from whyso.schema import Floats, Ints
 from whyso.training.trees.nodes import TreeArrays
@@ -32,6 +31,7 @@ def make_monotone(tree: TreeArrays, directions: Ints, values: Floats) -> None:
 
 def _level(shares: Floats, weights: Floats, low: Ints, high: Ints) -> None:
     """Clips both sides at the share that moves them least, which also keeps their weighted mean."""
+    from scipy.optimize import brentq  # Slow to import, and few trees are monotone.
 
     def imbalance(bound: float) -> float:
         raised, lowered = np.maximum(bound - shares[high], 0), np.maximum(shares[low] - bound, 0)

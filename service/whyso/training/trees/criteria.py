@@ -12,6 +12,7 @@ GAIN, GAIN_RATIO, GINI, TWOING, SQUARED_ERROR = range(5)
 # Scores this close are tied, so that the order of a sum cannot choose a split.
 TIE = 1e-10
 
+_NATS_PER_BIT = math.log(2)
 _WHOLE_COUNTS = 1024
 _X_LOG_X = np.arange(_WHOLE_COUNTS) * np.log2(np.maximum(np.arange(_WHOLE_COUNTS), 1))
 
@@ -65,6 +66,18 @@ def binary_gain(criterion: int, left: Floats, both: Floats, purity_of_both: floa
     if criterion == TWOING:
         total = total * total / 4
     return total * left_weight * right_weight / (left_weight + right_weight)
+
+
+@inlined
+def may_gain(criterion: int, left: Floats, both: Floats, wanted: float) -> bool:
+    """Spares most cuts their logarithms: an information gain in nats is at most the chi-square statistic."""
+    if criterion > GAIN_RATIO:
+        return True
+    share, squares = left[-1] / both[-1], 0.0
+    for k in range(len(both) - 1):
+        excess = left[k] - share * both[k]
+        squares += excess * excess / max(both[k], TIE)
+    return bool(squares >= wanted * _NATS_PER_BIT * share * (1 - share))
 
 
 @inlined

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from whyso.schema import Floats, Ints
 from whyso.training.compiled import inlined
 from whyso.training.trees.binned_data import NO_BINS, BinnedData, Codes, Indices
-from whyso.training.trees.criteria import TIE, binary_gain, follows, purity
+from whyso.training.trees.criteria import TIE, binary_gain, follows, may_gain, purity
 from whyso.training.trees.sorting import DIGITS, INDEX_MASK
 
 CANDIDATE = np.dtype(
@@ -121,6 +121,8 @@ def best_cut(
             left[k] += histogram[scratch.entries[end] & INDEX_MASK, k]
         if left[-1] >= min_leaf and known[-1] - left[-1] >= min_leaf and follows(direction, left, known):
             tried += 1
+            if not may_gain(criterion, left, known, best_gain):
+                continue
             gain = binary_gain(criterion, left, known, before)
             if gain > best_gain + TIE * known[-1]:
                 best_gain, best_end, best_weight = gain, end, left[-1]

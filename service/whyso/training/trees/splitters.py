@@ -12,6 +12,7 @@ from whyso.training.trees.criteria import (
     binary_gain,
     follows,
     impurity,
+    may_gain,
     purity,
     score,
     split_information,
@@ -91,6 +92,8 @@ def _best_cut_of_rows(
         large = left[-1] >= min_leaf and known[-1] - left[-1] >= min_leaf
         if distinct and large and follows(direction, left, known):
             tried += 1
+            if not may_gain(criterion, left, known, best_gain):
+                continue
             gain = binary_gain(criterion, left, known, before)
             if gain > best_gain + TIE * known[-1]:
                 best_gain, best_end, best_weight = gain, end, left[-1]

@@ -66,7 +66,7 @@ def request(name: str, records: int) -> Request:
 
 
 def one_round(server: Server, log: Path, records: int, seconds: int) -> Iterator[dict[str, object]]:
-    service_ms = 1000 / server.load(request("none", records), 1, CONNECTIONS).rate
+    service_ms = 1000 / server.load(request("none", records), seconds, CONNECTIONS).rate
     for load, pause_ms in ("half", round((2 * CONNECTIONS - 1) * service_ms)), ("full", 0):
         plain = None
         for name in TRAFFIC:

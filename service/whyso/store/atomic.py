@@ -45,4 +45,9 @@ def flush_folder(folder: Path) -> None:
     try:
         os.fsync(descriptor)
     finally:
-        os.close(descriptor)
+        close_folder(descriptor)
+
+
+def close_folder(descriptor: int) -> None:
+    # gevent's `os.close` leaves a folder open, and so locked, until the thread next yields to its event loop.
+    os.closerange(descriptor, descriptor + 1)

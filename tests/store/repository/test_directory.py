@@ -1,7 +1,10 @@
 import errno
 import fcntl
 import os
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor, wait
+from textwrap import dedent
 
 import pytest
 
@@ -104,3 +107,17 @@ def test_a_file_system_without_links_or_locks_is_named_and_still_read(
     with pytest.raises(Unavailable, match=f"{words}.*a local folder or a bucket"):
         directory.add("credit", b"b")
     assert (directory.versions("credit"), version_of(directory, "credit")) == ([1], 1)
+
+
+def test_under_gevent_a_write_leaves_no_lock_or_folder_open(tmp_path):
+    """Once a thread has slept, gevent puts off its closing of folders until it sleeps again."""
+    script = f"""
+        from gevent import monkey; monkey.patch_all()
+        import time, psutil
+        from whyso.store.repository.location import open_directory
+        time.sleep(0.001)
+        before = psutil.Process().num_fds()
+        open_directory({str(tmp_path)!r}).add("credit", b"a")
+        print(psutil.Process().num_fds() - before)
+    """
+    assert subprocess.check_output([sys.executable, "-c", dedent(script)], timeout=60).strip() == b"0"

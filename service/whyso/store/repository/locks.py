@@ -6,6 +6,8 @@ from contextlib import contextmanager
 from importlib.util import find_spec
 from pathlib import Path
 
+from whyso.store.atomic import close_folder
+
 # On Unix, simultaneous uploads to one server hang if they wait through filelock.
 if HAS_FCNTL := find_spec("fcntl") is not None:
     import fcntl
@@ -30,4 +32,4 @@ def locked(folder: Path) -> Iterator[None]:
             raise OSError(error.errno, f"{cause}; use a local folder or a bucket") from error
         yield
     finally:
-        os.close(descriptor)
+        close_folder(descriptor)

@@ -50,8 +50,41 @@ class Console:
                 field.send_keys(Keys.CONTROL, "a")
                 field.send_keys(Keys.DELETE, value)
 
+    def value(self, feature):
+        return self.field(feature).get_property("value")
+
+    def paste(self, text):
+        self.find("#open-paste").click()
+        self.browser.execute_script("arguments[0].value = arguments[1]", self.find("#pasted"), text)
+        self.find("#paste-dialog .primary").click()
+
+    def answered(self):
+        """Waits for the answer to the record as it stands."""
+        self.find("#panel:not(.stale) #verdict > *")
+
+    def cells(self, table):
+        rows = "[...arguments[0].tBodies[0].rows]"
+        script = f"return {rows}.map(row => [...row.cells].map(cell => cell.textContent))"
+        return self.browser.execute_script(script, self.find(f"{table} table"))
+
+    def in_sight(self, selector):
+        script = """
+            const {x, y, width, height} = arguments[0].getBoundingClientRect();
+            return arguments[0].contains(document.elementFromPoint(x + width / 2, y + height / 2));"""
+        return self.browser.execute_script(script, self.find(selector))
+
+    def as_on_paper(self):
+        """Swaps the page's styles for the screen and for print, as no command of both browsers does."""
+        self.browser.execute_script("""
+            const swapped = {print: "all", screen: "not all"};
+            for (const {media} of document.styleSheets[0].cssRules) {
+                if (media) media.mediaText = swapped[media.mediaText] ?? media.mediaText;
+            }""")
+
     def lit(self):
-        return [json.loads(item.get_attribute("data-id")) for item in self.all("#model [aria-current]")]
+        return [
+            json.loads(item.get_attribute("data-id")) for item in self.all("#model [data-id][aria-current]")
+        ]
 
     def give_token(self, token):
         self.find("#token").send_keys(token, Keys.ENTER)

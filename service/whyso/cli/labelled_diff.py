@@ -6,8 +6,9 @@ from whyso.cli.common import notice
 from whyso.errors import InvalidInput, shown
 from whyso.evaluation.gathering import labels_of
 from whyso.evaluation.paired import PairedScores
-from whyso.evaluation.report.tables import FIGURES, Table, span, written
+from whyso.evaluation.report.tables import span
 from whyso.monitoring.diff import Diff
+from whyso.pages.tables import FIGURES, Table, written
 from whyso.schema import Json, Unseen
 from whyso.store.repository.stored_model import StoredModel
 from whyso.tables.bulk.diff_samples import table_samples

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
-from whyso.evaluation.report.tables import FIGURES, Table, span, written
+from whyso.evaluation.report.tables import span
 from whyso.monitoring.drift import shift_word
+from whyso.pages.tables import FIGURES, Table, written
 from whyso.schema import Json
 from whyso.text import aligned, counted, quoted
 

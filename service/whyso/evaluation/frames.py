@@ -13,11 +13,11 @@ from whyso.errors import InvalidInput, shown, suggestion
 from whyso.evaluation.gathering import Gatherer, check_weights, is_known
 from whyso.evaluation.inputs import Inputs
 from whyso.evaluation.report.page import Report
-from whyso.evaluation.report.tables import FIGURES, written
 from whyso.evaluation.validation import Validation, focus_on
 from whyso.inference import DecisionOptions, Pipeline
 from whyso.inference.predictor import Predictor
 from whyso.models.base import Model
+from whyso.pages.tables import FIGURES, written
 from whyso.schema import Coded, Column, Feature, Json, NotGiven, UnseenChoice, spellings
 from whyso.schema.batch import unseen_notices
 from whyso.tables.datasets.frames import column_names, columns_of

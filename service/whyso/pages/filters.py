@@ -2,6 +2,7 @@
 
 import json
 
+from whyso.schema import number_text
 from whyso.text import quoted
 
 
@@ -24,3 +25,9 @@ def figure(number: float, form: str = ".4g") -> str:
     if abs(number) >= 1e4:
         form = ".0f" if abs(number) < 1e12 else ".3g"
     return format(number + 0.0, form).replace("-", "\N{MINUS SIGN}")
+
+
+def approximate(number: float) -> str:
+    """To six digits, or to a whole number, and marked if that changed it."""
+    short = float(f"{number:.6g}") if abs(number) < 1e6 else round(number)
+    return ("" if short == number else "\N{ALMOST EQUAL TO}") + number_text(short)

@@ -10,23 +10,46 @@ from importlib.resources import files
 
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 
-from whyso.explain.descriptions import model_text, spec_text
+from whyso.explain.descriptions import spec_text
 from whyso.explain.search.exact import has_prover
 from whyso.models.conditions import clauses
 from whyso.models.registry import kind_named
 from whyso.models.scorecard import description as scorecard
-from whyso.pages import filters
+from whyso.pages import filters, tables
 from whyso.pages.charts import charts
+from whyso.pages.description import MAX_RULES, is_drawn_in_full, page_text
 from whyso.pages.tree import drawing
 from whyso.rulelang import policy_printer
 from whyso.schema import number_text
-from whyso.schema.examples import typical_value
+from whyso.schema.examples import accepted_example
 from whyso.store.repository.stored_model import StoredModel
 from whyso.text import counted
 
 _SHARED = "whyso.pages"
-MAX_RULES = 2000
-PAGE_STYLES = ("base.css", "model.css", "tree.css")
+PAGE_STYLES = ("base.css", "model.css", "tree.css", "print.css")
+_FILTERS = (
+    counted,
+    filters.approximate,
+    filters.exact,
+    filters.figure,
+    filters.percent,
+    filters.visible,
+    number_text,
+)
+_VIEWS = (
+    accepted_example,
+    charts,
+    clauses,
+    drawing,
+    has_prover,
+    is_drawn_in_full,
+    kind_named,
+    page_text,
+    spec_text,
+    tables.periods_table,
+    tables.training_tables,
+    tables.written,
+)
 
 
 def standalone_page(stored: StoredModel) -> str:
@@ -73,9 +96,10 @@ def _environment(package: str) -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    for function in (filters.exact, filters.figure, filters.percent, filters.visible, counted, number_text):
+    for function in _FILTERS:
         environment.filters[function.__name__] = function
-    for view in (charts, clauses, drawing, has_prover, kind_named, model_text, spec_text, typical_value):
+    for view in _VIEWS:
         environment.globals[view.__name__] = view
-    environment.globals |= {"scorecard": scorecard, "policies": policy_printer, "MAX_RULES": MAX_RULES}
+    environment.globals |= {"scorecard": scorecard, "policies": policy_printer}
+    environment.globals |= {"MAX_RULES": MAX_RULES, "FIGURES": tables.FIGURES}
     return environment

@@ -14,7 +14,10 @@ _DEEPEST = 60  # Browsers flatten elements that nest some 500 deep.
 
 @dataclass
 class Node:
-    """A split has a `feature`, and no `children` if the drawing ends there. A leaf has an `id`."""
+    """A split has a `feature`, and no `children` if the drawing ends there. A leaf has an `id`.
+
+    The leaves under a node are numbered in a row, from `first_leaf`.
+    """
 
     test: str
     feature: str | None
@@ -23,6 +26,7 @@ class Node:
     values: list[float]
     rows: float
     leaves: int
+    first_leaf: int = 1
     unfolded: bool = False
     children: list["Node"] = field(default_factory=list)
 
@@ -30,6 +34,11 @@ class Node:
     def is_complete(self) -> bool:
         """Whether the drawing goes down to every leaf."""
         return all(child.is_complete for child in self.children) if self.children else self.id is not None
+
+    @property
+    def is_unfolded(self) -> bool:
+        """Whether all that is drawn starts in sight."""
+        return all(self.unfolded and child.is_unfolded for child in self.children)
 
 
 def drawing(tree: Tree) -> Node:
@@ -43,7 +52,9 @@ def drawing(tree: Tree) -> Node:
         count += len(children)
         node.unfolded = not place or count <= _MAX_NODES_UNFOLDED
         node.children = [_node(tree, child) for child in children]
+        first_leaf = node.first_leaf
         for child, drawn in zip(children, node.children, strict=True):
+            drawn.first_leaf, first_leaf = first_leaf, first_leaf + drawn.leaves
             heapq.heappush(heaviest, (-drawn.rows, child, depth + 1, drawn))
     return root
 

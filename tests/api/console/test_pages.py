@@ -5,15 +5,22 @@ import re
 import subprocess
 import sys
 
+import pandas as pd
 import pytest
+from msgspec.structs import replace
 
 from tests.support.pages import MARKUP, VARIANTS, ladder_file, model_file
+from tests.support.policies import policy
 from tests.support.served import rules_file, tree_file
+from tests.support.tables import dataset
+from whyso.explain.descriptions import model_text
 from whyso.inference.predictor import Predictor
 from whyso.models.registry import KINDS, kind_named
 from whyso.pages.charts import charts
 from whyso.schema.examples import example_record
-from whyso.store.format.model_file import from_bytes
+from whyso.store.card import Card, FoldPlan, Period
+from whyso.store.format.model_file import from_bytes, to_bytes
+from whyso.training.recipe import Recipe
 
 
 def test_the_variants_cover_every_kind():
@@ -46,6 +53,7 @@ def test_rules_are_shown_in_order_with_their_record(written):
     assert "R1 IF marital_status = Married THEN No" in text
     assert "R2 IF refund = No AND income > 80 THEN Yes" in text
     assert "decided 3 rows covers 40.0%, 75.0% right default ELSE No" in text
+    assert "covers the share of all training rows that fit it, even those that an earlier" in text
 
 
 def test_rules_written_without_data_take_any_category(whyso, tmp_path, view):
@@ -53,7 +61,8 @@ def test_rules_written_without_data_take_any_category(whyso, tmp_path, view):
     whyso("compile", "own.rules", "--name", "own")
     page = view("own", "case")
     assert "R1 IF colour = red AND size > 3 THEN stop default ELSE go" in page.text
-    assert [field["value"] for field in page.tagged("input") if "list" in field] == ["red"]
+    assert page.values("list") == [page.tagged("datalist")[0]["id"]]
+    assert {"value": "red"} in page.tagged("option")
 
 
 def test_a_small_tree_is_drawn_whole_and_unfolded(written):
@@ -68,6 +77,30 @@ def test_a_large_tree_folds_and_says_what_is_not_drawn(written):
     assert ["open" in split for split in page.tagged("details")] == [True] * 12 + [False] * 48
     assert len(page.values("data-id")) == 60
     assert "1,941 leaves, not drawn" in page.text
+    assert (page.values("data-first-leaf"), page.values("data-leaves")) == (["61"], ["1941"])
+
+
+def test_no_page_holds_training_rows(directory, view, written):
+    table = pd.DataFrame({"x": [0, 1, 2, 3, 7654321, 1e7], "y": list("aaabbb")})
+    model = Recipe.of("knn", {"k": 1, "reveal_examples": True}).fit(dataset(table))
+    inner = Predictor(model, Card("knn"))
+    holder = policy("LET p = probability(inner@1, a) IF p > 0.5 THEN go ELSE stop", inner=inner)
+    for predictor in inner, holder:
+        content = to_bytes(predictor.fitted, predictor.card)
+        directory.add(predictor.fitted.name, content)
+        assert "7654321" in model_text(predictor.fitted)
+        for text in written(content).text, view(predictor.fitted.name).text, predictor._repr_html_():
+            assert "answers show the values of those that vote" in text
+            assert "7654321" not in text
+
+
+def test_the_validation_tab_shows_each_period_or_says_that_there_are_no_scores(directory, view):
+    model, card = from_bytes(model_file("rules"))
+    plan = FoldPlan(time="month", periods=(Period("2024-01", "2024-03", 100, 50, auc=0.75),))
+    directory.add("timed", to_bytes(model, replace(card, fold_plan=plan)))
+    directory.add("unscored", to_bytes(model, Card("ripper")))
+    assert "2024-01 to 2024-03 50 0.750" in view("timed", "validation").text
+    assert "records no scores" in view("unscored", "validation").text
 
 
 def test_a_scorecard_marks_each_line_that_an_answer_can_light_up(written):

@@ -50,9 +50,7 @@ def test_the_form_holds_the_needed_features_and_the_example(view, directory, get
     directory.add("tax", tree_file())
     page, example = view(tab="case"), get("/v1/models/tax").json["example"]
     assert list(map(json.loads, page.values("data-feature"))) == list(example)
-    chosen = [json.loads(option["value"]) for option in page.tagged("option") if "selected" in option]
-    typed = [float(field["value"]) for field in page.tagged("input") if "data-feature" in field]
-    assert chosen + typed == list(example.values())
+    assert json.loads(page.values("data-model")[0])["example"] == example
 
 
 def test_older_versions_roll_back_and_newer_ones_are_promoted(view, directory):

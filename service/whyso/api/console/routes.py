@@ -20,12 +20,18 @@ from whyso.store.repository.stored_model import StoredModel
 routes = Routes("console")
 
 _FILES = Templates("whyso.api.console")
-_STYLES = (*PAGE_STYLES, "console.css")
+_STYLES = (*PAGE_STYLES, "console.css", "case.css")
 _SCRIPTS = (
     "elements.js",
     "server.js",
     "navigation.js",
+    "cases.js",
+    "reading.js",
+    "fields.js",
+    "answer.js",
     "evidence.js",
+    "waterfall.js",
+    "highlight.js",
     "trial.js",
     "admin.js",
 )

@@ -15,11 +15,8 @@ from whyso.evaluation.inputs import Inputs
 from whyso.evaluation.report import tables
 from whyso.evaluation.report.plots import plots
 from whyso.evaluation.validation import Validation
-from whyso.models.registry import kind_named
-from whyso.models.tree.model import Tree
 from whyso.monitoring.drift import shift_word
-from whyso.pages.rendering import MAX_RULES, PAGE_STYLES, Templates
-from whyso.pages.tree import drawing
+from whyso.pages.rendering import PAGE_STYLES, Templates
 from whyso.schema import Feature
 from whyso.store.atomic import atomic_file
 from whyso.store.repository.stored_model import StoredModel
@@ -82,14 +79,6 @@ class Report:
         counts = [count for count in (*feature.profile.counts, feature.profile.missing) if count]
         scale = 1 / (sum(counts) or 1) + 1 / len(self.validation.rows)
         return shift_word(index) if index > scale * chdtri(max(len(counts) - 1, 1), 0.05) else ""
-
-    @property
-    def is_drawn_in_full(self) -> bool:
-        """Else the model is given as text too: charts are rounded, and a drawing has a limit."""
-        model = self.stored.model
-        if isinstance(model, Tree):
-            return drawing(model).is_complete
-        return not kind_named(model.name).figures and model.size <= MAX_RULES
 
     @property
     def source_name(self) -> str:

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from operator import attrgetter
-from typing import NamedTuple
 
 import numpy as np
 
@@ -11,43 +10,8 @@ from whyso.evaluation.intervals import Interval
 from whyso.evaluation.trade_off import Confusion, TradeOff
 from whyso.evaluation.validation import Validation
 from whyso.pages.filters import visible
+from whyso.pages.tables import FIGURES, SHARE, Table, written
 from whyso.schema import number_text
-from whyso.store.card import Card, FoldPlan, Period, Scores
-from whyso.text import aligned, share_text
-
-_SHARE = "share"
-_METHODS = {"test": "a test file", "fidelity": "agreement with the imitated model"}
-# Each figure's name for people, and its format.
-FIGURES = {
-    "auc": ("AUC", ".3f"),
-    "gini": ("Gini", ".3f"),
-    "ks": ("KS", ".3f"),
-    "average_precision": ("average precision", ".3f"),
-    "log_loss": ("log loss", ".3f"),
-    "brier": ("Brier score", ".4f"),
-    "accuracy": ("accuracy", ".1%"),
-    "balanced_accuracy": ("balanced accuracy", ".1%"),
-    "rmse": ("RMSE", ".6g"),
-    "mae": ("mean absolute error", ".6g"),
-    "r2": ("R²", ".3f"),
-}
-
-
-class Table(NamedTuple):
-    """The first column names the line, and the others hold numbers."""
-
-    head: list[str]
-    lines: list[list[str]]
-    notes: Sequence[str] = ()
-
-    def text(self) -> str:
-        return "\n".join([aligned([self.head, *self.lines], "<" + ">" * (len(self.head) - 1)), *self.notes])
-
-
-def written(number: float | None, form: str = _SHARE) -> str:
-    if number is None:
-        return "-"
-    return share_text(number) if form == _SHARE else format(number, f"z{form}" if form[0] == "." else form)
 
 
 def span(interval: Interval | None, form: str) -> str:
@@ -108,12 +72,12 @@ def outcomes_table(validation: Validation) -> Table:
 def groups_table(validation: Validation, column: str) -> Table:
     groups, adverse = validation.groups[column], visible(validation.adverse or "")
     figures = [
-        ("observed", f"truly {_positive(validation)}", _SHARE),
-        ("adverse_rate", f"answered {adverse}", _SHARE),
+        ("observed", f"truly {_positive(validation)}", SHARE),
+        ("adverse_rate", f"answered {adverse}", SHARE),
         ("impact_ratio", "impact ratio", ".2f"),
         ("auc", *FIGURES["auc"]),
-        ("false_positive_rate", "false positives", _SHARE),
-        ("false_negative_rate", "false negatives", _SHARE),
+        ("false_positive_rate", "false positives", SHARE),
+        ("false_negative_rate", "false negatives", SHARE),
         *[("accuracy", *FIGURES["accuracy"])] * (len(validation.rows.classes) > 2),
         ("mae", *FIGURES["mae"]),
     ]
@@ -171,28 +135,6 @@ def trade_off_table(validation: Validation, threshold: float) -> Table:
         f"{name} among the rest",
     ]
     return Table(head, lines)
-
-
-def training_tables(card: Card) -> dict[str, Table]:
-    """The scores that the model file holds, by title."""
-    plan = card.fold_plan or FoldPlan()
-    folded = f"cross-validation {plan.text}".rstrip()
-    methods: Sequence[tuple[str, Scores | Period]] = [
-        (_METHODS.get(name, folded), own) for name, own in card.scores.items()
-    ]
-    periods = [(period.text, period) for period in plan.periods]
-    lines = {"Scores from training": ("measured by", methods), "Period by period": ("period", periods)}
-    return {title: _stored_scores(head, own) for title, (head, own) in lines.items() if own}
-
-
-def _stored_scores(head: str, named: Sequence[tuple[str, Scores | Period]]) -> Table:
-    figures = {"base_rate": ("base rate", _SHARE), **FIGURES}
-    keys = [key for key in figures if any(getattr(own, key, None) is not None for _, own in named)]
-    lines = [
-        [visible(name), f"{own.rows:,}", *(written(getattr(own, key), figures[key][1]) for key in keys)]
-        for name, own in named
-    ]
-    return Table([head, "rows", *(figures[key][0] for key in keys)], lines)
 
 
 def _positive(validation: Validation) -> str:

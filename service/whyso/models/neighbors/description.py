@@ -13,14 +13,16 @@ _MAX_ROWS_SHOWN = 20
 
 
 def describe(model: Neighbors) -> str:
+    return f"{overview(model)}\n\n{_rows(model)}" if model.reveal_examples else overview(model)
+
+
+def overview(model: Neighbors) -> str:
+    """The description without any training row."""
     parts = [_summary(model)]
     if model.method != "rote" and model.columns:
         parts.append(aligned([("column", "compared by"), *_measures(model)], "<<"))
-    if model.reveal_examples:
-        parts.append(_rows(model))
-    else:
-        parts.append("The file holds the training rows; answers name them by number only.")
-    return "\n\n".join(parts)
+    told = "show the values of those that vote" if model.reveal_examples else "name them by number only"
+    return "\n\n".join([*parts, f"The file holds the training rows; answers {told}."])
 
 
 def _summary(model: Neighbors) -> str:

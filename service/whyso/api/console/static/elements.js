@@ -22,7 +22,7 @@ function button(text, action) {
 function jumpTo(target) {
   target.tabIndex = -1;
   target.focus({ preventScroll: true });
-  target.scrollIntoView({ block: "center" });
+  target.scrollIntoView({ block: "center", inline: "center" });
 }
 
 /** Its start and length are shares of the whole width. */

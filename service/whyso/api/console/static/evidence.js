@@ -1,75 +1,45 @@
-// One result of /explain, as elements.
+// Why a model answered as it did: the evidence of each kind of explanation.
 
-const MAX_CLASSES = 6;
-const MAX_TERMS = 8;
 const MAX_NEIGHBORS = 10;
 
-const percent = (share) => `${(100 * share).toFixed(1)}%`;
-const rounded = (number) => String(Number(number.toPrecision(4)));
-const valueText = (value) => (value === null ? "missing" : String(value));
-const colour = (name, classes) => `c${classes.indexOf(name) % 10}`;
-const label = (name, classes) => element(`span.label.${colour(name, classes)}`, name);
+const fourDigits = (number) => String(Number(number.toPrecision(4)));
 
-/** Results hold a feature's name, and its field in the form has its label. */
-function titleOf(name) {
-  const field = findAll("#trial [data-feature]").find((own) => JSON.parse(own.dataset.feature) === name);
-  return field ? JSON.parse(field.dataset.title) : name;
-}
-
-function verdict(result, classes) {
-  const likeliest = Object.entries(result.probabilities ?? {}).sort((a, b) => b[1] - a[1]);
-  const odds = likeliest.slice(0, MAX_CLASSES).map(([name, share]) => {
-    const line = element("li", element("span", name), element("span", percent(share)), bar(0, share));
-    line.className = colour(name, classes);
-    return line;
-  });
-  const prediction = classes.length ? label(result.prediction, classes) : String(result.prediction);
-  const score = "score" in result && element("p.score", "Score ", element("b", String(result.score)));
-  return element("div", element("h2", "Answer"), element("p.prediction", prediction), score, element("ul.odds", odds));
-}
-
-function reasons(result, classes) {
-  const { explanation, minimal_reason: minimal, reason_codes: codes = [], warnings = [] } = result;
-  return element(
-    "div.why",
-    element("h2", "Why"),
-    element("p.reason", result.reason),
-    codes.length > 0 && [
-      element("p.note", "Reason codes, the strongest first:"),
-      element("ol.codes", codes.map(({ code, text }) => element("li", element("code", code), " ", text))),
-    ],
+/** `drawing` is that of the model that gave this result. Only kinds that name no deciders lack one. */
+function evidence(result, classes, record, drawing) {
+  const { explanation, minimal_reason: minimal } = result;
+  return [
+    explanation.kind === "rule" && conditionsMet(explanation),
+    explanation.kind === "votes" && votes(explanation.rules, classes),
+    explanation.kind === "path" && paths(explanation.paths, classes, drawing),
+    explanation.kind === "sum" && ("base_points" in explanation ? points(result) : waterfall(result, classes)),
+    explanation.kind === "neighbors" && neighbors(explanation.neighbors, classes),
+    revealedRows(explanation.neighbors ?? explanation.support_vectors ?? [], classes, record),
+    whereDrawn(explanation, drawing),
     minimal?.length > 0 && [
-      element("p.note", "Enough for this answer, whatever else holds:"),
+      element("h3", "Enough for this answer, whatever else holds"),
       element("p.minimal", minimal.map((condition) => [element("code", conditionText(condition)), " "])),
     ],
-    evidence(result, classes),
-    warnings.map((warning) => element("p.warning", warning.message)),
-  );
-}
-
-function evidence(result, classes) {
-  const { explanation } = result;
-  return [
-    "derived" in explanation && derivedValues(explanation.derived),
-    explanation.kind === "sum" && ("base_points" in explanation ? points(result) : terms(result, classes)),
-    explanation.kind === "neighbors" && neighbors(explanation.neighbors, classes),
+    "derived" in explanation && derivedValues(explanation, record, drawing),
   ];
 }
 
-/** What was computed from the record, and why each of a policy's models answered as it did. */
-function derivedValues(derived) {
-  const shown = (value) => (value === null ? "missing" : String(Number(value.toPrecision(10))));
-  const lines = derived.map(({ name, expression, value }) => [[name, " ", element("small", `= ${expression}`)], shown(value)]);
-  const held = new Map(derived.filter((own) => own.result).map((own) => [`${own.model}@${own.version}`, own.result]));
-  const answers = [...held].map(([name, result]) =>
-    element(
-      "details.held",
-      element("summary", `${name} answered ${result.prediction}`),
-      element("p.reason", result.reason),
-      evidence(result, Object.keys(result.probabilities)),
-    ),
-  );
-  return [element("div.terms", table(["Derived", "Value"], lines)), answers];
+/** A tree's heaviest path comes first. */
+function whereDrawn(explanation, drawing) {
+  const ids = deciders(explanation).map(({ id }) => id).filter((id) => id !== "other" || !explanation.paths);
+  const drawn = ids.map((id) => drawnDecider(drawing, id));
+  const beyond = ids.filter((_, place) => !drawn[place]?.dataset.id);
+  const target = drawn.find(Boolean);
+  const ending = explanation.paths ? " The path is lit as far as it is drawn." : "";
+  return [
+    beyond.length > 0 && !("base_points" in explanation) && element("p.note.undrawn", `The model is too large to draw whole, and the drawing leaves out ${beyond.join(", ")}.${ending}`),
+    target ? element("p", linkButton("Show in the model", () => reveal(target))) : null,
+  ];
+}
+
+function linkButton(text, action) {
+  const made = button(text, action);
+  made.className = "link";
+  return made;
 }
 
 function conditionText({ feature, op, value, column }) {
@@ -80,61 +50,78 @@ function conditionText({ feature, op, value, column }) {
   return `${test} ${Array.isArray(value) ? `{${value.map(quoted).join(", ")}}` : quoted(value)}`;
 }
 
-/** A scorecard, filled in. */
-function points({ score, explanation }) {
-  const lines = explanation.terms.map((term) => [titleOf(term.feature), term.bin, String(term.points)]);
-  const base = ["Base points", "", String(explanation.base_points)];
-  const total = [element("b", "Score"), "", element("b", String(score))];
-  return element("div.terms", table(["Feature", "Bin", "Points"], [base, ...lines, total]));
+function conditionsMet({ id, conditions }) {
+  const lines = conditions.map((condition) => [element("code", conditionText(condition)), observedText(condition.feature, condition.observed)]);
+  return lines.length > 0 && element("div.conditions", table([`${id} asks`, "This record"], lines));
 }
 
-/** What each value gave the answer over its nearest rival. A null score rules a class out. */
-function terms({ prediction, explanation }, classes) {
-  const scoreOf = (scores, name) => scores[name] ?? -Infinity;
-  const [rival] = classes
-    .filter((name) => name !== prediction)
-    .sort((a, b) => scoreOf(explanation.scores, b) - scoreOf(explanation.scores, a));
-  if (rival === undefined) return null;
-  const named = explanation.terms.map((term) => [`${titleOf(term.feature)} = ${valueText(term.observed)}`, term.scores]);
-  const strongest = [["base score", explanation.base], ...named]
-    .map(([name, scores]) => ({ name, lead: scoreOf(scores, prediction) - scoreOf(scores, rival) }))
-    .filter(({ lead }) => lead)
-    .sort((a, b) => Math.abs(b.lead) - Math.abs(a.lead))
-    .slice(0, MAX_TERMS);
-  if (!strongest.length) return null;
-  const scale = Math.max(0, ...strongest.map(({ lead }) => Math.abs(lead)).filter(Number.isFinite));
-  const lines = strongest.map(({ name, lead }) => {
-    const length = Math.min(Math.abs(lead) / scale, 1) / 2;
-    const drawn = bar(lead > 0 ? 0.5 : 0.5 - length, length);
-    drawn.classList.add("signed", colour(lead > 0 ? prediction : rival, classes));
-    const figure = Number.isFinite(lead) ? `${lead > 0 ? "+" : ""}${lead.toFixed(3).replace("-", "−")}` : "rules out";
-    return [name, drawn, figure];
+function votes(rules, classes) {
+  const voted = classes.filter((name) => rules.some((rule) => rule.votes[name]));
+  const line = (name, among) => [name, voted.map((own) => approximate(sumOf(among.map((rule) => rule.votes[own] ?? 0))))].flat();
+  const lines = [...rules.map((rule) => line(rule.id, [rule])), line("All votes", rules)];
+  return element("div.terms.totalled", table(["Rule", ...voted.map((name) => label(name, classes))], lines));
+}
+
+function paths(taken, classes, drawing) {
+  if (taken.length === 1) return conditionsMet(taken[0]);
+  const lines = taken.map(({ id, weight, probabilities, value }) => {
+    const drawn = drawnDecider(drawing, id);
+    const name = id === "other" ? "Lighter paths" : drawn ? linkButton(id, () => reveal(drawn)) : id;
+    const [likeliest, share] = Object.entries(probabilities ?? {}).sort((a, b) => b[1] - a[1])[0] ?? [];
+    return [name, probabilities ? [label(likeliest, classes), ` ${percent(share)}`] : approximate(value), percent(weight)];
   });
-  const lead = `For ${prediction} over ${rival}${explanation.exact ? "" : ", estimated"}`;
-  return element("div.terms", table([lead, "", ""], lines));
+  return element("div.terms.paths", table(["Leaf", classes.length ? "Likeliest class" : "Value", "Weight"], lines));
+}
+
+/** A scorecard, filled in. */
+function points({ score, explanation, reason_codes: codes = [] }) {
+  const lines = explanation.terms.map((term) => {
+    const rank = codes.findIndex(({ feature }) => feature === term.feature) + 1;
+    return [[titleOf(term.feature), " ", rank > 0 && element("span.rank", `reason ${rank}`)], term.bin, String(term.points)];
+  });
+  const all = [["Base points", "", String(explanation.base_points)], ...lines, ["Score", "", String(score)]];
+  return element("div.terms.totalled", table(["Feature", "Bin", "Points"], all));
 }
 
 function neighbors(voters, classes) {
-  if (!voters.length) return null;
-  const lines = voters
-    .slice(0, MAX_NEIGHBORS)
-    .map((voter) => [voter.row ?? "others", label(voter.label, classes), rounded(voter.distance), rounded(voter.vote)]);
-  const hidden = voters.length - lines.length;
-  return [table(["Row", "Class", "Distance", "Vote"], lines), hidden > 0 && element("p.note", `and ${hidden} more`)];
+  const line = (row, name, distance, among) => [row, label(name, classes), distance, fourDigits(sumOf(among.map(({ vote }) => vote)))];
+  const nearest = voters.slice(0, MAX_NEIGHBORS).filter(({ row }) => row !== null);
+  const further = Map.groupBy(voters.slice(nearest.length), (voter) => voter.label);
+  const lines = [
+    ...nearest.map((voter) => line(String(voter.row), voter.label, fourDigits(voter.distance), [voter])),
+    ...[...further].map(([name, among]) => line(`${sumOf(among.map(({ rows = 1 }) => rows))} more`, name, "", among)),
+  ];
+  return lines.length > 0 && element("div.terms", table(["Row", "Class", "Distance", "Vote"], lines));
 }
 
-function counterfactual({ changes, prediction, optimal }, record, classes, apply) {
-  const part = (...children) => element("div.counterfactual", element("h2", "What would change it"), children);
-  if (changes === null) {
-    return part(element("p", optimal ? "No allowed change does." : "A bounded search found no change that does."));
-  }
-  const lines = Object.entries(changes).map(([feature, value]) =>
-    element("li", element("span", titleOf(feature)), " ", element("span", valueText(record[feature]), " → ", element("b", valueText(value)))),
-  );
-  if (!lines.length) return part(element("p", "The answer is already ", label(prediction, classes)));
-  return part(
-    element("ul", lines),
-    element("p.outcome", element("span", "gives ", label(prediction, classes)), button("Apply", () => apply(changes))),
-    element("p.note", optimal ? "No smaller change does." : "A smaller change may exist."),
-  );
+/** The training rows that a model may reveal, beside the record. */
+function revealedRows(entries, classes, record) {
+  const rows = entries.filter(({ values }) => values).slice(0, MAX_NEIGHBORS);
+  if (!rows.length) return null;
+  const lines = Object.keys(rows[0].values).map((name) => {
+    const own = Object.hasOwn(record, name) ? valueText(record[name]) : "";
+    const cells = rows.map(({ values }) => valueText(values[name]));
+    return [titleOf(name), own, ...cells.map((text) => element(own && text !== own ? "mark" : "span", text))];
+  });
+  const headings = rows.map(({ row, label: name }) => [`Row ${row} `, label(name, classes)]);
+  return [
+    element("h3", "These training rows, marked where they differ"),
+    element("div.examples", table(["Feature", "This record", ...headings], lines)),
+  ];
+}
+
+/** What was computed from the record, and why each of a policy's models answered as it did. */
+function derivedValues(explanation, record, drawing) {
+  const lines = explanation.derived.map(({ name, expression, value }) => [
+    [name, " ", element("small", `= ${expression}`)],
+    value === null ? "missing" : approximate(value),
+  ]);
+  const answers = [...heldResults(explanation)].map(([name, result]) => {
+    const beneath = heldDrawing(drawing, name);
+    const classes = JSON.parse(beneath.dataset.classes);
+    const summary = element("summary", `${name} answered `, answerLabel(result, classes));
+    const parts = element("div.parts", element("p.reason", result.reason), evidence(result, classes, record, beneath));
+    return Object.assign(element("details.held", summary, parts), { open: true });
+  });
+  return [element("div.terms", table(["Derived", "Value"], lines)), answers];
 }

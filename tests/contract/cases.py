@@ -5,18 +5,21 @@ from dataclasses import replace
 
 import numpy as np
 from sklearn.compose import make_column_transformer
+from sklearn.ensemble import RandomForestClassifier
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.tree import DecisionTreeClassifier
 
+from tests.support import ensembles
 from tests.support.policies import rule_file
 from tests.support.tables import dataset, fit_predictor, loans
 from tests.support.toy_holder import with_ratio
 from tests.support.toy_kind import Cutoff
 from whyso.importers.conversion import convert
 from whyso.inference.predictor import Predictor
+from whyso.models.threshold import with_threshold
 from whyso.rulelang.compiler import compile_rules
 from whyso.store.card import Card
 from whyso.training.learners import LEARNERS
@@ -69,6 +72,13 @@ def with_ratio_in_use(table, **target):
     )
 
 
+def boosted(table, positive=None, threshold=None):
+    classes, labels = np.unique(table.decision, return_inverse=True)
+    booster = ensembles.xgb().fit(ensembles.typed(table), labels)
+    model = convert(booster, "decision", classes.tolist()).converted
+    return model if threshold is None else with_threshold(model, positive, threshold)
+
+
 POLICY = """
 LET risk = probability(inner@1, refuse)
 LET yearly = income / age
@@ -98,7 +108,7 @@ def written_policy():
 
 # A kind that no learner makes needs a line here, or `test_every_kind_of_model_has_a_case` fails.
 # Each is given a table, and sometimes `positive` and `threshold`.
-BUILT = {"toy": cutoff, "toy-holder": with_ratio_in_use, "policy": measured_policy}
+BUILT = {"toy": cutoff, "toy-holder": with_ratio_in_use, "policy": measured_policy, "ensemble": boosted}
 # Other ways to the kinds that learners make.
 CONVERTED = {
     "compiled": lambda: compile_rules(RULES),
@@ -106,6 +116,7 @@ CONVERTED = {
     "compiled-policy": written_policy,
     "imported-tree": lambda: imported(DecisionTreeClassifier(max_depth=4, random_state=0)),
     "imported-logistic": lambda: imported(LogisticRegression()),
+    "imported-forest": lambda: imported(RandomForestClassifier(5, random_state=0)),
 }
 CLASSIFIERS = [*LEARNED_CLASSIFIERS, *BUILT]
 CASES = [*LEARNED, *BUILT, *CONVERTED]

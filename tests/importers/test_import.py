@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.decomposition import PCA
-from sklearn.ensemble import RandomForestClassifier
+from sklearn.ensemble import BaggingClassifier
 from sklearn.impute import KNNImputer, SimpleImputer
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
@@ -172,11 +172,12 @@ class Tweaked(StandardScaler):
 @pytest.mark.parametrize(
     ("steps", "named"),
     [
-        ([RandomForestClassifier(2)], "RandomForestClassifier"),
+        ([BaggingClassifier()], "BaggingClassifier"),
         ([PCA(), tree()], "PCA"),
         ([KNNImputer(), tree()], "KNNImputer"),
         ([Tweaked(), tree()], "Tweaked"),
-        ([FunctionTransformer(np.log), tree()], "FunctionTransformer"),
+        ([FunctionTransformer(np.sin), tree()], "FunctionTransformer"),
+        ([FunctionTransformer(np.log), LinearSVC()], "logarithm before a LinearSVC"),
         ([MinMaxScaler(clip=True), LinearSVC()], "clip=True"),
         ([SimpleImputer(missing_values=-1), tree()], "missing_values=-1"),
         ([StandardScaler(), OneHotEncoder(), tree()], "follows a scaler"),
@@ -203,7 +204,7 @@ def test_an_unusable_model_is_refused(thing, message):
 
 
 def test_the_check_catches_a_conversion_that_forgets_float32(monkeypatch):
-    monkeypatch.setattr(trees, "_left", lambda inputs, limits: inputs <= limits)
+    monkeypatch.setattr(trees, "single_precision", np.asarray)
     with pytest.raises(InvalidInput, match="differ on"):
         convert(fitted(typical(tree()), loans()))
 

@@ -165,6 +165,8 @@ def check_sum(explanation, record):
             assert score is None
         else:
             assert score == approx(sum(parts), abs=1e-9 * (1 + max(map(abs, parts))))
+    if explanation.get("link") == "identity":
+        return scores
     if set(scores.values()) == {None}:
         scores = explanation["base"]
     top, temperature = (

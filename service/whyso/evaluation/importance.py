@@ -17,7 +17,7 @@ def importances(model: Model, rows: Floats) -> dict[str, float]:
 
     The `rows` are encoded, and in random order. It needs no labels: it measures the model, not its fit.
     """
-    work = model.work(Batch(model.schema, rows)) * len(model.used_inputs)
+    work = model.bare_work(Batch(model.schema, rows)) * len(model.used_inputs)
     rows = np.array(rows[: max(int(len(rows) * _MAX_WORK / (work + 1)), _MIN_ROWS)], order="F")
     usual, moves = _outputs(model.answer(rows)), np.zeros(len(model.schema.inputs))
     for position in model.used_inputs:

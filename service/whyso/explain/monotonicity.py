@@ -4,8 +4,11 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import pairwise, product
 
+import numpy as np
+
 from whyso.errors import InvalidInput, shown
 from whyso.models.base import Model
+from whyso.models.ensemble.model import Ensemble
 from whyso.models.linear.model import Linear
 from whyso.models.rules.model import RuleList
 from whyso.models.tree.model import Tree
@@ -37,6 +40,8 @@ def _proved(model: Model, position: int, sign: int) -> bool:
         return bool(sign * (slopes[positive] - slopes[1 - positive]) >= 0)
     if isinstance(model, Tree):
         return _splits_in_order(model, position, sign * model.values[:, positive])
+    if isinstance(model, Ensemble):
+        return _trees_in_order(model, position, sign * (np.eye(2)[positive] - np.eye(2)[1 - positive]))
     if isinstance(model, RuleList) and not model.voting:
         risks = [r.probabilities[positive] if r.probabilities else r.label == positive for r in model.rules]
         with suppress(OutOfBudget):
@@ -53,6 +58,17 @@ def _splits_in_order(tree: Tree, position: int, risks: Floats) -> bool:
                 return False
             lowest[node], highest[node] = lowest[children].min(), highest[children].max()
     return True
+
+
+def _trees_in_order(model: Ensemble, position: int, signs: Floats) -> bool:
+    """The same of every tree in an ensemble, as the libraries' monotone constraints ensure."""
+    forest = model.forest
+    risks = (forest.node_values * signs[forest.classes[forest.trees]].T).sum(axis=0)
+    lowest, highest = forest.upward(np.minimum, risks.copy()), forest.upward(np.maximum, risks)
+    own = model.column_features[forest.columns] == position
+    banded = model.bands.size and model.bands[forest.tests[forest.splits[own]]].any()
+    lefts = forest.first_children[own]
+    return not banded and bool((highest[lefts] <= lowest[lefts + 1]).all())
 
 
 def _falls(model: RuleList, position: int, risks: list[float]) -> Iterator[bool]:

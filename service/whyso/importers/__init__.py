@@ -1,1 +1,1 @@
-"""Converts scikit-learn models to whyso models with the same predictions, in terms of the raw columns."""
+"""Converts other libraries' models to whyso models with the same predictions, in terms of the raw columns."""

@@ -5,25 +5,25 @@ import numpy as np
 from whyso.importers.lineage import unsupported
 from whyso.importers.linear import per_class
 from whyso.importers.original import Original
-from whyso.models.additive.model import softmax
+from whyso.models.additive.model import AdditiveModel, softmax
 from whyso.models.base import Model
-from whyso.models.linear.model import Linear
+from whyso.models.ensemble.model import Ensemble
 from whyso.schema import Batch, Floats, Mask
 
 _SHUFFLED_ROWS = 2000
 _NULL_SHARE = 0.1
 _TOLERANCE = 1e-6
+_ENSEMBLE_TOLERANCE = 1e-5  # XGBoost adds up its trees in float32.
 
 
-def check(model: Model, original: Original, probes: Floats) -> int:
-    """Returns the number of rows compared. Refuses a model that differs on any."""
-    rows = np.concatenate([probes, _shuffled_rows(model, original, probes)])
-    if differing := int(np.count_nonzero(~_agreeing(model, original, rows))):
-        raise unsupported(
-            f"this {type(original.estimator).__name__}",
-            f"the converted model's answers differ on {differing:,} of {len(rows):,} test records",
-        )
-    return len(rows)
+def checked(candidates: list[Model], original: Original, probes: Floats, name: str) -> tuple[Model, int]:
+    """Returns the first that differs from the original on no row, and the number of rows compared."""
+    rows = np.concatenate([probes, _shuffled_rows(candidates[0], original, probes)])
+    differing = [int(np.count_nonzero(~_agreeing(model, original, rows))) for model in candidates]
+    if min(differing):
+        problem = f"the converted model's answers differ on {min(differing):,} of {len(rows):,} test records"
+        raise unsupported(f"this {name}", problem)
+    return candidates[differing.index(0)], len(rows)
 
 
 def _shuffled_rows(model: Model, original: Original, probes: Floats) -> Floats:
@@ -46,13 +46,20 @@ def _agreeing(model: Model, original: Original, rows: Floats) -> Mask:
     order, ours = original.class_order, answers.probabilities
     labels = np.argsort(order)[np.searchsorted(original.estimator.classes_, expected)]
     same: Mask = answers.predictions == labels
-    if isinstance(model, Linear):
+    tolerance, threshold = (
+        _ENSEMBLE_TOLERANCE if isinstance(model, Ensemble) else _TOLERANCE,
+        model.schema.target.threshold,
+    )
+    if isinstance(model, AdditiveModel):
         # The same terms, added in another order, can break a tie differently.
-        same |= ours.max(axis=1) - ours[np.arange(len(rows)), labels] < _TOLERANCE
+        if threshold is None:
+            same |= ours.max(axis=1) - ours[np.arange(len(rows)), labels] < tolerance
+        else:
+            same |= np.abs(ours[:, model.schema.target.positive_index] - threshold) < tolerance
     if hasattr(original.model, "predict_proba"):
         theirs = original.call("predict_proba", rows)[:, order]
     else:
         scores = original.call("decision_function", rows).reshape(len(rows), -1)
         theirs = softmax(per_class(scores, order).T).T
-    same &= np.isclose(ours, theirs, rtol=0, atol=_TOLERANCE).all(axis=1)
+    same &= np.isclose(ours, theirs, rtol=0, atol=tolerance).all(axis=1)
     return same

@@ -1,30 +1,33 @@
-"""Loads a joblib file, converts its model and verifies the result."""
+"""Converts a loaded model, and verifies the result."""
 
-import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import joblib
-import sklearn
-from sklearn.exceptions import InconsistentVersionWarning
+from sklearn import ensemble
 from sklearn.linear_model import LogisticRegression, LogisticRegressionCV
-from sklearn.model_selection import GridSearchCV, RandomizedSearchCV
 from sklearn.svm import LinearSVC
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from whyso.errors import InvalidInput, WhysoError, listed
-from whyso.importers.checking import check
-from whyso.importers.lineage import steps_of, unsupported
+from whyso.importers.checking import checked
+from whyso.importers.ensembles import scikit_learn
+from whyso.importers.ensembles.fitted import FileClassifier, Fitted
+from whyso.importers.ensembles.importer import EnsembleImporter
+from whyso.importers.lineage import unsupported
 from whyso.importers.linear import LinearImporter
-from whyso.importers.original import Original
+from whyso.importers.loading import brief, load, reader_of, version_advice
+from whyso.importers.original import NativeCategories, Original
 from whyso.importers.trees import TreeImporter
+from whyso.importers.wrappers import Parts, calibrated, cutoffs, taken_apart
 from whyso.models.base import Model
 from whyso.models.rules.model import RuleList
+from whyso.models.threshold import with_threshold
 from whyso.store.card import Card
 from whyso.training.estimator import Classifier
 
+# By exact type, since a subclass may compute anything.
 _IMPORTERS: dict[type, type[TreeImporter | LinearImporter]] = {
     DecisionTreeClassifier: TreeImporter,
     DecisionTreeRegressor: TreeImporter,
@@ -32,7 +35,14 @@ _IMPORTERS: dict[type, type[TreeImporter | LinearImporter]] = {
     LogisticRegressionCV: LinearImporter,
     LinearSVC: LinearImporter,
 }
-_STORED_VERSION = re.compile(rb"_sklearn_version.{1,10}?(\d\.\d+(\.\d+)?)", re.DOTALL)
+_READERS: dict[type, Callable[[Any], Fitted]] = {
+    ensemble.RandomForestClassifier: scikit_learn.read_forest,
+    ensemble.ExtraTreesClassifier: scikit_learn.read_forest,
+    ensemble.GradientBoostingClassifier: scikit_learn.read_boosting,
+    ensemble.HistGradientBoostingClassifier: scikit_learn.read_histogram_boosting,
+}
+# These go by name, so that a library is imported only for its own models.
+_BOOSTERS = ("xgboost.XGBClassifier", "xgboost.XGBRFClassifier", "lightgbm.LGBMClassifier")
 
 
 class Imported(NamedTuple):
@@ -41,81 +51,85 @@ class Imported(NamedTuple):
     notes: list[str]
 
 
-def import_file(path: Path, target: str | None = None) -> Imported:
-    """Unpickles the file, which runs any code in it."""
-    with path.open("rb") as file, warnings.catch_warnings(record=True, action="always") as caught:
-        try:
-            model = joblib.load(file)
-        except Exception as error:  # unpickling can raise anything
-            failure = f"{path} cannot be loaded as a joblib file ({_brief(error)})."
-            raise InvalidInput(failure + _version_advice(_saved_by(path, caught))) from None
-    version = _saved_by(path, caught)
-    if version in (None, sklearn.__version__):
-        return convert(model, target)
+def import_file(path: Path, trust: bool, target: str | None = None, classes: Sequence[str] = ()) -> Imported:
+    model, version = load(path, trust)
+    if version is None:
+        return convert(model, target, classes)
     try:
-        imported = convert(model, target)
+        imported = convert(model, target, classes)
     except InvalidInput as refusal:
-        raise InvalidInput(f"{refusal}{_version_advice(version)}") from None
+        raise InvalidInput(f"{refusal}{version_advice(version)}") from None
     imported.notes.append(f"scikit-learn {version} saved this file; the check ran under another version.")
     return imported
 
 
-def _saved_by(path: Path, caught: list[warnings.WarningMessage]) -> str | None:
-    """The version of scikit-learn. Loading can fail before it warns, but only compression hides the text."""
-    for found in caught:
-        if isinstance(found.message, InconsistentVersionWarning):
-            return str(found.message.original_sklearn_version)
-    stored = _STORED_VERSION.search(path.read_bytes())
-    return stored[1].decode() if stored else None
-
-
-def _version_advice(version: str | None) -> str:
-    if version == sklearn.__version__:
-        return ""
-    saver = f"scikit-learn {version} saved it" if version else "Another scikit-learn may have saved it"
-    return f" {saver}, and this is {sklearn.__version__}: import it under that version, or fit it again here."
-
-
-def convert(model: Any, target: str | None = None) -> Imported:
-    if type(model) in (GridSearchCV, RandomizedSearchCV):
-        model = getattr(model, "best_estimator_", model)
-    kind = _kind(model)
+def convert(model: Any, target: str | None = None, classes: Sequence[str] = ()) -> Imported:
+    """`classes` names the labels of a model that only numbers them."""
     try:
         # The original warns about the unusual rows that probe it.
         with warnings.catch_warnings(action="ignore"):
-            original = Original(model, target)
-            importer = _IMPORTERS[kind](original)
-            converted = importer.model()
-            checked = check(converted, original, importer.probes())
+            return _convert(taken_apart(_as_classifier(model)), target, classes)
     except WhysoError:
         raise
     except (ValueError, TypeError, AttributeError) as error:
-        raise InvalidInput(f"The original model does not run here ({_brief(error)}).") from error
-    agreement = f"It agrees with the original on all {checked:,} test records."
-    notes = [agreement, *_differences(converted, original)]
-    return Imported(converted, Card(f"sklearn.{kind.__name__}"), notes)
+        raise InvalidInput(f"The original model does not run here ({brief(error)}).") from error
 
 
-def _kind(model: Any) -> type:
-    steps = list(steps_of(model)) if hasattr(model, "fit") else []
-    estimator = steps[-1] if steps else model
-    kind = type(estimator)
+def _convert(parts: Parts, target: str | None, classes: Sequence[str]) -> Imported:
+    estimator, name = parts.estimator, _name_of(parts.estimator)
+    fitted = _trees_of(estimator, name)
+    original = Original(parts, target, classes, fitted.native if fitted else NativeCategories())
+    importer = EnsembleImporter(original, fitted) if fitted else _IMPORTERS[type(estimator)](original)
+    model = calibrated(importer.model(), parts, original.class_order)
+    candidates = [with_threshold(model, *cut) for cut in cutoffs(model, parts)] if parts.cut else [model]
+    model, count = checked(candidates, original, importer.probes(), name.partition(".")[2])
+    notes = [f"It agrees with the original on all {count:,} test records.", *_differences(model, original)]
+    if fitted and (coded := original.coded_features()):
+        notes.append(f"The model holds no names for the categories of {listed(coded)}, so send their codes.")
+    if not classes and isinstance(estimator, FileClassifier):
+        notes.append(f"Its classes are {listed(model.schema.target.classes)}; --classes can name them.")
+    return Imported(model, Card(name), notes)
+
+
+def _as_classifier(model: Any) -> Any:
+    """A booster may be pickled without its scikit-learn wrapper."""
+    library = type(model).__module__.partition(".")[0]
+    bare = library in ("xgboost", "lightgbm") and type(model).__name__ == "Booster"
+    return reader_of(library).BoosterFile(model) if bare else model
+
+
+def _name_of(estimator: Any) -> str:
+    kind = type(estimator.booster if isinstance(estimator, FileClassifier) else estimator)
+    return f"{kind.__module__.partition('.')[0]}.{kind.__name__}"
+
+
+def _trees_of(estimator: Any, name: str) -> Fitted | None:
+    """None for a model that is no ensemble. Refuses what cannot be imported."""
+    kind, library = type(estimator), name.partition(".")[0]
+    if isinstance(estimator, FileClassifier):
+        return reader_of(library).read(estimator)  # type: ignore[no-any-return]
     if isinstance(estimator, Classifier):
         raise InvalidInput(
             "This is whyso's own Classifier; in Python, its model_.save(FILE) writes the file."
         )
-    if kind not in _IMPORTERS:
-        supported = ", ".join(known.__name__ for known in _IMPORTERS)
-        raise unsupported(f"a {kind.__name__}", f"it imports {supported}")
-    if not (hasattr(estimator, "tree_") or hasattr(estimator, "coef_")):
+    if kind not in _IMPORTERS and kind not in _READERS and name not in _BOOSTERS:
+        names = [
+            *(own.__name__ for own in (*_IMPORTERS, *_READERS)),
+            *(own.partition(".")[2] for own in _BOOSTERS),
+        ]
+        raise unsupported(f"a {kind.__name__}", f"it imports {', '.join(names)}")
+    if not hasattr(estimator, "n_features_in_"):
         raise InvalidInput(f"This {kind.__name__} has not been fitted.")
     if getattr(estimator, "n_outputs_", 1) > 1:
         raise unsupported(f"a {kind.__name__} with several targets")
-    return kind
+    if kind in _IMPORTERS:
+        return None
+    read: Callable[[Any], Fitted] = _READERS.get(kind) or reader_of(library).read
+    return read(estimator)
 
 
 def _differences(converted: Model, original: Original) -> Iterator[str]:
-    before, after = original.schema.features, converted.schema.features
+    before, after, target = original.schema.features, converted.schema.features, converted.schema.target
     if not original.named:
         yield "It was fitted without column names, so its features are named x0, x1 and so on, by position."
     if isinstance(converted, RuleList):
@@ -127,10 +141,9 @@ def _differences(converted: Model, original: Original) -> Iterator[str]:
         )
     if required := [feature.name for feature in after if feature.required]:
         yield f"Like the original, it refuses a null in {listed(required)}."
-    if isinstance(original.estimator, LinearSVC):
+    if logged := [feature.name for feature in after if feature.min is not None]:
+        yield f"It refuses a number that has no logarithm in {listed(logged)}."
+    if target.threshold is not None:
+        yield f"It keeps the original's threshold. {target.decision_rule}"
+    if not hasattr(original.model, "predict_proba") and isinstance(original.estimator, LinearSVC):
         yield "LinearSVC has no probabilities; whyso's are the softmax of its scores, and not calibrated."
-
-
-def _brief(error: Exception) -> str:
-    first_line = str(error).partition("\n")[0][:200]
-    return f"{type(error).__name__}: {first_line}".rstrip(": .")

@@ -27,9 +27,18 @@ class Transformed:
     scaled: bool = False
     indicator: bool = False  # holds only whether the source is missing
     null: float | None = np.nan  # the missing-value marker that the steps expect
+    least: float | None = None  # the least raw number that its logarithm takes
+
+    @property
+    def is_raw(self) -> bool:
+        """Whether a known number reaches the estimator as it is."""
+        return not (self.scaled or self.indicator)
 
 
 Columns: TypeAlias = list[Transformed]
+
+# Each with the least number that it takes.
+_LOGARITHMS: dict[np.ufunc, float] = {np.log: 0.0, np.log1p: -1.0, np.log2: 0.0, np.log10: 0.0}
 
 
 def unsupported(what: str, remedy: str = "") -> InvalidInput:
@@ -49,7 +58,7 @@ def trace(transformer: Any, columns: Columns) -> Columns:
     for step in steps_of(transformer):
         # By exact type, since a subclass may compute anything.
         if type(step) not in _TRACERS:
-            known = ", ".join(kind.__name__ for kind, own in _TRACERS.items() if own is not _passthrough)
+            known = ", ".join(kind.__name__ for kind in _TRACERS)
             raise unsupported(f"the step {type(step).__name__}", f"it knows {known}")
         columns = _TRACERS[type(step)](step, columns)
     return columns
@@ -80,11 +89,15 @@ def _positions(step: Any, selector: Any) -> list[int]:
     return list(positions[[position(key) for key in keys]])
 
 
-def _passthrough(step: Any, columns: Columns) -> Columns:
-    """A fitted ColumnTransformer holds 'passthrough' in this form."""
-    if step.func is not None:
-        raise unsupported("a FunctionTransformer", "compute its columns before the model instead")
-    return columns
+def _function(step: Any, columns: Columns) -> Columns:
+    if step.func is None:  # A fitted ColumnTransformer holds 'passthrough' in this form.
+        return columns
+    if not isinstance(step.func, np.ufunc) or step.func not in _LOGARITHMS or step.kw_args:
+        known = ", ".join(f"np.{own.__name__}" for own in _LOGARITHMS)
+        raise unsupported(f"a FunctionTransformer other than {known}", "compute its columns before the model")
+    if any(column.scaled for column in columns):
+        raise unsupported("a logarithm that follows a scaler or another logarithm")
+    return [replace(column, scaled=True, least=_LOGARITHMS[step.func]) for column in columns]
 
 
 def _imputer(step: Any, columns: Columns) -> Columns:
@@ -129,7 +142,7 @@ def _one_hot_encoder(step: Any, columns: Columns) -> Columns:
 
 _TRACERS: dict[type, Callable[[Any, Columns], Columns]] = {
     ColumnTransformer: _column_transformer,
-    preprocessing.FunctionTransformer: _passthrough,
+    preprocessing.FunctionTransformer: _function,
     SimpleImputer: _imputer,
     preprocessing.StandardScaler: _scaler,
     preprocessing.MinMaxScaler: _scaler,

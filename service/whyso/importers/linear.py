@@ -3,6 +3,7 @@
 import numpy as np
 from scipy import sparse
 
+from whyso.importers.lineage import unsupported
 from whyso.importers.original import Original
 from whyso.models.linear.model import Linear
 from whyso.schema import Floats, Ints
@@ -22,6 +23,11 @@ def per_class(decisions: Floats, order: Ints) -> Floats:
 class LinearImporter:
     def __init__(self, original: Original) -> None:
         estimator, order = original.estimator, original.class_order
+        if any(feature.min is not None for feature in original.schema.features):
+            remedy = "compute it before the model, and in the spec as a derived feature"
+            raise unsupported(
+                f"a FunctionTransformer's logarithm before a {type(estimator).__name__}", remedy
+            )
         coefficients = estimator.coef_.toarray() if sparse.issparse(estimator.coef_) else estimator.coef_
         self._original = original
         self._coefficients = per_class(coefficients.T.astype(np.float64), order)

@@ -1,26 +1,34 @@
-"""Gives an imported model what its file does not hold: a spec, a positive class and a threshold."""
+"""Gives an imported model what its file does not hold: a spec and a positive class."""
 
 from dataclasses import replace
 
 import numpy as np
 
 from whyso.explain.monotonicity import check_monotone
-from whyso.explain.reason_codes.coders import check_codes
 from whyso.models.base import Model
+from whyso.models.ensemble.model import Ensemble
 from whyso.models.linear.model import Linear
 from whyso.models.rules.model import RuleList
-from whyso.models.threshold import relabelled
 from whyso.models.tree.model import LEAF, Tree
 from whyso.schema import Schema
 from whyso.schema.spec import Spec
 
 
-def specified(model: Model, spec: Spec, positive: str | None, threshold: float | None) -> Model:
+def specified(model: Model, spec: Spec, positive: str | None) -> Model:
+    """A threshold that came with the model stays, unless `positive` is another class."""
     spec, schema = spec.for_model(model.schema)
-    model = _under(model, spec.applied_to(schema, positive, threshold))
-    check_codes(model)
+    own = schema.target
+    applied = spec.applied_to(schema, own.positive if positive is None else positive)
+    threshold = own.threshold if applied.target.positive == own.positive else None
+    floors = {feature.name: feature.min for feature in schema.features if feature.min is not None}
+    features = (
+        replace(f, min=max(f.bounds[0], floors[f.name])) if f.name in floors else f for f in applied.features
+    )
+    model = _under(
+        model, replace(applied, features=tuple(features), target=replace(applied.target, threshold=threshold))
+    )
     check_monotone(model)
-    return model if threshold is None else relabelled(model)
+    return model
 
 
 def _under(model: Model, schema: Schema) -> Model:
@@ -34,6 +42,9 @@ def _under(model: Model, schema: Schema) -> Model:
             for rule in model.rules
         )
         return replace(model, schema=schema, rules=tuple(rules))
+    if isinstance(model, Ensemble):
+        features = tuple(sorted(moved[list(model.features)].tolist()))
+        return replace(model, schema=schema, features=features, column_features=moved[model.column_features])
     assert isinstance(model, Linear)
     positions = moved[model.one_hot.positions]
     order, columns = np.argsort(positions), np.argsort(positions[model.one_hot.owners], kind="stable")

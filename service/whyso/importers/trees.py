@@ -8,16 +8,15 @@ import numpy as np
 from whyso.errors import shown
 from whyso.importers.lineage import unsupported
 from whyso.importers.original import Original
+from whyso.importers.thresholds import raw_thresholds, single_precision, unrounded
 from whyso.models.conditions import Condition, among, merged
 from whyso.models.rules.model import RuleList
 from whyso.models.rules.rule import DEFAULT_ID, Rule
 from whyso.models.tree.model import LEAF, Tree
-from whyso.schema import Floats, Ints, Mask, Schema
+from whyso.schema import Floats, Mask, Schema
 
 # Just enough to win a tie, and far below anything that is shown.
 _TIE_MARGIN = 1e-11
-# Far beyond float32, yet far enough below the float64 maximum that no scaler overflows.
-_SEARCH_BOUND = 1e100
 
 
 @dataclass(frozen=True, eq=False)
@@ -174,49 +173,19 @@ def _splits_of(original: Original) -> dict[int, _Split]:
     """Restates the splits on the raw columns, keyed by scikit-learn's node id."""
     tree = original.estimator.tree_
     nodes = np.flatnonzero(tree.children_left >= 0)
-    inputs, limits = tree.feature[nodes], tree.threshold[nodes]
+    inputs, limits = tree.feature[nodes], unrounded(tree.threshold[nodes], single_precision)
     positions = original.sources[inputs]
     numeric = np.array([feature.numeric for feature in original.schema.features])[positions]
     thresholds = np.zeros(len(nodes))
-    thresholds[numeric] = _raw_thresholds(original, inputs[numeric], limits[numeric])
+    thresholds[numeric] = raw_thresholds(original, inputs[numeric], limits[numeric])
     splits = {}
     for position in np.unique(positions).tolist():
         feature, own = original.schema.features[position], np.flatnonzero(positions == position)
         probes = np.array([*range(len(feature.values)), *([] if feature.required else [np.nan])])
         seen = original.inputs_of(position, probes, inputs[own])
-        lefts = np.where(np.isnan(seen), tree.missing_go_to_left[nodes[own]] > 0, _left(seen, limits[own]))
+        lefts = np.where(np.isnan(seen), tree.missing_go_to_left[nodes[own]] > 0, seen <= limits[own])
         for index, left in zip(own.tolist(), lefts.T, strict=True):
             categories = None if feature.numeric else left[: len(feature.values)]
             null_left = None if feature.required else bool(left[-1])
             splits[nodes.item(index)] = _Split(position, thresholds.item(index), categories, null_left)
     return splits
-
-
-def _left(inputs: Floats, limits: Floats) -> Mask:
-    """scikit-learn rounds an input to float32 before it compares."""
-    with np.errstate(over="ignore"):
-        return inputs.astype(np.float32) <= limits
-
-
-def _raw_thresholds(original: Original, inputs: Ints, limits: Floats) -> Floats:
-    """The greatest raw float64 that goes left at each split; infinite if all go one way.
-
-    Undoing the scalers by algebra would be off by their rounding, so this bisects through the real steps.
-    """
-    positions = original.sources[inputs]
-
-    def go_left(values: Floats) -> Mask:
-        return _left(original.inputs(positions, values, inputs[:, None])[:, 0], limits)
-
-    ends = np.full(len(inputs), _SEARCH_BOUND)
-    low, high = -ends.view(np.int64), ends.view(np.int64)
-    while (low + 1 < high).any():
-        middle = (low >> 1) + (high >> 1) + (low & high & 1)
-        left = go_left(_float_at(middle))
-        low, high = np.where(left, middle, low), np.where(left, high, middle)
-    return np.select([go_left(ends), go_left(-ends)], [np.inf, _float_at(low)], -np.inf)
-
-
-def _float_at(ranks: Ints) -> Floats:
-    """Non-negative floats sort in the same order as their bit patterns."""
-    return np.copysign(np.abs(ranks).view(np.float64), ranks)

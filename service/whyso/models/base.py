@@ -105,6 +105,15 @@ class Model(ABC):
     def work(self, batch: Batch) -> float:
         """Roughly how many work units it takes to derive and evaluate the batch."""
 
+    def bare_work(self, batch: Batch) -> float:
+        """The same without reasons, in kinds where those cost far more than the answers."""
+        return self.work(batch)
+
+    @property
+    def table_bytes(self) -> int:
+        """The memory of lookup tables that can be far larger than the model's file."""
+        return 0
+
     @cached_property
     def derivations(self) -> tuple[Derivation, ...]:
         """One for each derived feature of the schema, in order. A kind adds any that have no expression."""

@@ -21,6 +21,12 @@ class FeatureFigures(NamedTuple):
     labels: list[str]
     figures: list[list[float]]
     omitted: int = 0  # further labels, for which no figures were worked out
+    importance: float | None = None  # its share of the model's, in kinds that have one
+
+    @property
+    def importance_text(self) -> str:
+        """To follow the feature's name."""
+        return "" if self.importance is None else f" (importance {self.importance:.1%})"
 
     def reach(self) -> float:
         """The most by which the choice of a label moves one class's figure."""
@@ -52,7 +58,7 @@ def table_lines(figures: Figures, cells: Callable[[list[float]], list[str]]) -> 
     blank = [""] * len(base)
     yield [figures.base_label, *base]
     for feature in figures.features:
-        yield [quoted(feature.feature), *blank]
+        yield [quoted(feature.feature) + feature.importance_text, *blank]
         for label, own in zip(feature.labels[:_MAX_LINES], feature.figures, strict=False):
             yield [f"  {label}", *cells(own)]
         if more := len(feature.labels[_MAX_LINES:]) + feature.omitted:

@@ -15,6 +15,7 @@ KINDS = {
     "scorecard": "whyso.models.scorecard",
     "kernel": "whyso.models.kernel",
     "network": "whyso.models.network",
+    "ensemble": "whyso.models.ensemble",
 }
 
 

@@ -34,7 +34,9 @@ def charts(figures: Figures) -> list[Chart]:
     if not figures.signed:
         base = Chart("Before any evidence", [(figures.base_label, _shares(figures.base))])
         return [base, *map(_likelihood_chart, figures.features[:_MAX_CHARTS])]
-    features = sorted(figures.features, key=_strongest, reverse=True)[:_MAX_CHARTS]
+    features = sorted(figures.features, key=lambda own: (own.importance or 0, _strongest(own)), reverse=True)[
+        :_MAX_CHARTS
+    ]
     scale = max(map(_strongest, features), default=0)
     base = Chart("Starting scores", [(figures.base_label, _scores(figures.base, 0))])
     return [base, *(_score_chart(feature, scale) for feature in features)]
@@ -54,7 +56,7 @@ def _score_chart(column: FeatureFigures, scale: float) -> Chart:
 
 def _chart(column: FeatureFigures, cells: list[list[Cell]]) -> Chart:
     lines = list(zip(column.labels, cells, strict=False))
-    return Chart(column.feature, lines, len(column.labels) - len(lines))
+    return Chart(column.feature + column.importance_text, lines, len(column.labels) - len(lines))
 
 
 def _shares(shares: list[float]) -> list[Cell]:

@@ -25,7 +25,7 @@ class _Entry:
 
     stored: StoredModel | None = None
     damage: str | None = None
-    file_bytes: int = 0
+    held_bytes: int = 0
     last_use: int = 0
     loading: threading.Lock = field(default_factory=lambda: threading.Lock())
 
@@ -69,14 +69,14 @@ class ModelCache:
             entry.damage = str(error)
         else:
             _warm_up(stored.model)
-            entry.stored, entry.file_bytes = stored, len(content)
+            entry.stored, entry.held_bytes = stored, len(content) + stored.model.table_bytes
 
     def _evict(self) -> None:
         """Keeps the most recently used that fit, and always the latest."""
         held = 0
         recent_first = sorted(self._entries.copy().items(), key=lambda item: -item[1].last_use)
         for rank, (key, entry) in enumerate(recent_first):
-            held += entry.file_bytes
+            held += entry.held_bytes
             if rank and (rank >= self._max_models or held > self._max_bytes):
                 self._entries.pop(key, None)
 

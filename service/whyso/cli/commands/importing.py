@@ -1,49 +1,120 @@
 """whyso import"""
 
+import csv
+from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 import click
+import numpy as np
+from msgspec import structs
 
 from whyso.cli.common import notice
+from whyso.cli.progress import showing_progress
 from whyso.cli.saving import Destination, saving_options
-from whyso.cli.table_options import positive_option, say_default_positive, spec_option, threshold_option
-from whyso.errors import InvalidInput
+from whyso.cli.table_options import (
+    positive_option,
+    say_default_positive,
+    spec_option,
+    table_options,
+    threshold_option,
+)
+from whyso.errors import InvalidInput, shown
+from whyso.explain.reason_codes.coders import check_codes, ready_for_codes
+from whyso.models.base import Model
+from whyso.models.threshold import with_threshold
 from whyso.schema.spec import Spec
+from whyso.store.card import Card
+from whyso.tables.read_options import ReadOptions
+
+
+def _names(_context: click.Context, _: click.Parameter, given: str | None) -> list[str]:
+    """As in a line of CSV, a name with a comma goes in double quotes."""
+    if given is None:
+        return []
+    return [
+        name.strip() for name in next(csv.reader([" ".join(given.splitlines())], skipinitialspace=True))
+    ] or [""]
 
 
 @click.command("import")
 @click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
-@click.option("--trust", is_flag=True, help="Accept that loading the file runs any code in it.")
+@click.option("--trust", is_flag=True, help="Accept that loading a joblib file runs any code in it.")
 @click.option("--target", metavar="COL", help="The name of the column that the model predicts.")
+@click.option(
+    "--classes", metavar="A,B", callback=_names, help="Names for the classes 0, 1 and so on, in that order."
+)
+@click.option(
+    "--data",
+    metavar="TABLE",
+    type=click.Path(exists=True, dir_okay=False),
+    help="Rows that give the model its ranges and drift figures, and with --target its scores.",
+)
 @positive_option
 @threshold_option
 @spec_option
+@table_options
 @saving_options
 def command(
     *,
     file: Path,
     trust: bool,
     target: str | None,
+    classes: list[str],
+    data: str | None,
     positive: str | None,
     threshold: float | None,
     spec: Spec,
+    reading: ReadOptions,
     destination: Destination,
 ) -> None:
-    """Convert a trusted scikit-learn model.
+    """Convert a model from XGBoost, LightGBM or scikit-learn.
 
-    FILE is a joblib file with a decision tree, logistic regression or LinearSVC, alone or in a pipeline of
-    imputers, scalers and encoders. Nothing is saved unless the result answers as the original does.
+    FILE is XGBoost's or LightGBM's own model file, or a joblib file with a booster, forest, decision tree or
+    linear classifier, alone or in a pipeline. It is saved only if it answers as the original does.
     """
-    if not trust:
-        raise InvalidInput(f"Loading {file} runs any code in it; if you trust its source, add --trust.")
     from whyso.importers.conversion import import_file
     from whyso.importers.specifying import specified
 
-    model, card, notes = import_file(file, target)
-    model = specified(model, spec, positive, threshold)
+    model, card, notes = import_file(file, trust, target, classes)
+    own = model.schema.target
+    model = specified(model, spec, positive)
+    if threshold is None and own.threshold != model.schema.target.threshold:
+        raise InvalidInput(
+            f"The model's threshold is for {shown(own.positive)}; another --positive needs --threshold."
+        )
     for note in notes:
         notice(note)
+    if data:
+        with showing_progress():
+            # The table is read more than once, and each remark on it is made once.
+            model, card = _measured(model, card, threshold, data, replace(reading, notify=cache(notice)))
+    elif threshold is not None:
+        model = with_threshold(model, None, threshold)
+    check_codes(model)
     if threshold is not None or any(feature.missing for feature in model.schema.features):
-        notice("That check came before the threshold and the spec's sentinels, which change some answers.")
-    say_default_positive(model.schema.target, positive)
+        notice("The check came before the threshold and the spec's sentinels, which change some answers.")
+    if own.positive is None:
+        say_default_positive(model.schema.target, positive)
     destination.save(model, card, file.name)
+
+
+def _measured(
+    model: Model, card: Card, threshold: float | None, data: str, reading: ReadOptions
+) -> tuple[Model, Card]:
+    from whyso.importers.measuring import profiled, rows_of, scores_on, with_counts
+
+    rows = rows_of(model, data, reading)
+    model = ready_for_codes(profiled(model, rows), rows, np.ones(len(rows)))
+    scores = scores_on(model, data, reading) if model.schema.target.name else None
+    if scores:
+        model = with_counts(model, scores)
+    if threshold is not None:
+        model = with_threshold(model, None, threshold)
+        scores = scores and scores_on(model, data, reading)
+    notice(
+        f"The scores are those on {data}. If the model was fitted to those rows, they flatter it."
+        if scores
+        else "Without --target, the model gets no scores."
+    )
+    return model, structs.replace(card, rows=len(rows), scores={"test": scores} if scores else {})

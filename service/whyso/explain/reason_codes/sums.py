@@ -11,11 +11,13 @@ import numpy as np
 from whyso.explain.reason_codes.base import NO_FEATURE, Coder, ReasonCodes
 from whyso.models.additive.model import LARGEST_NUMBER, AdditiveAnswers, AdditiveModel, Contributions
 from whyso.models.base import MAX_REASON_CODES, Answers
+from whyso.models.ensemble.model import Ensemble
 from whyso.models.scorecard.model import Scorecard
 from whyso.schema import Batch, Feature, Floats, Mask, number_text
 
-# Estimated contributions are slow to compute, so they are averaged over a sample.
+# Estimated contributions, and those of an ensemble, are slow to compute, so they are averaged over a sample.
 _ESTIMATED_ROWS = 2_000
+_ENSEMBLE_WORK = 5e9
 # Risks are rounded, so that no code depends on the last digits, which differ from batch to batch.
 _DECIMALS = 9
 
@@ -62,12 +64,16 @@ class SumCoder(Coder):
 
 
 def stored_baselines(model: AdditiveModel) -> list[float | None]:
-    return [feature.profile.baseline if feature.profile else None for feature in model.one_hot.features]
+    stored = [feature.profile.baseline if feature.profile else None for feature in model.one_hot.features]
+    # Shapley values are measured from the average that the trees recorded in training.
+    return [own or 0.0 for own in stored] if isinstance(model, Ensemble) else stored
 
 
 def with_baselines(model: AdditiveModel, rows: Floats, weights: Floats) -> AdditiveModel:
     """The same model, with each feature's average over the training rows in its profile."""
     stride = 1 if model.exact else len(rows) // _ESTIMATED_ROWS + 1
+    if isinstance(model, Ensemble):
+        stride = int(model.work(Batch(model.schema, rows)) // _ENSEMBLE_WORK) + 1
     rows, weights = rows[::stride], weights[::stride]
     totals, counted = np.zeros((2, len(model.features)))
     for block in model.blocks(len(rows)):
@@ -102,7 +108,8 @@ def _safest_known(model: AdditiveModel) -> Floats:
     width = max(map(len, tried), default=1)
     values = np.array([np.resize(own, width) for own in tried]).reshape(len(tried), width)
     safest: Floats = _risks(model, model.contributions(values)).min(axis=1)
-    return safest
+    # In an ensemble that depends on the other values. But above 0, some other value would always do better.
+    return safest.clip(0) if isinstance(model, Ensemble) else safest
 
 
 def _extremes(feature: Feature) -> list[float]:

@@ -11,6 +11,8 @@ from whyso.explain.search.base import Goal
 from whyso.explain.search.costs import Changes, Cost, Domain, domains_in
 from whyso.models.base import PYTHON_STEP, Answers, Model
 from whyso.models.conditions import Condition
+from whyso.models.ensemble.description import landmarks
+from whyso.models.ensemble.model import Ensemble
 from whyso.models.rules.model import RuleList
 from whyso.rulelang.axes import NumericAxis, members
 from whyso.rulelang.regions import Space
@@ -51,7 +53,11 @@ class Prober:
 def trial_budget(model: Model) -> tuple[int, float]:
     """How many changed records are tried for one counterfactual, and the work units that they take."""
     width, sample = len(model.schema.features), 64
-    each = model.work(Batch(model.schema, np.zeros((sample, width)))) / sample + 10 * PYTHON_STEP + 7 * width
+    each = (
+        model.bare_work(Batch(model.schema, np.zeros((sample, width)))) / sample
+        + 10 * PYTHON_STEP
+        + 7 * width
+    )
     trials = min(max(int(_WORK_PER_RECORD / each), _MIN_TRIALS), _MAX_TRIALS)
     return trials, trials * each
 
@@ -60,9 +66,16 @@ def _space(model: Model) -> Space:
     """Voting rules are probed at their thresholds, and other models at the deciles of training."""
     if isinstance(model, RuleList):
         return Space.of_rules(model)
-    profiles = ((position, model.schema.features[position].profile) for position in model.used_inputs)
-    landmarks = ((position, (p.low, *p.edges, p.high) if p else ()) for position, p in profiles)
-    return Space(model.schema, (Condition(position, "in", values) for position, values in landmarks))
+    return Space(model.schema, (Condition(own, "in", _landmarks(model, own)) for own in model.used_inputs))
+
+
+def _landmarks(model: Model, position: int) -> tuple[float, ...]:
+    feature = model.schema.features[position]
+    if profile := feature.profile:
+        return profile.low, *profile.edges, profile.high
+    if isinstance(model, Ensemble) and feature.numeric and position in model.features:
+        return tuple(landmarks(model, model.features.index(position)))
+    return ()
 
 
 def _targets(domain: Domain, value: float) -> list[float]:

@@ -89,6 +89,11 @@ class Feed:
     def work(self, inputs: Batch) -> float:
         return self._model.work(Batch(self._model.schema, self._rows(inputs.rows)))
 
+    def reasons_work(self, inputs: Batch) -> float:
+        """The part of `work` that answers alone do not need."""
+        batch = Batch(self._model.schema, self._rows(inputs.rows))
+        return self._model.work(batch) - self._model.bare_work(batch)
+
     def check_derived(self, inputs: Floats) -> dict[int, list[Json]]:
         """Holds the model's own derived features to their bounds, and returns the warnings by row."""
         return self._model.encoder.finish(self._rows(inputs), self._validator()).warnings

@@ -19,6 +19,7 @@ from whyso.text import quoted
 # Counting the models that held policies hold in turn.
 MAX_MODELS = 32
 MAX_NESTING = 4
+_MAX_TABLE_BYTES = 2**29
 _WORK_PER_COMPARISON = 50
 
 
@@ -45,6 +46,7 @@ class Policy(Model):
     def __post_init__(self) -> None:
         require(self.nesting <= MAX_NESTING, f"policies nest more than {MAX_NESTING} deep")
         require(self.model_count <= MAX_MODELS, f"it holds more than {MAX_MODELS} models")
+        require(self.table_bytes <= _MAX_TABLE_BYTES, "its ensembles together need too much memory")
         features = self.schema.features
         unwritten = [place for place, own in enumerate(features) if own.derived and own.expression is None]
         require([own.feature for own in self.readings] == unwritten, "it cannot compute its derived features")
@@ -216,6 +218,13 @@ class Policy(Model):
     def work(self, batch: Batch) -> float:
         own = self.rule_list.work(batch) + len(batch) * len(self.comparisons) * _WORK_PER_COMPARISON
         return own + sum([feed.work(batch) for feed in self.feeds])
+
+    def bare_work(self, batch: Batch) -> float:
+        return self.work(batch) - sum(feed.reasons_work(batch) for feed in self.feeds)
+
+    @property
+    def table_bytes(self) -> int:
+        return sum(held.model.table_bytes for held in self.models)
 
     def _with_signs(self, batch: Batch) -> Floats:
         """The rows as the `rule_list` reads them."""

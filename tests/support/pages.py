@@ -4,10 +4,13 @@ from functools import cache
 
 import numpy as np
 import pandas as pd
+from sklearn.ensemble import HistGradientBoostingClassifier
 
 from tests.support.policies import rule_file
-from tests.support.tables import dataset, loans
+from tests.support.tables import dataset, loans, records_of
 from whyso.evaluation.cross_validation import cross_validate
+from whyso.importers.conversion import convert
+from whyso.importers.measuring import profiled
 from whyso.inference.predictor import Predictor
 from whyso.models.tree.model import LEAF, Tree
 from whyso.store.card import Card
@@ -32,6 +35,7 @@ VARIANTS = {
     "kernel": ("svm", {}),
     "network": ("mlp", {}),
     "policy": ("c45", {}),
+    "ensemble": ("c45", {}),
 }
 
 
@@ -55,8 +59,16 @@ def model_file(kind):
     data = dataset(table, regression=recipe.learner.regression)
     scores = {"cross_validation": cross_validate(recipe, data, 2)}
     card = Card(MARKUP, {MARKUP: MARKUP}, data_sha256=MARKUP, scores=scores)
-    model = recipe.fit(data)
+    model = boosted(table) if kind == "ensemble" else recipe.fit(data)
     return to_bytes(marked_up_policy(Predictor(model, card), data) if kind == "policy" else model, card)
+
+
+def boosted(table):
+    categories = table.iloc[:, :-1].select_dtypes(exclude="number")
+    inputs = table.iloc[:, :-1].astype(dict.fromkeys(categories, "category"))
+    booster = HistGradientBoostingClassifier(max_iter=5, min_samples_leaf=5).fit(inputs, table.iloc[:, -1])
+    model = convert(booster, table.columns[-1]).converted
+    return profiled(model, model.encoder.records(records_of(table), "error").rows)
 
 
 def marked_up_policy(inner, data):

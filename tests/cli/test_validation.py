@@ -200,7 +200,7 @@ def test_a_policys_report_has_its_outcomes_and_its_model(whyso, fit):
     assert all(part in words("r.html") for part in ("Outcomes", "answered decline", "Its copy of credit@1"))
     assert found["training_rows"] is False
     assert printed(whyso, "evaluate", "lending", "credit.csv")["training_rows"]
-    assert '<details class="held" open>' in Path("r.html").read_text(encoding="utf-8")
+    assert "<summary>Its copy of " in Path("r.html").read_text(encoding="utf-8")
 
 
 @pytest.mark.parametrize("kind", VARIANTS)

@@ -128,9 +128,9 @@ def test_a_card_lights_its_bins_and_shows_its_score_and_codes(console, gallery):
     console.paste(json.dumps({"age": 20, "income": 10, "home": "rent", "purpose": "3", "guarantor": "no"}))
     console.sees("#answer .score", "Score 430")
     codes = [line.text for line in console.all(".codes li")]
-    assert codes[:2] == [f"{MARKUP} {MARKUP}", "age Age: up to 29"]
+    assert codes[:2] == [f"{MARKUP} {MARKUP}", "Age: up to 29"]
     assert "age\nup to 29" in console.lit()
-    assert ["Age reason 2", "up to 29"] in [line[:2] for line in console.cells("#why")]
+    assert console.find(".scorecard [data-id^='\"age'] .badge").text == "reason 2"
     assert not console.all("#injected")
 
 

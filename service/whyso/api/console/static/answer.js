@@ -28,6 +28,12 @@ const titleOf = (name) => (controlOf(name) ? JSON.parse(controlOf(name).dataset.
 /** A typed number is shown whole, and a derived one is shortened. */
 const observedText = (name, value) => (typeof value === "number" && !controlOf(name) ? approximate(value) : valueText(value));
 
+/** Marks a feature that is among a result's reason codes. */
+function reasonRank({ reason_codes: codes = [] }, name) {
+  const rank = codes.findIndex(({ feature }) => feature === name) + 1;
+  return rank > 0 && element("span.badge", `reason ${rank}`);
+}
+
 function verdict(result, classes) {
   const { prediction, reason_codes: codes = [], warnings = [] } = result;
   const answer = element("p.prediction", answerLabel(result, classes));
@@ -41,7 +47,7 @@ function verdict(result, classes) {
     element("p.reason", reasonText(result)),
     codes.length > 0 && [
       element("h3", "Reason codes, the strongest first"),
-      element("ol.codes", codes.map(({ code, text }) => element("li", element("code", code), " ", text))),
+      element("ol.codes", codes.map(({ code, feature, text }) => element("li", code !== feature && [element("code", code), " "], text))),
     ],
     warnings.map(({ feature, message }) => element("p.warning", feature !== null && [element("b", titleOf(feature)), ": "], message)),
   );

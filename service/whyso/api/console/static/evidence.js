@@ -74,11 +74,9 @@ function paths(taken, classes, drawing) {
 }
 
 /** A scorecard, filled in. */
-function points({ score, explanation, reason_codes: codes = [] }) {
-  const lines = explanation.terms.map((term) => {
-    const rank = codes.findIndex(({ feature }) => feature === term.feature) + 1;
-    return [[titleOf(term.feature), " ", rank > 0 && element("span.rank", `reason ${rank}`)], term.bin, String(term.points)];
-  });
+function points(result) {
+  const { score, explanation } = result;
+  const lines = explanation.terms.map(({ feature, bin, points }) => [[titleOf(feature), reasonRank(result, feature)], bin, String(points)]);
   const all = [["Base points", "", String(explanation.base_points)], ...lines, ["Score", "", String(score)]];
   return element("div.terms.totalled", table(["Feature", "Bin", "Points"], all));
 }

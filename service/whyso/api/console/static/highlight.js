@@ -4,9 +4,9 @@
 const drawnIn = (drawing, selector) =>
   findAll(selector, drawing).filter((item) => item.parentElement.closest("#model, [data-held]") === drawing);
 
-/** Each with an `id`, and in a tree a `weight`. */
+/** Each with an `id`, in a tree with a `weight`, and on a scorecard with a `feature`. */
 function deciders(explanation) {
-  if ("base_points" in explanation) return explanation.terms.map(({ feature, bin }) => ({ id: `${feature}\n${bin}` }));
+  if ("base_points" in explanation) return explanation.terms.map(({ feature, bin }) => ({ id: `${feature}\n${bin}`, feature }));
   return explanation.kind === "rule" ? [explanation] : (explanation.rules ?? explanation.paths ?? []);
 }
 
@@ -25,27 +25,31 @@ function drawnDecider(drawing, id) {
 }
 
 function highlight(result) {
-  for (const badge of findAll("#model .weight")) badge.remove();
+  for (const badge of findAll("#model .badge")) badge.remove();
   for (const item of findAll("#model .lit")) {
     item.classList.remove("lit");
     item.removeAttribute("aria-current");
   }
-  if (result) light(find("#model"), result.explanation);
+  if (result) light(find("#model"), result);
   unfoldLit();
 }
 
-function light(drawing, explanation) {
+function light(drawing, result) {
+  const { explanation } = result;
   const weights = new Map();
-  for (const { id, weight = 1 } of deciders(explanation)) {
+  for (const { id, feature, weight = 1 } of deciders(explanation)) {
     const decider = drawnDecider(drawing, id);
-    if (decider) weights.set(decider, (weights.get(decider) ?? 0) + weight);
+    if (!decider) continue;
+    weights.set(decider, (weights.get(decider) ?? 0) + weight);
+    const rank = feature !== undefined && reasonRank(result, feature);
+    if (rank) (find("th", decider) ?? decider).append(rank);
   }
   for (const [decider, weight] of weights) {
     decider.setAttribute("aria-current", "true");
     for (let item = decider; item; item = item.parentElement.closest("li")) item.classList.add("lit");
-    if (explanation.paths?.length > 1) find(".node", decider).append(element("b.weight", `weight ${percent(weight)}`));
+    if (explanation.paths?.length > 1) find(".node", decider).append(element("span.badge", `weight ${percent(weight)}`));
   }
-  for (const [name, result] of heldResults(explanation)) light(heldDrawing(drawing, name), result.explanation);
+  for (const [name, own] of heldResults(explanation)) light(heldDrawing(drawing, name), own);
 }
 
 function unfoldLit() {

@@ -12,14 +12,14 @@ from whyso.explain.reason_codes.base import NO_FEATURE, Coder, ReasonCodes
 from whyso.models.additive.model import LARGEST_NUMBER, AdditiveAnswers, AdditiveModel, Contributions
 from whyso.models.base import MAX_REASON_CODES, Answers
 from whyso.models.ensemble.model import Ensemble
-from whyso.models.scorecard.model import Scorecard
+from whyso.models.scorecard.model import Points, Scorecard
 from whyso.schema import Batch, Feature, Floats, Mask, number_text
 
 # Estimated contributions, and those of an ensemble, are slow to compute, so they are averaged over a sample.
 _ESTIMATED_ROWS = 2_000
 _ENSEMBLE_WORK = 5e9
 # Risks are rounded, so that no code depends on the last digits, which differ from batch to batch.
-_DECIMALS = 9
+_STEPS_PER_UNIT = 1e9
 
 
 class SumCoder(Coder):
@@ -38,13 +38,11 @@ class SumCoder(Coder):
         improvable = np.empty((len(model.features), len(batch)), dtype=bool)
         for block in model.blocks(len(batch)):
             risks = _risks(model, answers.contributions(block))
-            improvable[:, block] = np.round(risks - self._safest, _DECIMALS) > 0
-            added = np.round(risks - self._baselines, _DECIMALS).T
-            ranked = np.argsort(-added, axis=1, kind="stable")[:, :MAX_REASON_CODES]
-            adverse = np.take_along_axis(added, ranked, axis=1) > 0
-            features[block, : ranked.shape[1]] = np.where(
-                adverse, model.one_hot.positions[ranked], NO_FEATURE
-            )
+            improvable[:, block] = np.rint((risks - self._safest) * _STEPS_PER_UNIT) > 0
+            spared = np.rint((self._baselines - risks) * _STEPS_PER_UNIT)
+            ranked = spared.argsort(axis=0, kind="stable")[:MAX_REASON_CODES]
+            adverse = spared[ranked, np.arange(ranked.shape[1])] < 0
+            features[block, : len(ranked)] = np.where(adverse, model.one_hot.positions[ranked], NO_FEATURE).T
         return ReasonCodes(batch, features, partial(self._text, model, batch, improvable))
 
     def _text(self, model: AdditiveModel, batch: Batch, improvable: Mask, row: int, position: int) -> str:
@@ -53,11 +51,13 @@ class SumCoder(Coder):
         if feature.reason and improvable[place, row]:
             return feature.reason
         value = batch.rows.item(row, position)
-        shown = number_text(value) if feature.numeric else feature.values[int(value)]
+        line = None
         if isinstance(model, Scorecard):
-            line = model.bin_texts[place][model.characteristics[place].locate(np.array([value])).item()]
-            shown = f"{line} ({shown})" if line == "any other" else line
-        return f"{feature.title}: {shown}"
+            line = model.bin_texts[place][model.characteristics[place].locate(value)]
+            if line != "any other":
+                return f"{feature.title}: {line}"
+        shown = number_text(value) if feature.numeric else feature.values[int(value)]
+        return f"{feature.title}: {line} ({shown})" if line else f"{feature.title}: {shown}"
 
     def work(self, batch: Batch, evaluation: float) -> float:
         return evaluation + 30 * len(batch) * len(self._places)
@@ -92,7 +92,9 @@ def with_baselines(model: AdditiveModel, rows: Floats, weights: Floats) -> Addit
 
 def _risks(model: AdditiveModel, contributions: Contributions) -> Floats:
     """[feature, row]: what each value adds to the positive class's log-odds, averaged over its rivals."""
-    positive = model.positive if isinstance(model, Scorecard) else model.schema.target.positive_index
+    if isinstance(contributions, Points):
+        return contributions.below_average / model.temperature
+    positive = model.schema.target.positive_index
     classes, count = contributions.scores.shape
     rivals = (np.full(count, rival) for rival in range(classes) if rival != positive)
     with np.errstate(invalid="ignore"):  # Two classes that are both ruled out have no difference.

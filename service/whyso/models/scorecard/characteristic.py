@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, pairwise
+from typing import Any
 
 import numpy as np
 
@@ -97,7 +98,7 @@ class Characteristic:
             bins[list(group)] = place
         return bins
 
-    def locate(self, values: Floats) -> Ints:
+    def locate(self, values: Floats | float) -> Any:
         """Each encoded value's place in `outcomes`. `OTHER` has that of `missing`."""
         if not self.groups:
             return self._cuts.searchsorted(values)

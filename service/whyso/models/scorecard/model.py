@@ -59,6 +59,22 @@ class Scorecard(AdditiveModel):
         return np.array([characteristic.average for characteristic in self.characteristics])
 
     @cached_property
+    def point_table(self) -> Floats:
+        """The points of each feature's `outcomes` in turn."""
+        return np.concatenate([np.zeros(0), *(own.points for own in self.characteristics)])
+
+    @cached_property
+    def first_outcomes(self) -> Ints:
+        """[feature, 1]: where each feature starts in `point_table`."""
+        sizes = np.array([len(own.points) for own in self.characteristics], dtype=np.int64)
+        return (sizes.cumsum() - sizes)[:, None]
+
+    @cached_property
+    def other_points(self) -> Floats:
+        """[feature, 1]"""
+        return np.array([own.other_points for own in self.characteristics], dtype=np.float64)[:, None]
+
+    @cached_property
     def bin_texts(self) -> list[list[str]]:
         """For each feature, its `outcomes` in words."""
         return list(map(Characteristic.texts, self.characteristics, self.one_hot.features))
@@ -108,21 +124,19 @@ class Points(ExactContributions):
     """`bins` and `points` are [feature, row]. A bin is a place in its characteristic's `outcomes`."""
 
     def __init__(self, card: Scorecard, values: Floats) -> None:
-        self._card = card
-        self.bins = np.empty(values.shape, dtype=np.int64)
+        self._positive = card.positive
+        located = list(map(Characteristic.locate, card.characteristics, values))
+        self.bins = np.array(located, dtype=np.int64).reshape(values.shape)
         terms = np.zeros((2, *values.shape))
         self.points: Floats = terms[1 - card.positive]
-        for place, characteristic in enumerate(card.characteristics):
-            self.bins[place] = bins = characteristic.locate(values[place])
-            self.points[place] = characteristic.points[bins]
-        for place, row in zip(*np.nonzero(values == OTHER), strict=True):
-            self.points[place, row] = card.characteristics[place].other_points
+        card.point_table.take(self.bins + card.first_outcomes, out=self.points)
+        np.copyto(self.points, card.other_points, where=values == OTHER)
+        self.below_average: Floats = card.averages[:, None] - self.points
         super().__init__(card.base, terms)
 
     def margins(self, winners: Ints, runners_up: Ints) -> Floats:
         """A value speaks for a class by how far its points lie from its feature's average."""
-        above_average = self.points - self._card.averages[:, None]
-        return np.where(winners == self._card.positive, -above_average, above_average)
+        return np.where(winners == self._positive, self.below_average, -self.below_average)
 
 
 @dataclass(eq=False)

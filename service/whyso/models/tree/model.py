@@ -232,15 +232,15 @@ class Tree(Model):
         nodes = reached[moving]
         while len(moving):
             values = rows[moving, self.feature.take(nodes)]
-            if (unknown := ~np.isfinite(values)).any():
-                moving, nodes, values = moving[~unknown], nodes[~unknown], values[~unknown]
+            if np.count_nonzero(known := np.isfinite(values)) < len(values):
+                moving, nodes, values = moving[known], nodes[known], values[known]
             places = (values > self.threshold.take(nodes)).astype(np.int64)
             if len(self.routes):
                 categorical = np.flatnonzero(~self._numeric_split[nodes])
                 codes = values[categorical].astype(np.int64)
                 places[categorical] = self.routes[self._route_start[nodes[categorical]] + codes]
             reached[moving] = nodes = self.first_child.take(nodes) + places
-            inner = (self.feature.take(nodes) != LEAF).nonzero()[0]
+            inner = self.child_count.take(nodes).nonzero()[0]
             moving, nodes = moving.take(inner), nodes.take(inner)
         return reached
 
@@ -298,7 +298,7 @@ class PathAnswers(Answers):
 
     def deciders(self) -> list[str]:
         identifiers = self.tree.leaf_ids
-        return [identifiers[leaf] for leaf in self.heaviest.tolist()]
+        return list(map(identifiers.__getitem__, self.heaviest.tolist()))
 
     def endpoints(self) -> Ints:
         return self.heaviest

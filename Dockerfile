@@ -18,6 +18,9 @@ RUN /opt/whyso/bin/pip install --no-cache-dir --constraint constraints.txt ".[fa
 
 FROM server-packages AS trainer-packages
 RUN /opt/whyso/bin/pip install --no-cache-dir --constraint constraints.txt ".[train]"
+# For any processor of this architecture, since the image will run on others than the one that builds it.
+RUN NUMBA_CPU_NAME=generic NUMBA_CACHE_DIR=/opt/whyso/compiled /opt/whyso/bin/python -m whyso.training.precompile \
+    && chmod --recursive a+rX /opt/whyso/compiled
 
 
 FROM ${BASE} AS unprivileged
@@ -31,8 +34,9 @@ ENTRYPOINT ["whyso"]
 
 FROM unprivileged AS trainer
 COPY --from=trainer-packages /opt/whyso /opt/whyso
-# The learners are compiled on first use. A volume at /cache keeps them between runs.
-ENV NUMBA_CACHE_DIR=/cache
+ENV NUMBA_CPU_NAME=generic NUMBA_CACHE_DIR=/cache
+# Numba reads compiled code only from a folder that it can write.
+ENTRYPOINT ["sh", "-c", "cp --recursive --update /opt/whyso/compiled/. \"$NUMBA_CACHE_DIR\"; exec whyso \"$@\"", "sh"]
 VOLUME ["/models", "/cache"]
 WORKDIR /data
 CMD ["--help"]

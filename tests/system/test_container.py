@@ -146,9 +146,9 @@ def test_the_server_answers_with_what_the_trainer_learned(server, trainer, volum
     shutil.copy(ROOT / "tests/textbook/tax.csv", volume("data"))
     volumes = {f"/{name}": volume(name) for name in ("models", "data", "cache", "tmp")}
     arguments = ("train", "tax.csv", "--target=cheat", "--algorithm=c45", "--folds=0")
-    printed = output(*trainer.whyso(*arguments, volumes=volumes))
-    assert (volumes["/models"] / "tax/1.whyso").exists(), printed
-    assert list(volumes["/cache"].rglob("*.nbi"))
+    trained = subprocess.run(trainer.whyso(*arguments, volumes=volumes), capture_output=True, text=True)
+    assert (volumes["/models"] / "tax/1.whyso").exists(), trained.stderr
+    assert "Compiling" not in trained.stderr
     with started(server, volume) as running:
         assert running.post("/v1/models/tax/explain", ONE).json["results"][0]["reason"]
 

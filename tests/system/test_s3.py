@@ -196,12 +196,19 @@ def test_a_server_whose_bucket_does_not_exist_is_never_ready(store):
         assert server.get("/readyz").status == 503
 
 
-@pytest.mark.parametrize("worker", ["sync", "gevent"])
-def test_a_preloaded_application_serves_a_bucket(replicas, worker):
-    name = f"preloaded-{worker}"
+@pytest.mark.parametrize(("worker", "patched"), [("sync", False), ("gevent", False), ("gevent", True)])
+def test_a_preloaded_application_serves_a_bucket(replicas, tmp_path, worker, patched):
+    name, config = f"preloaded-{worker}-{patched}", tmp_path / "config.py"
+    config.write_text("from gevent import monkey; monkey.patch_all()" if patched else "")
     upload(replicas[0], name, 0)
     gunicorn = [sys.executable, "-m", "gunicorn", "--preload", "--workers=2", f"--worker-class={worker}"]
-    command = [*gunicorn, f"--bind={HOST}:0", "--no-control-socket", "whyso.api:create_app()"]
+    command = [
+        *gunicorn,
+        f"--bind={HOST}:0",
+        f"--config={config}",
+        "--no-control-socket",
+        "whyso.api:create_app()",
+    ]
     with serving("s3://models/shared", command=command, require_models=name) as server:
         eventually(lambda: server.get("/readyz").status == 200)
         assert upload(server, name, 1).status == 201

@@ -24,7 +24,8 @@ def build_app(settings: Settings) -> Flask:
         app.register_blueprint(module.routes)
     app.register_error_handler(Exception, _error_response)
     app.after_request(_locked_down)
-    app.wsgi_app = Middleware(app, Service(settings))  # type: ignore[method-assign]
+    service = app.extensions["whyso"] = Service(settings)
+    app.wsgi_app = Middleware(app, service)  # type: ignore[method-assign]
     return app
 
 

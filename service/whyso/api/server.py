@@ -61,7 +61,10 @@ class _Server(BaseApplication):  # type: ignore[misc]
             self.cfg.set(name, value)
 
     def load(self) -> object:
-        return create_app(self._settings)
+        app = create_app(self._settings)
+        # This is a worker, which will not be forked, so it can read a bucket before it takes requests.
+        app.extensions["whyso"].readiness.check()
+        return app
 
 
 def address(host: str, port: int) -> str:

@@ -15,18 +15,22 @@ class Readiness:
         self._directory = directory
         self._cache = cache
         self._required = required
-        self._problems = (
-            self._load_all() if directory.is_open else ["The object store has not been read yet."]
-        )
+        self._problems: list[str] = []
+        self._checked = False
+        if directory.is_open:
+            self.check()
 
     def problems(self) -> list[str]:
-        """Never waits out a slow load: it continues in the background, and the last result holds."""
-        if self._required or self._problems:
-            gevent.spawn(self._refresh).join(_TIMEOUT_SECONDS)
+        """After the first check, never waits out a slow load: it goes on, and the last result holds."""
+        if not self._checked:
+            self.check()
+        elif self._required or self._problems:
+            gevent.spawn(self.check).join(_TIMEOUT_SECONDS)
         return self._problems
 
-    def _refresh(self) -> None:
+    def check(self) -> None:
         self._problems = self._load_all()
+        self._checked = True
 
     def _load_all(self) -> list[str]:
         try:

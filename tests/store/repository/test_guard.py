@@ -4,6 +4,7 @@ import pytest
 
 from tests.support import handmade
 from whyso.rulelang.compiler import compile_rules
+from whyso.schema import Feature
 from whyso.store.card import Card, ClassScores, Scores
 from whyso.store.repository.guard import breaks, warnings
 from whyso.store.repository.stored_model import StoredModel
@@ -55,6 +56,15 @@ def test_every_break_of_a_feature_is_listed():
     ]
 
 
+def test_a_derived_feature_breaks_callers_only_if_it_can_refuse_a_record():
+    def deriving(**bounds):
+        monthly = Feature("monthly", "numeric", derived=True, expression="income / 12", **bounds)
+        return replace(TREE, schema=replace(TREE.schema, features=(*TREE.schema.features, monthly)))
+
+    assert found(TREE, deriving()) == found(deriving(max=9.0), deriving(max=10.0)) == []
+    assert found(TREE, deriving(max=9.0)) == ["'monthly' now takes only numbers up to 9"]
+
+
 def warned(old, new, model=TREE):
     cards = (Card("test", scores={"cross_validation": scores} if scores else {}) for scores in (old, new))
     pair = (StoredModel("tax", version, "", own, next(cards)) for version, own in [(1, TREE), (2, model)])
@@ -85,3 +95,8 @@ def test_a_constant_is_warned_of():
     assert warned(None, None, compile_rules("ELSE No")) == ["constant"]
     classes = {"No": ClassScores(7, 0.7, 1), "Yes": ClassScores(3, None, 0)}
     assert warned(None, Scores(10, classes=classes, confusion=((7, 0), (3, 0)))) == ["constant"]
+
+
+def test_another_order_of_the_columns_is_warned_of():
+    rules = compile_rules("IF income > 80 AND refund = No AND marital_status = Single THEN Yes\nELSE No")
+    assert warned(None, None, rules) == ["column_order"]

@@ -52,7 +52,10 @@ def roll_back(directory: ModelDirectory, name: str, *, if_version: Expected = UN
         earlier, warnings = _live_before(directory, name)
         assert earlier.version is not None
         warnings += _review(directory, live, earlier, force=True)
-        directory.roll_back(name, earlier.version, expected=live)
+        try:
+            directory.roll_back(name, earlier.version, expected=live)
+        except NotFound as error:  # It was deleted meanwhile, so the rollback leads elsewhere.
+            raise Moved(str(error)) from None
         return _reply({"name": name, "alias": LIVE, "version": earlier.version, "previous": live}, warnings)
 
     return _from_present(directory, name, LIVE, if_version, attempt)

@@ -33,11 +33,7 @@ def replica_of(bucket: BucketStorage) -> "Replica":
     folder = Path(tempfile.gettempdir(), f"whyso-bucket-{os.geteuid()}-{digest}")
     make_private(folder)
     mirror = Mirror(bucket, folder)
-    poller = Poller(mirror.update)
-    # gevent patches a worker, so this process will not fork. Any other may: it waits for its first request.
-    if monkey.is_module_patched("socket"):
-        poller.start()
-    return Replica(bucket, mirror, poller)
+    return Replica(bucket, mirror, Poller(mirror.update))
 
 
 class Poller:
@@ -52,13 +48,16 @@ class Poller:
         self._update = update
         self._requested = False
         self._started = self._finished = 0
+        self._patient_until = 0.0
 
     def start(self) -> None:
-        """Starts the thread, unless it is running, and waits for its first update."""
+        """Starts the thread, unless it is running. Waits a while for its first update."""
         if not self.running:
+            self._patient_until = time.monotonic() + _TIMEOUT_SECONDS
             self.running = True
             monkey.get_original("_thread", "start_new_thread")(self._run, ())
-            self.catch_up(_TIMEOUT_SECONDS)
+        while not self._finished and time.monotonic() < self._patient_until:
+            time.sleep(_TICK_SECONDS / 5)
 
     def _run(self) -> None:
         while True:
@@ -95,6 +94,8 @@ class Poller:
 
 
 class Replica(ModelDirectory):
+    """Leaves the bucket alone until its first use, since obstore hangs in a process forked after that."""
+
     def __init__(self, bucket: BucketStorage, mirror: Mirror, poller: Poller) -> None:
         super().__init__(bucket)
         self._mirror = mirror

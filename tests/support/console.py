@@ -89,11 +89,6 @@ class Console:
     def give_token(self, token):
         self.find("#token").send_keys(token, Keys.ENTER)
 
-    def upload(self, file):
-        self.find("#open-upload").click()
-        self.find("#upload-file").send_keys(str(file))
-        self.find("#upload-dialog .primary").click()
-
     def press(self, *keys):
         ActionChains(self.browser).send_keys(*keys).perform()
 

@@ -16,6 +16,11 @@ def exact(value: object) -> str:
     return json.dumps(value)
 
 
+def moment(time: str) -> str:
+    """A time in UTC and ISO 8601, to the minute."""
+    return f"{time[:16].replace('T', ' ')} UTC"
+
+
 def percent(share: float | None) -> str:
     return "\N{EN DASH}" if share is None else f"{share:.1%}"
 

@@ -32,6 +32,7 @@ _FILTERS = (
     filters.approximate,
     filters.exact,
     filters.figure,
+    filters.moment,
     filters.percent,
     filters.visible,
     number_text,

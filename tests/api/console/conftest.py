@@ -44,7 +44,7 @@ def directory(tmp_path):
 @pytest.fixture
 def get(tmp_path, directory):
     def fetch(path, token=None, accept=BROWSER, **settings):
-        app = create_app(Settings(models=str(tmp_path / "models"), admin_token=ADMIN_TOKEN, **settings))
+        app = create_app(Settings(models=str(tmp_path / "models"), **{"admin_token": ADMIN_TOKEN} | settings))
         headers = {"Accept": accept} | ({"Authorization": f"Bearer {token}"} if token else {})
         return app.test_client().get(path, headers=headers, buffered=True)
 
@@ -55,8 +55,8 @@ def get(tmp_path, directory):
 def view(get):
     """What the console shows of a model."""
 
-    def page(reference="", tab=""):
-        response = get(f"/console/view?model={reference}&tab={tab}")
+    def page(reference="", tab="", **settings):
+        response = get(f"/console/view?model={reference}&tab={tab}", **settings)
         assert response.status_code == 200, response.text
         return Page(response.text)
 

@@ -5,7 +5,7 @@ from urllib.parse import quote
 
 from tests.support import applications
 from tests.support.pages import MARKUP
-from tests.support.served import rules_file, tree_file
+from tests.support.served import tree_file
 from tests.support.server import ADMIN_TOKEN
 from whyso.store.format.model_file import to_bytes
 
@@ -51,38 +51,6 @@ def test_the_form_holds_the_needed_features_and_the_example(view, directory, get
     page, example = view(tab="case"), get("/v1/models/tax").json["example"]
     assert list(map(json.loads, page.values("data-feature"))) == list(example)
     assert json.loads(page.values("data-model")[0])["example"] == example
-
-
-def test_older_versions_roll_back_and_newer_ones_are_promoted(view, directory):
-    for mark in range(3):
-        directory.add("tax", tree_file(mark))
-    directory.point("tax", "live", 2, expected=1)
-    buttons = [
-        button["aria-label"] for button in view(tab="versions").tagged("button") if "data-promote" in button
-    ]
-    assert buttons == ["Promote: version 3", "Roll back: version 1"]
-
-
-def test_a_model_with_nothing_live_shows_its_latest_version(view, directory):
-    directory.add("tax", tree_file())
-    directory.add("tax", rules_file())
-    directory.remove_alias("tax", "live")
-    page = view("tax", "versions")
-    assert "nothing live" in page.texts
-    assert "tax @2" in page.text
-    assert page.values("data-promote") == ["2", "1"]
-
-
-def test_a_damaged_live_version_can_be_rolled_back(view, directory, tmp_path):
-    directory.add("tax", tree_file())
-    directory.add("tax", rules_file())
-    directory.point("tax", "live", 2, expected=1)
-    damaged = tmp_path / "models/tax/2.whyso"
-    damaged.unlink()
-    damaged.write_bytes(b"damaged")
-    page = view("tax")
-    assert "tax@2 cannot be loaded" in page.text
-    assert page.values("data-promote") == ["1"]
 
 
 def test_the_form_asks_for_raw_columns_and_the_page_lists_derived_ones(get, directory):

@@ -41,6 +41,7 @@ class Guard:
     def __init__(self, settings: Settings) -> None:
         self._admin = Tokens(settings.admin_token, settings.admin_token_file)
         self._api = Tokens(settings.api_token, settings.api_token_file)
+        self.has_admin = self._admin.configured
 
     def check(self, access: Access, authorization: str) -> None:
         if access == "open" or (access == "api" and not self._api.configured):

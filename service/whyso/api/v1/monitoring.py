@@ -79,9 +79,13 @@ def monitoring(call: Call, name: str) -> Reply:
     The report is cached, and a new one may take a minute. It needs the extra `train` on the server.
     Refused with 409 if the server keeps no decision log.
     """
+    return json_reply(report_of(call, name))
+
+
+def report_of(call: Call, name: str) -> Json:
     _log(call, name)
     since = parse_since(text) if (text := request.args.get("since")) else None
-    return json_reply(call.service.reports.get(name, since))
+    return call.service.reports.get(name, since)
 
 
 @routes.operation(

@@ -45,19 +45,30 @@ function notify(message) {
   find("#notice").textContent = message;
 }
 
-/** Runs `submit` when the form of a dialog is sent. If that fails, the dialog says why. */
+/**
+ * Runs `submit` when the form of a dialog is sent. If that fails, the dialog says why.
+ * It cannot be cancelled meanwhile, since a request that has been sent cannot be taken back.
+ */
 function onSubmit(dialog, submit) {
-  find("[data-close]", dialog).addEventListener("click", () => dialog.close());
+  const cancel = find("[data-close]", dialog);
+  const setBusy = (busy) => {
+    Object.assign(dialog, { ariaBusy: String(busy), closedBy: busy ? "none" : "closerequest" });
+    cancel.disabled = busy;
+  };
+  cancel.addEventListener("click", () => dialog.close());
+  dialog.addEventListener("cancel", (event) => cancel.disabled && event.preventDefault());
   find("form", dialog).addEventListener("submit", async (event) => {
     event.preventDefault();
-    if (dialog.ariaBusy === "true") return;
-    dialog.ariaBusy = "true";
+    if (cancel.disabled) return;
+    setBusy(true);
+    find(".problem", dialog).textContent = "";
     try {
       await submit();
     } catch (error) {
       find(".problem", dialog).textContent = error.message;
+      if (!dialog.open) dialog.showModal(); // Older browsers close it on a second Escape.
     } finally {
-      dialog.ariaBusy = "false";
+      setBusy(false);
     }
   });
 }

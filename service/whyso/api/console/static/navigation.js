@@ -11,7 +11,7 @@ async function show({ focus }) {
   view.ariaBusy = "true";
   const [model, tab = ""] = location.hash.slice(1).split("/");
   const [html, problem] = await call("GET", `console/view?${new URLSearchParams({ model, tab })}`)
-    .then(async (response) => [await response.text(), null])
+    .then(({ text }) => [text, null])
     .catch((error) => [null, error.message]);
   if (turn !== latestView) return;
   const amongTabs = document.activeElement.matches(".tabs a");
@@ -34,8 +34,5 @@ function go(address) {
 }
 
 find("#skip").addEventListener("click", () => find("h1")?.focus());
-find("#open-token").addEventListener("click", async () => {
-  if (await askForToken("")) show({ focus: false });
-});
 addEventListener("hashchange", () => show({ focus: true }));
 addEventListener("DOMContentLoaded", () => show({ focus: false }));

@@ -223,12 +223,13 @@ def test_the_written_page_folds_unfolds_and_prints_every_leaf_without_a_script(c
     assert leaves() == 21
 
 
-def test_the_written_page_keeps_wide_tables_on_the_paper(console, whyso, tmp_path):
+def test_the_written_page_keeps_wide_tables_and_deep_trees_on_the_paper(console, whyso, tmp_path):
     table = pd.DataFrame({"x": list("abc") * 100, "y": [f"a-long-class-{row % 25}" for row in range(300)]})
-    (tmp_path / "classes.whyso").write_bytes(fitted("naive-bayes", table))
-    whyso("show", "classes.whyso", "--html", "classes.html")
     resize(console.browser, A4)
-    console.browser.get((tmp_path / "classes.html").as_uri())
-    console.as_on_paper()
-    assert {own.value_of_css_property("overflow-x") for own in console.all(".wide")} == {"visible"}
-    assert not console.overflows()
+    for name, content in ("classes", fitted("naive-bayes", table)), ("ladder", ladder_file(80)):
+        (tmp_path / f"{name}.whyso").write_bytes(content)
+        whyso("show", f"{name}.whyso", "--html", f"{name}.html")
+        console.browser.get((tmp_path / f"{name}.html").as_uri())
+        console.as_on_paper()
+        assert {own.value_of_css_property("overflow-x") for own in console.all(".wide")} == {"visible"}
+        assert not console.overflows()

@@ -6,6 +6,7 @@ import math
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.ensemble import RandomForestClassifier
 
 from tests.support.browser import resize
 from tests.support.cards import loan_card, with_feature
@@ -15,11 +16,13 @@ from tests.support.policies import policy
 from tests.support.served import stocked
 from tests.support.server import serving
 from tests.support.tables import dataset
+from whyso.importers.conversion import convert
 from whyso.inference.predictor import Predictor
+from whyso.models.threshold import with_threshold
 from whyso.pages.description import MAX_RULES
 from whyso.rulelang.compiler import compile_rules
 from whyso.store.card import Card
-from whyso.store.format.model_file import to_bytes
+from whyso.store.format.model_file import from_bytes, to_bytes
 from whyso.store.repository.location import open_directory
 from whyso.training.recipe import Recipe
 
@@ -45,12 +48,20 @@ def gallery(tmp_path_factory):
     lending = policy(LENDING, card=Predictor(loan_card(), Card("scorecard")))
     many = "\n".join(f"IF x <= {place} THEN a" for place in range(MAX_RULES + 1))
     thirds = pd.DataFrame({"x": [0] * 30 + [1] * 30, "y": [1000, 1000, 1001] * 10 + [5000] * 30})
+    forest = RandomForestClassifier(3, max_depth=3, random_state=0)
+    forest = convert(forest.fit(wide_table().drop(columns="y"), wide_table().y))
+    bayes, card = from_bytes(fitted("naive-bayes", wide_table(), numeric="gaussian"))
     files = {kind: model_file(kind) for kind in VARIANTS} | {
         "ladder": ladder_file(80),
         "many": to_bytes(compile_rules(f"{many} ELSE b"), Card("compiled")),
         "card": to_bytes(with_feature(loan_card(), "income", code=MARKUP, reason=MARKUP), Card("scorecard")),
         "lending": to_bytes(lending.fitted, lending.card),
-        "wide": fitted("naive-bayes", wide_table(), numeric="gaussian"),
+        "wide": to_bytes(bayes, card),
+        "wary": to_bytes(with_threshold(bayes, "high", 0.01), card),
+        "forest": to_bytes(forest.converted, Card("imported")),
+        "certain": fitted(
+            "naive-bayes", pd.DataFrame({"x": list("aaab") * 5, "y": list("pppq") * 5}), smoothing=0
+        ),
         "people": fitted("knn", wide_table(), k=15, reveal_examples=True),
         "thirds": fitted("cart-regression", thirds),
     }
@@ -84,8 +95,7 @@ def test_every_kind_answers_its_example_as_the_api_does_and_fits_a_phone(console
         *steps, total = figures(console)
         first, second = sorted(result["probabilities"].values(), reverse=True)[:2]
         assert sum(steps) == pytest.approx(total)
-        expected = 100 * first if "link" in explanation else math.log(first / second)
-        assert total == pytest.approx(expected, abs=0.051)
+        assert total == pytest.approx(math.log(first / second), abs=0.051)
     assert bool(console.all("#change > *")) == (kind != "regression")
     assert not console.all("#injected")
     assert console.browser.title == f"{kind}@1 · Case · whyso"
@@ -115,6 +125,24 @@ def test_a_waterfall_sums_what_it_does_not_list(console, gallery):
     console.find(".waterfall button").click()
     *steps, same = figures(console)
     assert (len(steps), sum(steps), same) == (21, pytest.approx(total), total)
+
+
+def test_a_forests_waterfall_ends_on_its_probability(console, gallery):
+    probability = max(example_result(gallery, "forest")["probabilities"].values())
+    console.open(gallery, "forest/case")
+    *steps, total = figures(console)
+    assert sum(steps) == pytest.approx(total)
+    assert total == pytest.approx(100 * probability, abs=0.051)
+
+
+def test_a_sum_says_when_a_cut_off_or_a_ruled_out_class_decides(console, gallery):
+    console.open(gallery, "wary/case")
+    console.fill(x0="-2", x1="-2")
+    console.answered()
+    assert figures(console)[-1] < 0
+    assert "the cut-off makes high the answer" in console.find(".waterfall").text
+    console.open(gallery, "certain/case")
+    assert console.cells(".conditions") == [["x = a", "q "]]
 
 
 def test_a_warning_names_its_feature(console, gallery):

@@ -76,7 +76,7 @@ function paths(taken, classes, drawing) {
 /** A scorecard, filled in. */
 function points(result) {
   const { score, explanation } = result;
-  const lines = explanation.terms.map(({ feature, bin, points }) => [[titleOf(feature), reasonRank(result, feature)], bin, String(points)]);
+  const lines = explanation.terms.map(({ feature, bin, points }) => [[titleOf(feature), " ", reasonRank(result, feature)], bin, String(points)]);
   const all = [["Base points", "", String(explanation.base_points)], ...lines, ["Score", "", String(score)]];
   return element("div.terms.totalled", table(["Feature", "Bin", "Points"], all));
 }

@@ -5,13 +5,14 @@ import pytest
 from marshmallow.fields import List, Nested
 from werkzeug.exceptions import HTTPException
 
+from tests.support.openapi import assert_conforms
 from tests.support.served import stocked
 from tests.support.server import ADMIN_TOKEN, Reply
 from whyso.api import create_app
 from whyso.api.http.routing import operations_of
 from whyso.api.openapi import replies_of
 from whyso.api.settings import Settings
-from whyso.api.v1.replies import Error
+from whyso.api.v1.replies import Error, Results
 
 
 def assert_documented(schema, value):
@@ -40,6 +41,8 @@ class Client:
             assert reply.headers["Content-Type"] == "application/json"
             assert shape().validate(reply.json) == {}
             assert_documented(shape(), reply.json)
+        if shape is Results and reply.json["results"]:  # Only the document knows the kinds of explanation.
+            assert_conforms(reply.json["results"][0], "Result")
         return reply
 
     def get(self, path, **options):

@@ -1,3 +1,4 @@
+import json
 import re
 
 import pytest
@@ -5,6 +6,7 @@ from jsonschema import Draft202012Validator, ValidationError
 
 from tests.support import checker
 from tests.support.openapi import assert_conforms, document
+from tests.support.tables import fit_predictor, loans, records_of
 from whyso.api.v1.explanations import EXPLANATIONS
 
 BROWSER = {"Accept": "text/html"}
@@ -41,12 +43,10 @@ def test_every_schema_is_sound_and_every_reference_leads_somewhere():
     assert set(re.findall(r"#/components/schemas/(\w+)", str(document()))) == schemas.keys()
 
 
-def test_every_example_fits_its_schema():
-    holders = [
-        own for one in operations() for own in (one.get("requestBody", {}), *one["responses"].values())
-    ]
-    illustrated = [content for content in map(json_content, holders) if "examples" in content]
-    assert len(illustrated) > 20
+def test_every_request_has_an_example_and_every_example_fits_its_schema():
+    requests = [json_content(own.get("requestBody", {})) for own in operations()]
+    replies = [json_content(reply) for own in operations() for reply in own["responses"].values()]
+    illustrated = [*filter(None, requests), *(content for content in replies if "examples" in content)]
     for content in illustrated:
         for example in content["examples"].values():
             assert_conforms(example["value"], content["schema"]["$ref"].rpartition("/")[2])
@@ -57,6 +57,18 @@ def test_every_kind_of_evidence_has_an_example_from_which_its_answer_follows():
     for result in example_results():
         if "derived" not in result["explanation"]:  # An expression's operands are not in the evidence.
             checker.check(result, observed_in(result["explanation"]))
+
+
+@pytest.mark.parametrize(
+    ("algorithm", "options", "key"),
+    [("knn", {"k": 3}, '"values"'), ("svm", {"C": 1}, '"values"'), ("rote", {}, '"rows"')],
+)
+def test_revealed_and_merged_rows_and_counterfactuals_are_described(algorithm, options, key):
+    table = loans(40).iloc[[*range(40), *[0] * 200]]
+    model = fit_predictor(algorithm, table, reveal_examples=True, **options)
+    [result] = model.explain(records_of(table)[:1], counterfactual=True)
+    assert key in json.dumps(result["explanation"])
+    assert_conforms(result, "Result")
 
 
 @pytest.mark.parametrize("change", [{"kind": "votes"}, {"kind": "new"}, {"paths": [{}]}, {"other": 1}])

@@ -1,6 +1,7 @@
 """The Monitoring tab, logged decisions and the API's docs, on a guarded server with a decision log."""
 
 import json
+import os
 
 import pytest
 from selenium.webdriver import Keys
@@ -46,6 +47,15 @@ def test_the_report_shows_what_the_api_reports_and_fits_a_phone(console, server)
     assert titles == ["Volume", "Answers", "Drift", "Outcomes", "AUC", "Shadow's agreement"]
     assert console.find(".timeline rect").size["height"] > 50
     assert not console.overflows()
+
+
+def test_a_server_without_the_extra_says_how_to_install_it(console, models, tmp_path, monkeypatch):
+    (tmp_path / "duckdb.py").write_text("raise ModuleNotFoundError(name='duckdb')")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
+    with serving(models, decision_log=tmp_path / "log") as server:
+        server.post("/v1/models/tax/predict", {"records": RECORDS})
+        console.open(server, "tax/monitoring")
+        console.sees("#report .problem", "pip install '.[train]'")
 
 
 def test_a_logged_decision_is_looked_up_with_the_admin_token_and_opened_as_a_case(console, server):

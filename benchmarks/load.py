@@ -27,6 +27,16 @@ function done(summary, latency)
         latency:percentile(99))
 end
 """
+_WRK_TURNS = """
+local requests, turn = {}, 0
+function init()
+  for body in io.lines("others") do requests[#requests + 1] = wrk.format(nil, nil, nil, body) end
+end
+function request()
+  turn = turn % #requests + 1
+  return requests[turn]
+end
+"""
 
 
 @dataclass(frozen=True)
@@ -34,6 +44,7 @@ class Request:
     path: str
     body: bytes
     headers: Mapping[str, str] = field(default_factory=lambda: {"Content-Type": "application/json"})
+    others: Sequence[bytes] = ()  # bodies of one line each, which a load sends in turn instead
 
     @classmethod
     def of(cls, path: str, value: object) -> "Request":
@@ -68,7 +79,8 @@ class Server:
         command += [f"-H{name}: {value}" for name, value in request.headers.items()]
         with tempfile.TemporaryDirectory() as folder:
             pausing = f"function delay() return {pause_ms} end" if pause_ms else ""
-            Path(folder, "script.lua").write_text(_WRK_SCRIPT + pausing)
+            Path(folder, "script.lua").write_text(_WRK_SCRIPT + pausing + _WRK_TURNS * bool(request.others))
+            Path(folder, "others").write_bytes(b"\n".join(request.others))
             Path(folder, "body").write_bytes(request.body)
             before = self.cpu_seconds()
             report = subprocess.check_output(

@@ -81,29 +81,32 @@ def import_tree(folder: Path) -> None:
     subprocess.run(command, cwd=folder, check=True, capture_output=True)
 
 
-def whyso(folder: Path, **variables: str) -> AbstractContextManager[Server]:
+def whyso(folder: Path, first: Request | None = None, **variables: str) -> AbstractContextManager[Server]:
     """With its defaults: validation, reasons, metrics and the request log."""
     port = free_port()
     command = [sys.executable, "-m", "whyso", "serve", f"--host={HOST}", f"--port={port}"]
-    return running(
-        command, port, named("/v1/models/tree/predict", 1), folder, **{"WHYSO_WORKERS": "1"} | variables
-    )
+    first = first or named("/v1/models/tree/predict", 1)
+    return running(command, port, first, folder, **{"WHYSO_WORKERS": "1"} | variables)
 
 
 def mlserver(environment: Path, folder: Path) -> AbstractContextManager[Server]:
-    """At its fastest: in one process, with no request log, metrics or compression."""
     _fit(environment / "bin/python", folder, named=False)
+    return mlserver_of(
+        environment, folder, "mlserver_sklearn.SKLearnModel", "tree.joblib", matrix(1, "predict")
+    )
+
+
+def mlserver_of(
+    environment: Path, folder: Path, runtime: str, file: str, first: Request
+) -> AbstractContextManager[Server]:
+    """At its fastest: in one process, with no request log, metrics or compression."""
     port = free_port()
     settings = {"host": HOST, "http_port": port, "grpc_port": free_port(), "parallel_workers": 0}
     settings |= {"debug": False, "metrics_endpoint": None, "gzip_enabled": False}
-    model = {
-        "name": "tree",
-        "implementation": "mlserver_sklearn.SKLearnModel",
-        "parameters": {"uri": "tree.joblib"},
-    }
+    model = {"name": Path(file).stem, "implementation": runtime, "parameters": {"uri": file}}
     (folder / "settings.json").write_text(json.dumps(settings))
     (folder / "model-settings.json").write_text(json.dumps(model))
-    return running([environment / "bin/mlserver", "start", "."], port, matrix(1, "predict"), folder)
+    return running([environment / "bin/mlserver", "start", "."], port, first, folder, OMP_NUM_THREADS="1")
 
 
 def bentoml(environment: Path, folder: Path) -> AbstractContextManager[Server]:

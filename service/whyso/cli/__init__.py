@@ -29,7 +29,7 @@ _COMMANDS = {
     "history": ("history", "List a model's uploads, promotions and deletions."),
     "export": ("export", "Write a tree or rule list as rules, SQL or PMML."),
     "import": ("importing", "Convert a trusted scikit-learn model."),
-    "distill": ("distill", "Learn a rule list that imitates a model."),
+    "distill": ("distill", "Learn rules or a scorecard that imitate a model."),
     "diff": ("diff", "Show which answers would change between two models."),
     "replay": ("replay", "Derive logged decisions again, and report any that differ."),
     "monitor": ("monitor", "Report drift and scores in production, from the decision log."),

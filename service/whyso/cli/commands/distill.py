@@ -12,7 +12,7 @@ from whyso.errors import listed
 from whyso.schema import Unseen
 from whyso.tables.bulk.binding import read_batches
 from whyso.tables.read_options import ReadOptions
-from whyso.training.distillation import RULE_LEARNERS, answered_by, distill
+from whyso.training.distillation import STUDENTS, distill
 from whyso.training.recipe import Recipe
 
 
@@ -22,10 +22,10 @@ from whyso.training.recipe import Recipe
 @click.option(
     "-a",
     "--algorithm",
-    type=click.Choice(RULE_LEARNERS),
-    default=RULE_LEARNERS[0],
+    type=click.Choice(STUDENTS),
+    default=STUDENTS[0],
     show_default=True,
-    help="The rule learner.",
+    help="A rule learner, or scorecard.",
 )
 @options_option
 @seed_option
@@ -43,15 +43,15 @@ def command(
     reading: ReadOptions,
     destination: Destination,
 ) -> None:
-    """Learn a rule list that imitates a model, and save it as MODEL-rules.
+    """Learn rules or a scorecard that imitate a model, and save MODEL-rules or MODEL-scorecard.
 
-    DATA needs no labels: the model answers its rows. Fidelity is how often the rules give the model's answer
-    on rows that they were not learned from.
+    DATA needs no labels: the model answers its rows. Fidelity is how often the result gives the model's
+    answer on rows that it was not learned from.
     """
     teacher, recipe = open_model(reference, destination.models), Recipe.of(algorithm, options, seed)
-    if names := [feature.name for feature in teacher.model.encoder.features if feature.monotone]:
+    form = "scorecard" if algorithm == "scorecard" else "rules"
+    if form == "rules" and (names := [own.name for own in teacher.model.encoder.features if own.monotone]):
         notice(f"The rules need not be monotone in {listed(names)}, so these lose monotone, code and reason.")
     with showing_progress():
-        answered = answered_by(teacher.model, read_batches(teacher.model, data, reading, unseen))
-        rules, card = distill(recipe, answered)
-    destination.save(rules, card, f"{teacher.name}-rules")
+        student, card = distill(recipe, teacher.model, read_batches(teacher.model, data, reading, unseen))
+    destination.save(student, card, f"{teacher.name}-{form}")

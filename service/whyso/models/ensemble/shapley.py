@@ -125,12 +125,15 @@ class Tables:
                 wanted = keys < key_counts[own, None]
                 lines = sum(_lines(forest, slots, firsts[own] + side, side, width) for side in (0, 1))
                 self._table[(self._starts[own, None] + keys)[wanted], :width] = np.asarray(lines)[wanted]
-        # Unused slots hold zeros, so they may go to any bin.
         owners = _by_slot(
             forest, slots, firsts, forest.by_child(places[forest.columns], 0), forest.widths.max()
         )
-        self._bins, self._count = forest.classes[forest.trees[firsts]] * features + owners, classes * features
-        self.cells_per_row = self._bins.size
+        bins = (forest.classes[forest.trees[firsts]] * features + owners).ravel()
+        # The slots in use, sorted by class and feature: adding up runs is quicker than scattering.
+        used = np.flatnonzero(np.arange(owners.shape[1]) < forest.widths[firsts, None])
+        self._order = used[np.argsort(bins[used], kind="stable")]
+        self._bins, self._runs = np.unique(bins[self._order], return_index=True)
+        self._count, self.cells_per_row = classes * features, len(bins)
 
     def sums(self, right: Mask) -> Floats:
         right = right.take(self._tests, axis=1)
@@ -139,7 +142,10 @@ class Tables:
             keys[:, level] |= keys.take(self._above[level], axis=1)
         keys |= right
         lines = self._table.take(keys.take(self._twigs, axis=1) + self._starts, axis=0)
-        return sums_by_row(self._bins, lines, self._count)
+        slots = lines.reshape(len(right), -1).take(self._order, axis=1)
+        sums = np.zeros((len(right), self._count))
+        sums[:, self._bins] = np.add.reduceat(slots, self._runs, axis=1)
+        return sums
 
 
 def _by_slot(forest: Forest, slots: Ints, nodes: Ints, by_node: NDArray[Any], width: int) -> NDArray[Any]:

@@ -16,26 +16,34 @@ from whyso.serving.host import usable_cpus
 Database: TypeAlias = duckdb.DuckDBPyConnection
 
 SQL = DuckDB()
-_MEMORY = "400MB"
-# Each thread has buffers of its own.
+_MEGABYTES = 400
+# Each thread has buffers of its own, and some for each column.
 _MAX_THREADS = 4
+_COLUMNS_PER_MEGABYTE = 3
+_WIDE = 100
 
 
 @contextmanager
-def scratch_database() -> Iterator[Database]:
-    """What does not fit in memory goes to a private temporary folder."""
+def scratch_database(columns: int) -> Iterator[Database]:
+    """For tables of about that many columns. They are kept in a private temporary folder."""
+    threads = min(usable_cpus(), _MAX_THREADS)
     with tempfile.TemporaryDirectory(prefix="whyso-monitor-") as folder:
         settings: dict[str, str | bool | int | float | list[str]] = {
             "autoinstall_known_extensions": False,
             "autoload_known_extensions": False,
-            "memory_limit": _MEMORY,
+            "memory_limit": f"{_MEGABYTES + threads * columns // _COLUMNS_PER_MEGABYTE}MB",
             "preserve_insertion_order": False,
             "temp_directory": folder,
-            "threads": min(usable_cpus(), _MAX_THREADS),
+            "threads": threads,
         }
+        small_pieces = ", ROW_GROUP_SIZE 16384, BLOCK_SIZE 32768" if columns > _WIDE else ""
         try:
-            with duckdb.connect(Path(folder, "log.duckdb"), config=settings) as database:
-                database.execute("SET enable_progress_bar = false")
+            with duckdb.connect(config=settings) as database:
+                database.execute(f"""
+                    SET enable_progress_bar = false;
+                    ATTACH {SQL.text(f"{folder}/log.duckdb")} (STORAGE_VERSION 'latest'{small_pieces});
+                    USE log
+                """)
                 yield database
         except (duckdb.OperationalError, duckdb.InvalidInputException) as error:
             cause = str(error).partition("\n")[0].removesuffix(".")

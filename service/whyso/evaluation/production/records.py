@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from datetime import date
-from itertools import islice
+from itertools import islice, product
 from pathlib import Path
 from typing import Any
 
@@ -61,11 +61,12 @@ class RecordColumns:
         distinct = list(map(orjson.loads, encoded.dictionary.to_pylist()))
         return Coded(np.asarray(encoded.indices.fill_null(-1)), distinct)
 
-    def drifts(self, database: Database, model: Model, decisions: str) -> dict[date, Drift]:
-        """By the `period` of the rows of the query `decisions`."""
+    def drifts(self, database: Database, model: Model, queries: Sequence[str]) -> dict[date, Drift]:
+        """By the `period` of the rows that the queries select."""
         drifts: dict[date, Drift] = defaultdict(lambda: Drift(model.schema))
-        features = iter(Drift(model.schema).features)
-        while some := list(islice(features, _FEATURES_PER_QUERY)):
+        features = Drift(model.schema).features
+        for start, decisions in product(range(0, len(features), _FEATURES_PER_QUERY), queries):
+            some = features[start : start + _FEATURES_PER_QUERY]
             rows = database.execute(self._counting(some, decisions))
             while lines := rows.fetchmany(10_000):
                 for period, place, cell, count in lines:

@@ -21,6 +21,7 @@ from whyso.monitoring.log_files import LogFiles
 from whyso.monitoring.reports import empty_report
 from whyso.schema import Json
 from whyso.store.repository.directory import ModelDirectory
+from whyso.text import counted
 
 # The longest log that each length of period is used for.
 _PERIODS = {"day": timedelta(days=31), "week": timedelta(weeks=26), "month": timedelta.max}
@@ -79,7 +80,7 @@ def monitor(
     files, versions = LogFiles(path).require_decisions(), Versions(directory, name)
     if files.passed_over:
         warnings.add("unread_files", files.passed_over_text())
-    with scratch_database() as database:
+    with scratch_database(versions.width) as database:
         log = StagedLog(database, files, versions, since, warnings)
         load_outcomes(log, outcomes)
         log.load_answers()
@@ -112,18 +113,27 @@ def _period(length: str) -> str:
 
 
 def _counted(log: StagedLog, length: str) -> list[_Line]:
+    sources = [("served", "SELECT *, version AS served_version, true AS agrees FROM served")]
+    for span in log.shadow_spans:
+        pairs = f"(FROM shadow WHERE {span}) AS own JOIN (FROM served WHERE {span}) AS other USING (id)"
+        theirs = "other.version AS served_version, own.prediction = other.prediction AS agrees"
+        sources.append(("shadow", f"SELECT own.*, {theirs} FROM {pairs}"))
+    label = """CASE WHEN starts_with(prediction, '"') THEN prediction END"""
     lines: dict[tuple[str, int, bool], _Line] = {}
-    label = "CASE WHEN starts_with(prediction, '\"') THEN prediction END"
-    for role, served, agrees in ("served", "version", "true"), ("shadow", "served_version", "agrees"):
+    for role, source in sources:
         counts = log.database.sql(f"""
-            SELECT version, stored, {_period(length)}, {label}, {served},
-                count(*), count(labels.id), count(*) FILTER ({agrees})
-            FROM {role} LEFT JOIN labels USING (id) GROUP BY ALL ORDER BY ALL
+            SELECT version, stored, {_period(length)}, {label}, served_version,
+                count(*), count(labels.id), count(*) FILTER (agrees)
+            FROM ({source}) LEFT JOIN labels USING (id) GROUP BY ALL ORDER BY ALL
         """)
         for version, stored, period, answer, *rest in counts.fetchall():
             line = lines.setdefault((role, version, stored), _Line(role, version, stored))
             line.counts.append(_Count(period, answer and orjson.loads(answer), *rest))
-    return list(lines.values())
+    paired = sum(count.decisions for line in lines.values() if line.role == "shadow" for count in line.counts)
+    if lone := log.count("shadow") - paired:
+        message = f"Left out, as the log lacks the served decision: {counted(lone, 'shadow answer')}."
+        log.warnings.add("unpaired_shadows", message)
+    return [line for _, line in sorted(lines.items())]
 
 
 def _measure(log: StagedLog, line: _Line, length: str, positive: str | None) -> None:
@@ -133,9 +143,13 @@ def _measure(log: StagedLog, line: _Line, length: str, positive: str | None) -> 
         log.warnings.add("unknown_version", message)
         return
     model, own = log.versions.model(line.version), f"WHERE version = {line.version} AND stored"
-    answers = records = f"SELECT *, {_period(length)} FROM {line.role} {own}"
-    if line.role == "shadow":
-        records = f"SELECT *, {_period(length)} FROM served WHERE id IN (SELECT id FROM shadow {own})"
+    answers = f"SELECT *, {_period(length)} FROM {line.role} {own}"
+    shadowed = [
+        f"SELECT *, {_period(length)} FROM served "
+        f"WHERE {span} AND id IN (SELECT id FROM shadow {own} AND {span})"
+        for span in log.shadow_spans
+    ]
+    records = shadowed if line.role == "shadow" else [answers]
     line.drifts = log.records.drifts(log.database, model, records)
     if any(count.outcomes for count in line.counts):
         try:

@@ -97,7 +97,7 @@ def _predictions(model: Model, rows: Any) -> NDArray[Any]:
     for answer in distinct:
         if answer not in classes if classes else type(answer) not in (int, float):
             raise InvalidInput(f"The log has an answer that this version cannot give, {shown(answer)}.")
-    return np.array(list(map(classes.index, distinct)) if classes else distinct)[encoded.indices]
+    return np.take(list(map(classes.index, distinct)) if classes else distinct, np.asarray(encoded.indices))
 
 
 def _labels(label: Feature, texts: Any) -> Column:

@@ -5,8 +5,11 @@
 halves the cost of joins: two of ten million collide in one log of 400,000.
 """
 
+import math
 from collections.abc import Mapping, Sequence
 from datetime import datetime
+from functools import cached_property
+from itertools import pairwise
 from pathlib import Path
 
 from whyso.errors import InvalidInput, listed
@@ -19,6 +22,7 @@ from whyso.monitoring.decision_log import FORMAT
 from whyso.monitoring.log_files import LogFiles, day_of
 from whyso.text import counted
 
+_ROWS_PER_JOIN = 1_000_000
 _SHARED = {"format": "INTEGER", "time": "TIMESTAMP", "model": "VARCHAR"}
 _ANSWER = {"version": "BIGINT", "sha256": "VARCHAR", "prediction": "JSON"}
 
@@ -35,12 +39,11 @@ class StagedLog:
         self.database, self.versions, self.warnings = database, versions, warnings
         self.files, self.since = files, since
         self.records = RecordColumns(versions.schemas, self._recent(files.decisions))
-        labels = sorted({label for schema in versions.schemas for label in schema.target.classes})
-        self.probabilities = {label: f"probability_{place}" for place, label in enumerate(labels)}
+        self.probabilities = {label: f"probability_{place}" for place, label in enumerate(versions.classes)}
 
     def load_answers(self) -> None:
         # Shadows come first, so that in a log which is still growing each finds its decision.
-        self._load_answers("unpaired", self.files.shadows, "decision_id", {}, [])
+        self._load_answers("shadow", self.files.shadows, "decision_id", {}, [])
         self._load_answers(
             "served",
             self.files.decisions,
@@ -58,14 +61,6 @@ class StagedLog:
                 *self.records.selected(),
             ],
         )
-        self.database.execute("""
-            CREATE TABLE shadow AS
-            SELECT own.*, served.version AS served_version, own.prediction = served.prediction AS agrees
-            FROM unpaired AS own JOIN served USING (id)
-        """)
-        if lone := self.count("unpaired") - self.count("shadow"):
-            message = f"Left out, as the log lacks the served decision: {counted(lone, 'shadow answer')}."
-            self.warnings.add("unpaired_shadows", message)
 
     def _load_answers(
         self, table: str, files: Sequence[Path], key: str, columns: Mapping[str, str], selected: Sequence[str]
@@ -127,6 +122,21 @@ class StagedLog:
         lines = counted(sum(count for _, count, _ in faults), "line")
         names = listed([file.name for file, _, _ in faults], most=5)
         self.warnings.add("unread_lines", f"Left out, as cut short or damaged: {lines} in {names}.")
+
+    @cached_property
+    def shadow_spans(self) -> list[str]:
+        """Conditions that cut the time into spans. A shadow's answer has the time of its decision.
+
+        Joined one span at a time, the two tables fit in memory, which is several times quicker.
+        """
+        if (parts := math.ceil(self.count("shadow") / _ROWS_PER_JOIN)) <= 1:
+            return ["true"]
+        shares = [part / parts for part in range(1, parts)]
+        ((cuts,),) = self.database.sql(
+            f"SELECT approx_quantile(time, {shares}::FLOAT[]) FROM shadow"
+        ).fetchall()
+        bounds = ["-infinity", *sorted(set(cuts)), "infinity"]
+        return [f"time >= '{start}' AND time < '{end}'" for start, end in pairwise(bounds)]
 
     def _recent(self, files: Sequence[Path]) -> list[Path]:
         first = self.since.date().isoformat() if self.since else ""

@@ -10,7 +10,7 @@ from whyso.store.repository.stored_model import StoredModel
 
 
 class Versions:
-    """Only their schemas stay in memory, since there may be many. `schemas` has the newest last."""
+    """Only their schemas stay in memory, since there may be many."""
 
     def __init__(self, directory: ModelDirectory, name: str) -> None:
         self.name, self._directory = name, directory
@@ -30,6 +30,16 @@ class Versions:
     def _read(self, version: int) -> StoredModel:
         content = self._directory.read(self.name, version, archived_too=True)
         return StoredModel.from_bytes(content, self.name, version)
+
+    @property
+    def width(self) -> int:
+        """How many inputs and classes they have between them."""
+        inputs = {feature.name for schema in self.schemas for feature in schema.inputs}
+        return len(inputs) + len(self.classes)
+
+    @property
+    def classes(self) -> list[str]:
+        return sorted({label for schema in self.schemas for label in schema.target.classes})
 
     def model(self, version: int) -> Model:
         return self._stored(version).model

@@ -174,7 +174,7 @@ def test_a_record_is_pasted_as_people_have_it(console, server):
         json.dumps({"records": [SINGLE | {"income": 1.5}]}),
         json.dumps({"id": "d1", "probabilities": {"No": 1}, "record": SINGLE | {"income": 2.5}}),
         "income\trefund\tmarital_status\r\n3,5\tNo\tSingle\r\n",
-        '\ufeff"income";refund;"marital_status"\n4,5;No;Single\n\n',
+        '\ufeff"income";refund;"marital_status"\n4,5;No;Single\n;;\n',
         'note,income,refund,marital_status\n"a, ""b""\nc", 5.5 ,No,Single',
     ]
     for place, text in enumerate(forms, start=1):
@@ -191,7 +191,7 @@ def test_a_paste_that_is_not_one_record_is_refused_and_changes_nothing(console, 
     refusals = {
         '{"income": 1': "not valid JSON",
         "income\n1\n2": "holds 2",
-        "income,refund\n1,5,No": "2 names but 3 values",
+        "income,refund\n1,5,No": "Names: 2, values: 3",
         "income,income\n1,2": "Two columns",
         '{"income": [1]}': "income holds a list",
         "No,Single,1\nYes,Married,2": "none of this model's columns",

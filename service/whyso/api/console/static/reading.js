@@ -37,7 +37,7 @@ function tableRecords(text) {
   const repeated = names.find((name, place) => name && names.indexOf(name) < place);
   if (repeated) throw new Error(`Two columns are named ${repeated}.`);
   return rows.map((cells) => {
-    if (cells.length !== names.length) throw new Error(`There are ${names.length} names but ${cells.length} values.`);
+    if (cells.length !== names.length) throw new Error(`The first line must name each column. Names: ${names.length}, values: ${cells.length}.`);
     return Object.fromEntries(names.map((name, place) => [name, cells[place] || null]));
   });
 }
@@ -51,5 +51,5 @@ function tableCells(text) {
     lines.at(-1).push(quoted?.replaceAll('""', '"') ?? plain.trim());
     if (end === "\n") lines.push([]);
   }
-  return lines.filter((cells) => cells.length > 1 || cells[0]);
+  return lines.filter((cells) => cells.some(Boolean));
 }

@@ -17,7 +17,7 @@ RUN /opt/whyso/bin/pip install --no-cache-dir --constraint constraints.txt ".[fa
 
 
 FROM server-packages AS trainer-packages
-RUN /opt/whyso/bin/pip install --no-cache-dir --constraint constraints.txt ".[train]"
+RUN /opt/whyso/bin/pip install --no-cache-dir --constraint constraints.txt ".[train,xgboost]"
 # For any processor of this architecture, since the image will run on others than the one that builds it.
 RUN NUMBA_CPU_NAME=generic NUMBA_CACHE_DIR=/opt/whyso/compiled /opt/whyso/bin/python -m whyso.training.precompile \
     && chmod --recursive a+rX /opt/whyso/compiled
@@ -33,6 +33,10 @@ ENTRYPOINT ["whyso"]
 
 
 FROM unprivileged AS trainer
+USER root
+# LightGBM's wheel does not bring its OpenMP library.
+RUN apt-get update && apt-get install --yes --no-install-recommends libgomp1 && rm --recursive /var/lib/apt/lists/*
+USER 10001:10001
 COPY --from=trainer-packages /opt/whyso /opt/whyso
 ENV NUMBA_CPU_NAME=generic NUMBA_CACHE_DIR=/cache
 # Numba reads compiled code only from a folder that it can write.

@@ -7,7 +7,8 @@ that it was not fitted to. Each ratio is the peer's CPU time over whyso's, on on
 - one record: a dict in. whyso gives a reason; XGBoost gives probabilities for a DataFrame that is ready.
 - HTTP: one worker each, and another record in each request. whyso gives a reason; MLServer gets category
   codes in one tensor, and gives a label. It needs wrk, and a virtual environment:
-      pip install mlserver==1.7.1 'uvloop<0.22' xgboost-cpu scikit-learn
+      pip install mlserver==1.7.1 'uvloop<0.22' xgboost-cpu scikit-learn \\
+          opentelemetry-instrumentation-{fastapi,grpc}==0.61b0
       pip install --no-deps mlserver-xgboost==1.7.1
 """
 

@@ -86,8 +86,13 @@ class Console:
             json.loads(item.get_attribute("data-id")) for item in self.all("#model [data-id][aria-current]")
         ]
 
+    def enter(self, selector, text):
+        field = self.find(selector)
+        field.clear()
+        field.send_keys(text, Keys.ENTER)
+
     def give_token(self, token):
-        self.find("#token").send_keys(token, Keys.ENTER)
+        self.enter("#token", token)
 
     def press(self, *keys):
         ActionChains(self.browser).send_keys(*keys).perform()

@@ -70,9 +70,6 @@ class Admin:
         self.console.find("#open-upload").click()
         self.console.find("#upload-file").send_keys(str(file))
 
-    def type(self, selector, text):
-        self.console.find(selector).send_keys(Keys.CONTROL, "a", Keys.NULL, text, Keys.ENTER)
-
 
 @pytest.fixture
 def admin(console, shared_gateway, folder):
@@ -98,9 +95,9 @@ def test_a_release_goes_from_shadow_to_canary_to_live_and_back_on_a_phone(consol
     admin.open()
     admin.change("shadow", 3, then="@3 is the shadow")
     admin.offer("canary", 2)
-    admin.type("#percent", "120")
+    console.enter("#percent", "120")
     console.sees(PROBLEM, "up to 100")
-    admin.type("#percent", "2,5")
+    console.enter("#percent", "2,5")
     console.sees("#notice", "@2 answers 2.5%")
     assert admin.traffic == Traffic(3, Canary(2, 2.5))
     assert "97.5%" in console.find("#live").text
@@ -144,9 +141,9 @@ def test_a_new_model_is_announced_and_can_be_removed(console, admin, tmp_path):
     console.find("#upload-confirm").click()
     console.sees("#notice", f"Made the new model {name}@1. It is live.")
     admin.offer("remove")
-    admin.type("#confirmed-name", admin.name)
+    console.enter("#confirmed-name", admin.name)
     console.sees(PROBLEM, f"Type {name}")
-    admin.type("#confirmed-name", name)
+    console.enter("#confirmed-name", name)
     console.sees("#notice", f"{name} is removed")
     assert name not in admin.directory.names()
     assert admin.live == 1

@@ -4,7 +4,6 @@ import json
 import os
 
 import pytest
-from selenium.webdriver import Keys
 from selenium.webdriver.support.select import Select
 
 from tests.support.browser import resize
@@ -61,14 +60,14 @@ def test_a_server_without_the_extra_says_how_to_install_it(console, models, tmp_
 def test_a_logged_decision_is_looked_up_with_the_admin_token_and_opened_as_a_case(console, server):
     console.open(server, "tax/monitoring")
     console.give_token(API_TOKEN)
-    console.find("#lookup input").send_keys("no such id", Keys.ENTER)
+    console.enter("#lookup input", "no such id")
     console.give_token(ADMIN_TOKEN)
     console.sees("#decision .problem", "no such id")
-    console.find("#lookup input").send_keys(Keys.CONTROL, "a", Keys.NULL, ODD_ID, Keys.ENTER)
+    console.enter("#lookup input", ODD_ID)
     console.sees("#decision", "by version 1")
     assert ODD_ID in console.find("#decision").text
     console.find("#decision button").click()
-    assert console.field("income").get_property("value") == "60"
+    assert console.value("income") == "60"
     assert console.browser.current_url.endswith("#tax@1/case")
 
 
@@ -87,7 +86,6 @@ def test_the_docs_ask_for_the_token_and_send_trial_requests_through_a_gateway(co
         console.browser.get(f"{gateway.url}/docs")
         console.give_token("wrong")
         console.sees("#problem", "not valid")
-        console.find("#token").clear()
         console.give_token(API_TOKEN)
         reply = execute(console, try_route(console, "explain"))
         assert (reply["model"], reply["results"][0]["explanation"]["kind"]) == ("levels", "rule")

@@ -67,7 +67,8 @@ class Scorecard(AdditiveModel):
     def first_outcomes(self) -> Ints:
         """[feature, 1]: where each feature starts in `point_table`."""
         sizes = np.array([len(own.points) for own in self.characteristics], dtype=np.int64)
-        return (sizes.cumsum() - sizes)[:, None]
+        starts: Ints = sizes.cumsum() - sizes
+        return starts[:, None]
 
     @cached_property
     def other_points(self) -> Floats:

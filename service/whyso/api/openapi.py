@@ -5,9 +5,11 @@ import re
 from functools import lru_cache
 from http import HTTPStatus
 from importlib.resources import files
+from typing import Any
 
 import msgspec
 from flask import Flask
+from marshmallow.fields import Field
 
 from whyso.api.http.calls import JSON
 from whyso.api.http.routing import Content, Operation, operations_of
@@ -61,15 +63,18 @@ def document(app: Flask) -> Json:
     from apispec import APISpec
     from apispec.ext.marshmallow import MarshmallowPlugin
 
-    about = {"description": _INTRODUCTION}
-    spec = APISpec("whyso", version("whyso"), "3.1.0", [MarshmallowPlugin()], info=about)
+    plugin = MarshmallowPlugin()
+    spec = APISpec("whyso", version("whyso"), "3.1.0", [plugin], info={"description": _INTRODUCTION})
+    assert plugin.converter
+    plugin.converter.add_attribute_function(_named_component)  # type: ignore[no-untyped-call]
     for name, description in _GROUPS.items():
         spec.tag({"name": name, "description": description})
     for name, description in _TOKENS.items():
         scheme = {"type": "http", "scheme": "bearer", "description": description}
         spec.components.security_scheme(name, scheme)
     for shape in EXPLANATIONS.values():
-        spec.components.schema(shape.__name__, {"description": inspect.getdoc(shape)}, schema=shape)
+        heading = {"title": shape.__name__, "description": inspect.getdoc(shape)}
+        spec.components.schema(shape.__name__, heading, schema=shape)
     spec.components.schema("Explanation", _any_explanation())
     operations = operations_of(app)
     structs = {operation.body for operation in operations.values() if _is_struct(operation.body)}
@@ -86,6 +91,12 @@ def replies_of(operation: Operation) -> dict[int, Content]:
     slow = [408] if operation.body else []
     errors = sorted([*operation.errors, *slow, *_GUARD_ERRORS[operation.access]])
     return {**operation.replies, **dict.fromkeys(errors, Error)}
+
+
+def _named_component(_converter: object, field: Field[Any], **_: object) -> Json:
+    """A field's `component` names its schema, where that is a choice of several or would be circular."""
+    name = field.metadata.get("component")
+    return {"$ref": _COMPONENT.format(name=name)} if name else {}
 
 
 def _any_explanation() -> Json:

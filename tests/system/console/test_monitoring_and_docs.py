@@ -90,6 +90,7 @@ def test_the_docs_ask_for_the_token_and_send_trial_requests_through_a_gateway(co
         reply = execute(console, try_route(console, "explain"))
         assert (reply["model"], reply["results"][0]["explanation"]["kind"]) == ("levels", "rule")
         assert execute(console, try_route(console, "infer"))["model_name"] == "levels"
+        assert not console.all(".errors-wrapper")
         loaded = console.browser.execute_script(
             "return performance.getEntriesByType('resource').map(e => e.name)"
         )

@@ -4,7 +4,7 @@ from typing import Any, get_args
 
 from marshmallow import fields
 
-from whyso.api.v1.replies import Shape, about, component
+from whyso.api.v1.replies import Shape, about
 from whyso.models.conditions import Operator
 
 
@@ -50,7 +50,7 @@ class Derived(Shape):
     model = fields.String(**_optional("In a policy, the model whose answer this is."))
     version = fields.Integer(**_optional("Of that model."))
     sha256 = fields.String(**_optional("Of the file that the policy copied."))
-    result = fields.Dict(**_optional("That model's whole result.", **component("Result")))
+    result = fields.Dict(**_optional("That model's whole result.", component="Result"))
 
 
 class _Explanation(Shape):

@@ -9,11 +9,6 @@ def about(description: str, *, required: bool = True, **documentation: object) -
     return {"required": required, "metadata": {"description": description, **documentation}}
 
 
-def component(name: str) -> dict[str, Any]:
-    """Documents a field as a schema of the OpenAPI document that cannot be imported here."""
-    return {"allOf": [{"$ref": f"#/components/schemas/{name}"}]}
-
-
 class Shape(Schema):
     class Meta:
         unknown = INCLUDE  # Later releases may add keys.
@@ -72,9 +67,9 @@ class Result(Shape):
     )
     threshold = fields.Float(**about("The probability from which the positive class wins.", required=False))
     positive = fields.String(**about("The class that the threshold is for.", required=False))
-    explanation = fields.Dict(**about("From explain only.", required=False, **component("Explanation")))
+    explanation = fields.Dict(**about("From explain only.", required=False, component="Explanation"))
     minimal_reason = fields.List(
-        fields.Dict(metadata=component("Condition")),
+        fields.Dict(metadata={"component": "Condition"}),
         allow_none=True,
         **about("A sufficient reason: conditions that force the answer.", required=False),
     )

@@ -21,7 +21,7 @@ const CHANGES = {
   }),
   rollback: (name, release) => ({
     title: `Roll ${name} back?`,
-    effect: `Callers of ${name} get version ${release.rollback} again at once${replacing(release)}`,
+    effect: `Callers of ${name} get version ${release.rollback} again at once${replacing(release)} A rollback goes ahead even if it breaks callers.`,
     verb: "Roll back",
     obstacle: !release.rollback && "There is no earlier live version to roll back to.",
     request: () => ["POST", "/rollback", { if_version: release.live }],
@@ -200,5 +200,5 @@ function rolesText({ live, shadow, canary }) {
 async function announce(address, message, warnings = []) {
   await go(address);
   notify(message);
-  find("#notice").append(...warnings.map((warning) => element("span.warning", warning.message)));
+  if (warnings.length) find("#notice").append(element("span.warning", warnings.map((own) => own.message).join("\n")));
 }

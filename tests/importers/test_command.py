@@ -117,7 +117,7 @@ def test_without_xgboost_the_extra_is_named(whyso, files, monkeypatch):
         (["--classes", "a,b,c"], "needs 2 distinct names"),
         (["--classes", "a,a"], "needs 2 distinct names"),
         (["--threshold", "0.2"], "--positive"),
-        (["--data", "loans.csv", "--target", "decision"], "--classes"),
+        (["--data", "loans.csv", "--target", "decision"], "the model's classes are '0', '1'"),
         ([*NAMED, "--spec", "spec.toml", "--positive", "good"], "does not guarantee"),
     ],
 )
@@ -156,6 +156,15 @@ def test_reason_codes_are_the_contributions_furthest_above_their_averages(whyso,
         r["income"] for r, own in zip(RECORDS, results, strict=True) if "too low" in str(own["reason_codes"])
     ]
     assert max(low) < TABLE.income.median() + 5
+
+
+def test_data_gives_back_the_spaces_that_lightgbm_takes_from_names(whyso):
+    table = TABLE.rename(columns={"income": "net income"})
+    fitted(lgbm(), table).booster_.save_model("loans.txt")
+    table.to_csv("loans.csv", index=False)
+    whyso("import", "loans.txt", "--data", "loans.csv")
+    (result,) = load("models/loans/1.whyso").explain(records_of(table[:1]))
+    assert "net income" in [term["feature"] for term in result["explanation"]["terms"]]
 
 
 def test_data_gives_a_linear_model_its_reason_codes(whyso, files):

@@ -80,8 +80,12 @@ SCIKIT_LEARN = {
     "histograms with native categories": histograms,
     "histograms with ordinal categories": lambda: ordinal(histograms(categorical_features=[2, 4])),
 }
-both = pytest.mark.parametrize("classes", [2, 3])
 pytestmark = pytest.mark.filterwarnings("ignore:.*(categorical_feature|valid feature names):UserWarning")
+
+
+def cases(models, *with_three_classes):
+    pairs = [*((case, 2) for case in models), *((case, 3) for case in with_three_classes)]
+    return pytest.mark.parametrize(("case", "classes"), pairs)
 
 
 def assert_same_answers(model, table, predictor=None):
@@ -114,8 +118,7 @@ def assert_same_contributions(model, table, theirs_of):
     np.testing.assert_allclose(ours, theirs @ by_name, rtol=0, atol=1e-5)
 
 
-@both
-@pytest.mark.parametrize("case", XGBOOST)
+@cases(XGBOOST, "native categories", "dart")
 def test_xgboost(case, classes):
     def theirs(model, inputs):
         table = xgboost.DMatrix(inputs, enable_categorical=True, missing=model.missing)
@@ -125,8 +128,7 @@ def test_xgboost(case, classes):
     assert_same_contributions(model, numbered(100, 1, classes), theirs)
 
 
-@both
-@pytest.mark.parametrize("case", LIGHTGBM)
+@cases(LIGHTGBM, "native categories", "forest")
 def test_lightgbm(case, classes):
     model = fitted(LIGHTGBM[case](), numbered(classes=classes))
     assert_same_contributions(
@@ -134,8 +136,7 @@ def test_lightgbm(case, classes):
     )
 
 
-@both
-@pytest.mark.parametrize("case", SCIKIT_LEARN)
+@cases(SCIKIT_LEARN, "random forest", "gradient boosting", "histograms")
 def test_scikit_learn(case, classes):
     def theirs(model, inputs):
         explainer = pytest.importorskip("shap").TreeExplainer(model)

@@ -71,7 +71,7 @@ def convert(model: Any, target: str | None = None, classes: Sequence[str] = ()) 
             return _convert(taken_apart(_as_classifier(model)), target, classes)
     except WhysoError:
         raise
-    except (ValueError, TypeError, AttributeError) as error:
+    except Exception as error:  # another library's model can raise anything
         raise InvalidInput(f"The original model does not run here ({brief(error)}).") from error
 
 

@@ -12,6 +12,17 @@ from whyso.store.card import Scores
 from whyso.tables.bulk.binding import read_batches
 from whyso.tables.datasets.profiles import with_profiles
 from whyso.tables.read_options import ReadOptions
+from whyso.tables.readers.formats import open_table
+
+
+def with_spaces(model: Model, source: str, reading: ReadOptions) -> Model:
+    """LightGBM writes an underscore for each space in a column's name. The table has the true names."""
+    schema = model.schema
+    with open_table(source, schema.known_columns, reading) as table:
+        names = list(table.names)
+    true = {name.replace(" ", "_"): name for name in names if name.replace(" ", "_") not in names}
+    features = (replace(own, name=true.get(own.name, own.name)) for own in schema.features)
+    return _under(model, replace(schema, features=tuple(features)))
 
 
 def rows_of(model: Model, source: str, reading: ReadOptions) -> Floats:

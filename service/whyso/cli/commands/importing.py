@@ -74,9 +74,15 @@ def command(
     linear classifier, alone or in a pipeline. It is saved only if it answers as the original does.
     """
     from whyso.importers.conversion import import_file
+    from whyso.importers.measuring import with_spaces
     from whyso.importers.specifying import specified
 
+    if data and not Path(data).is_file():
+        raise InvalidInput(f"--data is read more than once, so it must be a file, and {data} is not.")
+    reading = replace(reading, notify=cache(notice))  # Each remark on the table is made once.
     model, card, notes = import_file(file, trust, target, classes)
+    if data and card.algorithm.startswith("lightgbm."):
+        model = with_spaces(model, data, reading)
     own = model.schema.target
     model = specified(model, spec, positive)
     if threshold is None and own.threshold != model.schema.target.threshold:
@@ -87,8 +93,7 @@ def command(
         notice(note)
     if data:
         with showing_progress():
-            # The table is read more than once, and each remark on it is made once.
-            model, card = _measured(model, card, threshold, data, replace(reading, notify=cache(notice)))
+            model, card = _measured(model, card, threshold, data, reading)
     elif threshold is not None:
         model = with_threshold(model, None, threshold)
     check_codes(model)

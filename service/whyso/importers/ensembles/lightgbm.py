@@ -1,5 +1,6 @@
 """Reads LightGBM's models, through `dump_model`, which stops at the best iteration."""
 
+import logging
 import re
 from collections.abc import Mapping
 from functools import partial
@@ -17,6 +18,9 @@ from whyso.schema import Floats, Json
 _OBJECTIVES = ("binary", "multiclass", "cross_entropy")
 # LightGBM reads anything this near to zero as zero.
 _ZERO = float(np.float32(1e-35))
+
+# It would print to standard output, in the midst of --json.
+lightgbm.register_logger(logging.getLogger("lightgbm"))
 
 
 class BoosterFile(FileClassifier):

@@ -1,5 +1,7 @@
 """An ensemble cannot be read, so it is shown by what it does: each feature's importance and effect."""
 
+import math
+
 import numpy as np
 
 from whyso.models.ensemble.forest import row_blocks
@@ -21,8 +23,8 @@ def describe(model: Ensemble) -> str:
     joined = "average" if model.link == "identity" else "sum"
     heading = (
         f"The {joined} of {counted(forest.tree_count, 'tree')}, with {model.size:,} leaves and up to "
-        f"{counted(len(forest.levels), 'level')}. No person can read it whole: each answer comes with exact\n"
-        "contributions, and `whyso distill` learns a scorecard or rules that imitate it."
+        f"{counted(len(forest.levels), 'level')}. No person can read it whole.\n"
+        "Each answer comes with exact contributions, and `whyso distill` learns a readable imitation."
     )
     if model.temperature != 1:
         heading += (
@@ -81,15 +83,19 @@ def landmarks(model: Ensemble, place: int) -> list[float]:
     else:
         forest = model.forest
         cuts = model.thresholds[forest.tests[forest.splits[model.column_places[forest.columns] == place]]]
-        cuts = cuts[np.abs(cuts) < largest]
-        inner = (
-            np.quantile(cuts, np.linspace(0, 1, _LANDMARKS), method="nearest") if len(cuts) else np.zeros(1)
-        )
-        step = (np.ptp(inner) or abs(inner[0]) or 1) / 10
-        digits = 1 - int(np.floor(np.log10(step or 1)))
-        numbers = [round(number, digits) for number in (inner[0] - step, *inner, inner[-1] + step)]
+        numbers = _around(cuts[np.abs(cuts) < largest])
     low, high = feature.bounds
     return sorted(set((np.clip(numbers, max(low, -largest), min(high, largest)) + 0.0).tolist()))
+
+
+def _around(cuts: Floats) -> list[float]:
+    """Their quantiles and a number beyond each end, rounded to about a hundredth of their range."""
+    if not len(cuts):
+        return [0.0]
+    inner = np.quantile(cuts, np.linspace(0, 1, _LANDMARKS), method="nearest").tolist()
+    step = max((inner[-1] - inner[0] or abs(inner[0]) or 1) / 10, 1e-300)
+    digits = 1 - math.floor(math.log10(step))
+    return [round(number, digits) for number in (inner[0] - step, *inner, inner[-1] + step)]
 
 
 def _expected_scores(model: Ensemble, place: int, tried: list[float]) -> Floats:

@@ -1,6 +1,6 @@
 """The shape of an ensemble's trees, as flat arrays over all their nodes."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import Any
 
@@ -8,10 +8,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from whyso.models.audit import require
+from whyso.models.base import PYTHON_STEP
 from whyso.schema import Floats, Ints, Mask
 
 LEAF = -1
 MAX_DEPTH = 500
+BLOCK_CELLS = 2**15
+# The work units of a call, however short its arrays.
+NUMPY_CALL = 3 * PYTHON_STEP
 # Finding the repeated columns takes a step for each split and each of its ancestors.
 _MAX_ANCESTORS = 50_000_000
 # A product of shares stays above this, so that it can be divided by.
@@ -114,12 +118,21 @@ class Forest:
         """[node]: the product of the shares at those splits on its path that test its parent's column."""
         return self.downward(np.multiply, self.shares.copy(), self.previous).clip(_LEAST_SHARE)
 
-    def part(self, chosen: Mask) -> "Forest":
-        """Some of the trees."""
-        nodes = chosen[self.trees]
-        splits, values = nodes[self.splits], self.values[nodes[self.leaves]]
-        return Forest(
-            self.tests[nodes], self.columns[splits], self.left_shares[splits], values, self.classes[chosen]
+    def parts(self, groups: Ints) -> Iterator["Forest"]:
+        """A forest for each group of trees, in the order of the groups' numbers."""
+
+        def by_group(array: NDArray[Any], owners: Ints) -> list[NDArray[Any]]:
+            order = np.argsort(owners, kind="stable")
+            return np.split(array[order], owners[order].searchsorted(np.unique(groups)[1:]))
+
+        nodes = groups[self.trees]
+        return map(
+            Forest,
+            by_group(self.tests, nodes),
+            by_group(self.columns, nodes[self.splits]),
+            by_group(self.left_shares, nodes[self.splits]),
+            by_group(self.values, nodes[self.leaves]),
+            by_group(self.classes, groups),
         )
 
     @cached_property
@@ -149,5 +162,5 @@ def sums_by_row(bins: Ints, amounts: Floats, count: int) -> Floats:
 
 def row_blocks(count: int, cells_per_row: int) -> list[slice]:
     """Blocks whose working arrays stay in the processor's cache, unless one row's do not."""
-    step = 1 + 2**15 // (cells_per_row + 1)
+    step = 1 + BLOCK_CELLS // (cells_per_row + 1)
     return [slice(start, start + step) for start in range(0, count, step)]

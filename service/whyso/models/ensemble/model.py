@@ -15,7 +15,7 @@ from whyso.models.additive.model import (
     softmax,
 )
 from whyso.models.audit import require, require_array, require_field
-from whyso.models.ensemble.forest import LEAF, Forest, row_blocks, sums_by_row
+from whyso.models.ensemble.forest import LEAF, NUMPY_CALL, Forest, row_blocks, sums_by_row
 from whyso.models.ensemble.routing import BEYOND, Router, Routing
 from whyso.models.ensemble.shapley import TreeShap
 from whyso.schema import Batch, Floats, Ints, Json, Mask, warning
@@ -66,7 +66,7 @@ class Ensemble(AdditiveModel):
         self._audit_tests()
         self._audit_trees()
         steps = self.forest.tree_count * (len(self.forest.levels) + self.values.shape[1])
-        affordable = self.tree_shap.work <= _MAX_WORK and self.tree_shap.largest_array <= _MAX_ARRAY
+        affordable = self.tree_shap.work(1) <= _MAX_WORK and self.tree_shap.largest_array <= _MAX_ARRAY
         require(steps <= _MAX_STEPS and affordable, "its trees are too large to explain a record in time")
 
     def _audit_tests(self) -> None:
@@ -168,11 +168,16 @@ class Ensemble(AdditiveModel):
 
     def bare_work(self, batch: Batch) -> float:
         steps = self.forest.tree_count * (6 * len(self.forest.levels) + 2 * self.values.shape[1])
-        return len(batch) * float(steps + 10 * len(self.features) + 5 * self._class_count)
+        each = steps + 10 * len(self.features) + 5 * self._class_count
+        return float(len(batch) * each + 4 * len(self.forest.levels) * NUMPY_CALL)
 
     def work(self, batch: Batch) -> float:
         terms = 5 * self._class_count * len(self.features)
-        return self.bare_work(batch) + len(batch) * (self.tree_shap.work + 3 * self.router.count + terms)
+        return (
+            self.bare_work(batch)
+            + self.tree_shap.work(len(batch))
+            + len(batch) * (3 * self.router.count + terms)
+        )
 
 
 class _Walk(ExactContributions):

@@ -11,20 +11,21 @@ every s, as in Fast TreeSHAP (Yang, 2021). `Sweep` shares the products among a t
 TreeShap (Yu et al., 2022), and needs memory only in proportion to the nodes.
 """
 
-from functools import cached_property
+import math
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from whyso.models.base import PYTHON_STEP
-from whyso.models.ensemble.forest import LEAF, Forest, row_blocks, sums_by_row
+from whyso.models.ensemble.forest import BLOCK_CELLS, LEAF, NUMPY_CALL, Forest, row_blocks, sums_by_row
 from whyso.schema import Floats, Ints, Mask
 
 MAX_TABLE_CELLS = 2**23
 _MAX_TABLE_WIDTH = 12
 _SWEPT_CELLS = 2**17
-_NUMPY_CALL = 4 * PYTHON_STEP
+# The groups of the trees that are not swept.
+_TABLED, _WITHOUT_SPLITS = -1, -2
 
 
 class TreeShap:
@@ -35,33 +36,35 @@ class TreeShap:
 
     def __init__(self, forest: Forest, places: Ints, classes: int, features: int) -> None:
         self._forest, self._places, self._shape = forest, places, (classes, features)
-        widths = np.zeros(forest.tree_count, dtype=np.int64)
+        widths, nodes = np.zeros(forest.tree_count, dtype=np.int64), np.bincount(forest.trees)
         np.maximum.at(widths, forest.trees, forest.widths)
-        self._tabled, self.table_cells = _tabled_trees(forest, widths)
-        swept = (widths > 0) & ~self._tabled
-        cells = np.bincount(forest.trees) * _point_count(widths) * swept
-        self._groups = np.where(swept, cells.cumsum() // _SWEPT_CELLS, -1)
-        self.largest_array = int(cells.max())
-        self.work = self._work(widths)
+        order = np.argsort(widths, kind="stable")
+        tabled, self.table_cells = _tabled_trees(forest, widths, order)
+        swept = order[((widths > 0) & ~tabled)[order]]
+        self._groups = np.where(tabled, _TABLED, _WITHOUT_SPLITS)
+        self._groups[swept] = (nodes * _point_count(widths))[swept].cumsum() // _SWEPT_CELLS
+        lasts = np.flatnonzero(np.diff(self._groups[swept], append=-1))
+        cells = np.diff(nodes[swept].cumsum()[lasts], prepend=0) * _point_count(widths[swept[lasts]])
+        self.largest_array = int(cells.max(initial=0))
+        outputs = forest.values.shape[1]
+        self._row_work = float(
+            nodes[tabled].sum() * (3 + widths[tabled].max(initial=0) / 2)
+            + ((4 + 3 * outputs) * cells + outputs * classes * features).sum()
+        )
+        self._calls = (len(forest.levels) + 1) * (3 + len(cells) * (4 + 4 * outputs))
+        self._block_rows = BLOCK_CELLS / (self.largest_array + 1) + 1
 
-    def _work(self, widths: Ints) -> float:
-        """For one row."""
-        forest, swept = self._forest, self._groups >= 0
-        nodes, outputs = np.bincount(forest.trees), forest.values.shape[1]
-        work = nodes[self._tabled].sum() * (3 + widths[self._tabled].max(initial=0) / 2)
-        groups, members = np.unique(self._groups[swept], return_inverse=True)
-        widest = np.zeros(len(groups), dtype=np.int64)
-        np.maximum.at(widest, members, widths[swept])
-        cells = np.bincount(members, nodes[swept]) * _point_count(widest)
-        calls = 4 * len(forest.levels) * _NUMPY_CALL * np.minimum(cells / 2**15, 1)
-        return float(work + ((4 + 3 * outputs) * cells + (1 + outputs) * calls).sum())
+    def work(self, rows: int) -> float:
+        return rows * self._row_work + math.ceil(rows / self._block_rows) * self._calls * NUMPY_CALL
 
     @cached_property
     def _parts(self) -> list["Tables | Sweep"]:
-        forest, layout = self._forest, (self._places, *self._shape)
-        tables = [Tables(forest.part(self._tabled), *layout)] if self._tabled.any() else []
-        groups = np.unique(self._groups[self._groups >= 0])
-        return [*tables, *(Sweep(forest.part(self._groups == own), *layout) for own in groups)]
+        parts = zip(np.unique(self._groups).tolist(), self._forest.parts(self._groups), strict=True)
+        return [
+            (Tables if group == _TABLED else Sweep)(part, self._places, *self._shape)
+            for group, part in parts
+            if group != _WITHOUT_SPLITS
+        ]
 
     def terms(self, right: Mask) -> Floats:
         """[row, class, feature], from whether each row goes right at each test."""
@@ -72,11 +75,10 @@ class TreeShap:
         return sums.reshape(len(right), *self._shape)
 
 
-def _tabled_trees(forest: Forest, widths: Ints) -> tuple[Mask, int]:
+def _tabled_trees(forest: Forest, widths: Ints, order: Ints) -> tuple[Mask, int]:
     """Also returns the size of their table."""
     twigs = forest.splits[_twigs(forest)]
     keys = 2.0 ** (forest.widths[twigs] + 1)
-    order = np.argsort(widths, kind="stable")
     cells = np.empty(forest.tree_count)
     cells[order] = np.bincount(forest.trees[twigs], keys, forest.tree_count)[order].cumsum() * widths[order]
     fitting = (cells <= MAX_TABLE_CELLS) & (widths > 0) & (widths <= _MAX_TABLE_WIDTH)
@@ -93,6 +95,7 @@ def _point_count(widths: Ints) -> Ints:
     return (widths + 1) // 2
 
 
+@cache
 def _quadrature(width: int) -> tuple[Floats, Floats]:
     """Points and weights on [0, 1] that are exact for paths of up to `width` columns."""
     points, weights = np.polynomial.legendre.leggauss((width + 1) // 2)

@@ -80,6 +80,17 @@ def test_a_file_without_names_takes_positions_codes_and_class_numbers(whyso, lib
     assert [int(own["prediction"]) for own in load("models/m/1.whyso").predict(records)] == list(expected)
 
 
+def test_a_file_that_an_older_xgboost_would_misread_is_refused(whyso, files, monkeypatch):
+    monkeypatch.setattr(xgboost, "__version__", "2.1.4")
+    assert "needs XGBoost 3.1 or later" in whyso("import", "loans.json", fails=True).stderr
+
+
+def test_categories_of_the_data_that_the_model_does_not_list_are_counted(whyso):
+    fitted(lgbm(), TABLE).booster_.save_model("loans.txt")
+    TABLE.assign(home="boat").to_csv("loans.csv", index=False)
+    assert "all alike: 400 in 'home'" in whyso("import", "loans.txt", "--data", "loans.csv").stderr
+
+
 def test_a_pickled_booster_needs_trust(whyso):
     Path("loans.pkl").write_bytes(pickle.dumps(champion().get_booster()))
     assert "--trust" in whyso("import", "loans.pkl", fails=True).stderr
@@ -138,7 +149,7 @@ def test_data_gives_ranges_scores_and_a_positive_class(whyso, files):
     right = (risks(records=records_of(TABLE)) >= 0.2) == TABLE.decision
     assert model.card.scores["test"].accuracy == pytest.approx(right.mean())
     assert model.predict([RECORDS[0] | {"age": 900}])[0]["warnings"][0]["code"] == "out_of_range"
-    assert "training rows" in whyso("evaluate", "loans", "loans.csv", "--report", "report.html").stderr
+    assert "training rows" not in whyso("evaluate", "loans", "loans.csv", "--report", "report.html").stderr
     assert "Importance and effects" in Path("report.html").read_text("utf-8")
 
 

@@ -228,6 +228,12 @@ def test_wrappers_and_steps(case):
     assert_same_answers(fitted(WRAPPED[case](), numbered()), numbered(100, 1))
 
 
+def test_a_threshold_of_one_half_is_for_the_wrappers_own_positive_class():
+    for given, positive in (None, "1"), (0, "0"):
+        model = fitted(FixedThresholdClassifier(lgbm(), pos_label=given), numbered(100))
+        assert imported(model).fitted.schema.target.positive == positive
+
+
 def test_a_number_without_a_logarithm_is_refused():
     table = numbered().eval("income = income + 1")
     model = fitted(encoded(forest(), logged(np.log)), table)

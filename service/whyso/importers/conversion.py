@@ -12,18 +12,18 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from whyso.errors import InvalidInput, WhysoError, listed
 from whyso.importers.checking import checked
+from whyso.importers.columns import NativeCategories
 from whyso.importers.ensembles import scikit_learn
 from whyso.importers.ensembles.fitted import FileClassifier, Fitted
 from whyso.importers.ensembles.importer import EnsembleImporter
 from whyso.importers.lineage import unsupported
 from whyso.importers.linear import LinearImporter
 from whyso.importers.loading import brief, load, reader_of, version_advice
-from whyso.importers.original import NativeCategories, Original
+from whyso.importers.original import Original
 from whyso.importers.trees import TreeImporter
-from whyso.importers.wrappers import Parts, calibrated, cutoffs, taken_apart
+from whyso.importers.wrappers import Parts, calibrated, taken_apart, thresholded
 from whyso.models.base import Model
 from whyso.models.rules.model import RuleList
-from whyso.models.threshold import with_threshold
 from whyso.store.card import Card
 from whyso.training.estimator import Classifier
 
@@ -81,7 +81,7 @@ def _convert(parts: Parts, target: str | None, classes: Sequence[str]) -> Import
     original = Original(parts, target, classes, fitted.native if fitted else NativeCategories())
     importer = EnsembleImporter(original, fitted) if fitted else _IMPORTERS[type(estimator)](original)
     model = calibrated(importer.model(), parts, original.class_order)
-    candidates = [with_threshold(model, *cut) for cut in cutoffs(model, parts)] if parts.cut else [model]
+    candidates = thresholded(model, parts, original.class_order)
     model, count = checked(candidates, original, importer.probes(), name.partition(".")[2])
     notes = [f"It agrees with the original on all {count:,} test records.", *_differences(model, original)]
     if fitted and (coded := original.coded_features()):
@@ -104,10 +104,18 @@ def _name_of(estimator: Any) -> str:
 
 
 def _trees_of(estimator: Any, name: str) -> Fitted | None:
-    """None for a model that is no ensemble. Refuses what cannot be imported."""
+    """None for a model that is no ensemble."""
     kind, library = type(estimator), name.partition(".")[0]
-    if isinstance(estimator, FileClassifier):
-        return reader_of(library).read(estimator)  # type: ignore[no-any-return]
+    if not isinstance(estimator, FileClassifier):
+        _check_supported(estimator, name)
+    if kind in _IMPORTERS:
+        return None
+    read: Callable[[Any], Fitted] = _READERS.get(kind) or reader_of(library).read
+    return read(estimator)
+
+
+def _check_supported(estimator: Any, name: str) -> None:
+    kind = type(estimator)
     if isinstance(estimator, Classifier):
         raise InvalidInput(
             "This is whyso's own Classifier; in Python, its model_.save(FILE) writes the file."
@@ -122,10 +130,6 @@ def _trees_of(estimator: Any, name: str) -> Fitted | None:
         raise InvalidInput(f"This {kind.__name__} has not been fitted.")
     if getattr(estimator, "n_outputs_", 1) > 1:
         raise unsupported(f"a {kind.__name__} with several targets")
-    if kind in _IMPORTERS:
-        return None
-    read: Callable[[Any], Fitted] = _READERS.get(kind) or reader_of(library).read
-    return read(estimator)
 
 
 def _differences(converted: Model, original: Original) -> Iterator[str]:

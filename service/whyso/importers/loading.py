@@ -19,11 +19,12 @@ _BOOSTERS = {
         "XGBoost",
         re.compile(rb'\{\s*"(learner|version)"\s*:|\{[LlIiU].{1,8}(learner|version)', re.DOTALL),
     ),
-    "lightgbm": ("LightGBM", re.compile(rb"tree\r?\nversion=")),
+    "lightgbm": ("LightGBM", re.compile(rb"tree\s+version=")),
 }
 _SAVE_MODEL = "save the model with its save_model method"
 # How other files begin, what they are, and what to do instead.
 _REFUSED = [
+    (rb"\s*\Z", "empty", "it cannot be loaded"),
     (rb"\s*<.*?<(\w+:)?PMML", "a PMML document", "import the model that it was exported from"),
     (rb"\x08.\x12", "an ONNX model", "import the model that it was exported from"),
     (rb"CBM1", "a CatBoost model", "whyso reads scikit-learn, XGBoost and LightGBM"),

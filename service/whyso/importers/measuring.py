@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from whyso.errors import InvalidInput
+from whyso.errors import InvalidInput, shown
 from whyso.evaluation.holdout import score_table
 from whyso.models.base import Model
 from whyso.schema import Floats, NotGiven, Schema
@@ -30,7 +30,17 @@ def rows_of(model: Model, source: str, reading: ReadOptions) -> Floats:
     parts = [model.derive(batch).rows for batch in read_batches(model, source, reading, NotGiven.MISSING)]
     if not sum(map(len, parts)):
         raise InvalidInput(f"{source} has no rows to measure the model on.")
-    return np.concatenate(parts)
+    rows = np.concatenate(parts)
+    counts = {
+        feature.name: np.count_nonzero(rows[:, position] == len(feature.values))
+        for position, feature in zip(model.encoder.needed, model.encoder.features, strict=True)
+        if feature.open
+    }
+    if places := ", ".join(f"{count:,} in {shown(name)}" for name, count in counts.items() if count):
+        reading.notify(
+            f"Warning: the model does not list some categories, and takes them all alike: {places}."
+        )
+    return rows
 
 
 def profiled(model: Model, rows: Floats) -> Model:

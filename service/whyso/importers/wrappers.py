@@ -19,6 +19,7 @@ from whyso.importers.lineage import steps_of, unsupported
 from whyso.models.base import Model
 from whyso.models.ensemble.model import Ensemble
 from whyso.models.linear.model import Linear
+from whyso.models.threshold import with_threshold
 from whyso.private_apis.scikit_learn import sigmoid_of
 from whyso.schema import Ints
 
@@ -102,14 +103,18 @@ def calibrated(model: Model, parts: Parts, order: Ints) -> Model:
     return replace(model, temperature=1 / slope, bias=model.bias + np.eye(2)[second] * intercept / slope)
 
 
-def cutoffs(model: Model, parts: Parts) -> list[tuple[str, float]]:
-    """The wrapper's positive class and probability. It keeps the class private, so both are candidates."""
-    wrapper, classes = parts.cut, model.schema.target.classes
-    given = wrapper.threshold if type(wrapper) is FixedThresholdClassifier else wrapper.best_threshold_
-    on_scores = wrapper.response_method == "decision_function" or not hasattr(wrapper, "predict_proba")
-    if on_scores:
+def thresholded(model: Model, parts: Parts, order: Ints) -> list[Model]:
+    """The models that the whole may equal. A tuned threshold does not tell its class, so both are tried."""
+    if (wrapper := parts.cut) is None:
+        return [model]
+    fixed, positives = type(wrapper) is FixedThresholdClassifier, [1, 0]
+    given = wrapper.threshold if fixed else wrapper.best_threshold_
+    if fixed and wrapper.pos_label is not None:
+        positives = [list(parts.estimator.classes_).index(wrapper.pos_label)]
+    if wrapper.response_method == "decision_function" or not hasattr(wrapper, "predict_proba"):
         assert isinstance(model, Linear | Ensemble)
         threshold = float(expit((0 if given == "auto" else given) / model.temperature))
     else:
         threshold = 0.5 if given == "auto" else float(given)
-    return [(positive, threshold) for positive in classes]
+    names = dict(zip(order.tolist(), model.schema.target.classes, strict=True))
+    return [with_threshold(model, names[positive], threshold) for positive in positives]

@@ -32,9 +32,8 @@ def _names(_context: click.Context, _: click.Parameter, given: str | None) -> li
     """As in a line of CSV, a name with a comma goes in double quotes."""
     if given is None:
         return []
-    return [
-        name.strip() for name in next(csv.reader([" ".join(given.splitlines())], skipinitialspace=True))
-    ] or [""]
+    (names,) = csv.reader([" ".join(given.splitlines())], skipinitialspace=True)
+    return [name.strip() for name in names] or [""]
 
 
 @click.command("import")
@@ -122,4 +121,4 @@ def _measured(
         if scores
         else "Without --target, the model gets no scores."
     )
-    return model, structs.replace(card, rows=len(rows), scores={"test": scores} if scores else {})
+    return model, structs.replace(card, scores={"test": scores} if scores else {})

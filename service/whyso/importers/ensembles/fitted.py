@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from whyso.importers.original import NativeCategories
+from whyso.importers.columns import NativeCategories
 from whyso.models.ensemble.model import Link
 from whyso.schema import Floats, Ints, Mask
 

@@ -10,9 +10,9 @@ import lightgbm
 import numpy as np
 
 from whyso.errors import shown
+from whyso.importers.columns import NativeCategories
 from whyso.importers.ensembles.fitted import FileClassifier, Fitted, FittedTree, label_of
 from whyso.importers.lineage import unsupported
-from whyso.importers.original import NativeCategories
 from whyso.schema import Floats, Json
 
 _OBJECTIVES = ("binary", "multiclass", "cross_entropy")
@@ -34,8 +34,8 @@ class BoosterFile(FileClassifier):
 
 
 def from_file(content: bytes) -> BoosterFile:
-    text = content.decode("utf-8-sig").replace("\r\n", "\n")
-    if not re.search(r"^end of parameters\s+(^pandas_categorical:.*[l\]]\s*)?\Z", text, re.MULTILINE):
+    text = re.sub(r" *\r\n?| +\n", "\n", content.decode())
+    if "\nend of trees" not in text or ("\nparameters:" in text) != ("\nend of parameters" in text):
         raise ValueError("it is cut short")
     # With the trees' sizes, LightGBM reads them in threads, where any fault aborts the process.
     return BoosterFile(lightgbm.Booster(model_str=re.sub(r"(?m)^tree_sizes=.*\n", "", text)))

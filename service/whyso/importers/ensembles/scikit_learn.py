@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 from sklearn.dummy import DummyClassifier
 
+from whyso.importers.columns import NativeCategories
 from whyso.importers.ensembles.fitted import Fitted, FittedTree, label_of
 from whyso.importers.lineage import unsupported
-from whyso.importers.original import NativeCategories
 from whyso.importers.thresholds import single_precision
 from whyso.private_apis.scikit_learn import boosted_categories, boosting_rounds
 from whyso.schema import Floats

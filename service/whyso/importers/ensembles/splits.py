@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from whyso.importers.ensembles.fitted import Fitted
+from whyso.importers.ensembles.fitted import Fitted, FittedTree
 from whyso.importers.original import Original
 from whyso.importers.thresholds import raw_thresholds, unrounded
 from whyso.schema import Floats, Ints, Mask
@@ -20,9 +20,16 @@ class Splits(NamedTuple):
     heavier_left: Mask
     listed: list[tuple[int, ...]] | None
 
+    @classmethod
+    def of(cls, nodes: FittedTree, splits: Ints, left_shares: Floats) -> "Splits":
+        listed = [tuple(nodes.listed.get(node, ())) for node in splits.tolist()] if nodes.listed else None
+        flags = nodes.null_left[splits], np.asarray(nodes.takes_blank)[splits], left_shares >= 0.5
+        return cls(nodes.column[splits], nodes.limit[splits], *flags, listed)
+
     def take(self, chosen: Ints) -> "Splits":
         listed = self.listed and [self.listed[place] for place in chosen.tolist()]
-        return Splits(*(own[chosen] for own in self[:-1]), listed)  # type: ignore[call-arg, arg-type]
+        flags = self.null_left[chosen], self.takes_blank[chosen], self.heavier_left[chosen]
+        return Splits(self.columns[chosen], self.limits[chosen], *flags, listed)
 
 
 class Tests(NamedTuple):
@@ -44,10 +51,10 @@ def restated(original: Original, fitted: Fitted, splits: Splits) -> tuple[Tests,
     positions, count, blank = original.sources[splits.columns], len(splits.columns), _blank(original, fitted)
     # Where the original refuses a null, only a category that counts as "other" can come its way.
     null_right, routes = ~splits.heavier_left, [np.zeros(0, dtype=bool)] * count
+    by_code = original.inputs_by_code()
     for position in np.unique(positions).tolist():
         feature, own = features[position], np.flatnonzero(positions == position)
-        values = np.array([*range(feature.code_count), *[np.nan] * (not feature.required)])
-        seen = original.inputs_of(position, values, splits.columns[own])
+        seen = by_code[np.ix_([*range(feature.code_count), -1], splits.columns[own])]
         right = ~_go_left(fitted, splits.take(own), seen, blank)
         if not feature.required:
             null_right[own] = right[-1]
@@ -90,10 +97,8 @@ def _go_left(fitted: Fitted, splits: Splits, seen: Floats, blank: Floats | None)
 
 def _numeric_tests(original: Original, splits: Splits, blank: Floats | None) -> tuple[Floats, Floats]:
     """The thresholds, and the bands: the blank numbers that a threshold alone would send the wrong way."""
-    thresholds, bands = (
-        raw_thresholds(original, splits.columns, splits.limits),
-        np.zeros((len(splits.columns), 2)),
-    )
+    thresholds = raw_thresholds(original, splits.columns, splits.limits)
+    bands = np.zeros((len(thresholds), 2))
     if blank is not None and splits.takes_blank.any():
         low, high = (raw_thresholds(original, splits.columns, np.full(len(bands), end)) for end in blank)
         low = np.where(splits.null_left, np.maximum(low, thresholds), low)

@@ -1,6 +1,7 @@
 """Reads XGBoost's models, through the JSON form that its documentation specifies."""
 
 import json
+import re
 from functools import partial
 from itertools import pairwise
 from typing import Any
@@ -10,9 +11,9 @@ import xgboost
 from scipy.special import softmax
 
 from whyso.errors import shown
+from whyso.importers.columns import NativeCategories
 from whyso.importers.ensembles.fitted import FileClassifier, Fitted, FittedTree, label_of
 from whyso.importers.lineage import unsupported
-from whyso.importers.original import NativeCategories
 from whyso.importers.thresholds import single_precision
 from whyso.schema import Floats, Json
 
@@ -38,6 +39,13 @@ class BoosterFile(FileClassifier):
 
 
 def from_file(content: bytes) -> BoosterFile:
+    # Since 3.1 the base score is a list, which earlier releases silently read as another number.
+    before_lists = tuple(map(int, xgboost.__version__.split(".")[:2])) < (3, 1)
+    if before_lists and re.search(rb"base_score.{2,12}?\[", content, re.DOTALL):
+        raise ValueError(f"it needs XGBoost 3.1 or later, and this is {xgboost.__version__}")
+    # Other programs write escapes in JSON that XGBoost would leave undecoded.
+    if re.match(rb'\{\s*"', content) and b"\\u" in content:
+        content = json.dumps(json.loads(content), ensure_ascii=False).encode()
     return BoosterFile(xgboost.Booster(model_file=bytearray(content)))
 
 

@@ -170,7 +170,7 @@ def test_the_work_limit_refuses_many_records_for_deep_trees():
 
 @pytest.mark.parametrize(
     ("shape", "problem"),
-    [((1, 501, 2), "too deep"), ((900, 400, 2), "too deep"), ((1000, 300, 300), "too large")],
+    [((1, 501, 2), "too deep"), ((1000, 500, 2), "too deep"), ((1000, 300, 300), "too large")],
 )
 def test_trees_that_would_hold_up_a_worker_are_refused(shape, problem):
     with pytest.raises(InvalidModel, match=problem):

@@ -54,7 +54,7 @@ def restated(original: Original, fitted: Fitted, splits: Splits) -> tuple[Tests,
     by_code = original.inputs_by_code()
     for position in np.unique(positions).tolist():
         feature, own = features[position], np.flatnonzero(positions == position)
-        seen = by_code[np.ix_([*range(feature.code_count), -1], splits.columns[own])]
+        seen = by_code[[*range(feature.code_count), -1]][:, splits.columns[own]]
         right = ~_go_left(fitted, splits.take(own), seen, blank)
         if not feature.required:
             null_right[own] = right[-1]

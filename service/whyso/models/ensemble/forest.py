@@ -17,7 +17,7 @@ BLOCK_CELLS = 2**15
 # The work units of a call, however short its arrays.
 NUMPY_CALL = 3 * PYTHON_STEP
 # Finding the repeated columns takes a step for each split and each of its ancestors.
-_MAX_ANCESTORS = 50_000_000
+_MAX_ANCESTORS = 120_000_000
 # A product of shares stays above this, so that it can be divided by.
 _LEAST_SHARE = 1e-100
 

@@ -51,7 +51,7 @@ class TreeShap:
             nodes[tabled].sum() * (3 + widths[tabled].max(initial=0) / 2)
             + ((4 + 3 * outputs) * cells + outputs * classes * features).sum()
         )
-        self._calls = (len(forest.levels) + 1) * (3 + len(cells) * (4 + 4 * outputs))
+        self._calls: int = (len(forest.levels) + 1) * (3 + len(cells) * (4 + 4 * outputs))
         self._block_rows = BLOCK_CELLS / (self.largest_array + 1) + 1
 
     def work(self, rows: int) -> float:

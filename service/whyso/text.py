@@ -41,6 +41,10 @@ def printable(text: object) -> str:
     return "".join(filter(str.isprintable, str(text)))
 
 
+def with_article(noun: str) -> str:
+    return f"{'an' if noun.startswith(tuple('aeiou')) else 'a'} {noun}"
+
+
 def counted(count: float, noun: str) -> str:
     """A count with its noun. Rows may be counted in fractions, when they are weighted or shared out."""
     number = f"{count:,.1f}".removesuffix(".0")

@@ -190,7 +190,7 @@ def test_every_model_is_exported_or_refused_by_name(case, whyso):
     name = model.models[0].model.name if model.name == "policy" else model.name
     exportable = name in ("tree", "rules", "scorecard", "linear")
     result = whyso("export", "model.whyso", "--format", "sql", fails=not exportable)
-    assert ("SELECT" if exportable else f"is a {name} model") in result.output
+    assert ("SELECT" if exportable else f" {name} model") in result.output
 
 
 @pytest.mark.parametrize("case", [case for case in CASES if case != "cart-regression"])

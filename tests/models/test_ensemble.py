@@ -13,8 +13,9 @@ from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassif
 
 from tests.support.ensembles import encoded, fitted, imported, lgbm, numbered, xgb
 from tests.support.mutation import loads_and_answers, mutant
+from tests.support.policies import rule_file
 from tests.support.tables import records_of
-from whyso.errors import InvalidModel, TooLarge
+from whyso.errors import InvalidInput, InvalidModel, TooLarge
 from whyso.inference import DecisionOptions, DecisionRequest
 from whyso.inference.predictor import Predictor
 from whyso.models.ensemble import shapley
@@ -203,6 +204,18 @@ def test_a_forged_file_is_refused_or_works(case, monkeypatch):
             forged = mutant(content, rng)
         outcomes.add(loads_and_answers(forged, monkeypatch))
     assert outcomes == {True, False}
+
+
+def test_a_policy_counts_its_ensembles_tables_and_searches_without_their_contributions(monkeypatch):
+    model = model_of("histograms")
+    rules = rule_file("LET risk = probability(inner@1, 1) ELSE a", inner=Predictor(model, Card("inner")))
+    policy = rules.compile()
+    batch = policy.encoder.records(records_of(numbered(50)), "error")
+    assert policy.table_bytes == model.table_bytes > 0
+    assert policy.bare_work(batch) < policy.work(batch)
+    monkeypatch.setattr("whyso.models.policy.model._MAX_TABLE_BYTES", model.table_bytes - 1)
+    with pytest.raises(InvalidInput, match="too much memory"):
+        rules.compile()
 
 
 def test_without_data_a_counterfactual_still_moves_numbers_to_round_values():

@@ -12,6 +12,7 @@ from whyso.models.rules.model import RuleList
 from whyso.models.scorecard.model import Scorecard
 from whyso.models.tree.model import Tree
 from whyso.rulelang.policy_printer import policy_text
+from whyso.text import with_article
 
 LANGUAGES = ("rules", "sql", "pmml")
 
@@ -24,8 +25,8 @@ def export(model: Model, label: str, language: str, table: str, prefix: str, dia
         _check_policy(model, label, language)
     if not isinstance(model, SqlModel):
         raise InvalidInput(
-            f"Only trees, rule lists, scorecards and linear models can be exported, and {label} is a "
-            f"{model.name} model; whyso distill learns a rule list that imitates it."
+            f"Only trees, rule lists, scorecards and linear models can be exported, and {label} is "
+            f"{with_article(model.name)} model; whyso distill learns a rule list that imitates it."
         )
     if language == "sql":
         return sql_export(model, table, prefix, dialect)
@@ -48,8 +49,8 @@ def _check_policy(policy: Policy, label: str, language: str) -> None:
     for held in held_models(policy):
         if not isinstance(held.model, SqlModel):
             raise InvalidInput(
-                f"{label} holds {held.label}, which is a {held.model.name} model; only trees, rule lists, "
-                "scorecards and linear models can be exported."
+                f"{label} holds {held.label}, which is {with_article(held.model.name)} model; "
+                "only trees, rule lists, scorecards and linear models can be exported."
             )
 
 

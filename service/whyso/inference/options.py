@@ -7,6 +7,7 @@ from whyso.errors import InvalidInput, listed, shown, suggestion
 from whyso.explain.search.exact import has_prover
 from whyso.models.base import Model
 from whyso.schema import Json, NotGiven, Schema, Unseen, Vocabulary, spellings
+from whyso.text import with_article
 
 
 class CounterfactualOptions(NamedTuple):
@@ -100,7 +101,7 @@ class DecisionOptions(NamedTuple):
             kinds = {"rules": "rules that vote", "bayes": "naive Bayes with normal densities or zero counts"}
             raise InvalidInput(
                 "'minimal' is for trees, ordered rules, policies, scorecards, linear models and naive Bayes, "
-                f"not for {kinds.get(model.name, f'a {model.name} model')}."
+                f"not for {kinds.get(model.name, with_article(model.name) + ' model')}."
             )
         if self.counterfactual:
             self.counterfactual.wanted_class(model.schema)

@@ -18,6 +18,8 @@ from whyso.schema import Batch, Feature, Floats, Mask, number_text
 # Estimated contributions, and those of an ensemble, are slow to compute, so they are averaged over a sample.
 _ESTIMATED_ROWS = 2_000
 _ENSEMBLE_WORK = 5e9
+# With fewer rows than this, the average that an ensemble's trees recorded is the better one.
+_MIN_SAMPLE = 500
 # Risks are rounded, so that no code depends on the last digits, which differ from batch to batch.
 _STEPS_PER_UNIT = 1e9
 
@@ -74,6 +76,8 @@ def with_baselines(model: AdditiveModel, rows: Floats, weights: Floats) -> Addit
     stride = 1 if model.exact else len(rows) // _ESTIMATED_ROWS + 1
     if isinstance(model, Ensemble):
         stride = int(model.work(Batch(model.schema, rows)) // _ENSEMBLE_WORK) + 1
+        if stride > 1 and len(rows) < stride * _MIN_SAMPLE:
+            return model
     rows, weights = rows[::stride], weights[::stride]
     totals, counted = np.zeros((2, len(model.features)))
     for block in model.blocks(len(rows)):

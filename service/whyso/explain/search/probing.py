@@ -71,11 +71,10 @@ def _space(model: Model) -> Space:
 
 def _landmarks(model: Model, position: int) -> tuple[float, ...]:
     feature = model.schema.features[position]
-    if profile := feature.profile:
-        return profile.low, *profile.edges, profile.high
     if isinstance(model, Ensemble) and feature.numeric and position in model.features:
         return tuple(landmarks(model, model.features.index(position)))
-    return ()
+    profile = feature.profile
+    return (profile.low, *profile.edges, profile.high) if profile else ()
 
 
 def _targets(domain: Domain, value: float) -> list[float]:

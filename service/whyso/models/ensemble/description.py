@@ -19,20 +19,28 @@ _MAX_CELLS = 2e8
 
 
 def describe(model: Ensemble) -> str:
-    forest, figures = model.forest, effects(model)
-    joined = "average" if model.link == "identity" else "sum"
-    heading = (
-        f"The {joined} of {counted(forest.tree_count, 'tree')}, with {model.size:,} leaves and up to "
-        f"{counted(len(forest.levels), 'level')}. No person can read it whole.\n"
-        "Each answer comes with exact contributions, and `whyso distill` learns a readable imitation."
+    figures = effects(model)
+    text, left_out = (
+        figures.text(model.schema.target.classes, "+.3f"),
+        len(model.features) - len(figures.features),
     )
-    if model.temperature != 1:
-        heading += (
-            f"\nThe probabilities are the softmax of the scores divided by {number_text(model.temperature)}."
-        )
-    left_out = len(model.features) - len(figures.features)
-    ending = f"\nand {counted(left_out, 'less important feature')}" if left_out else ""
-    return f"{heading}\n{figures.text(model.schema.target.classes, '+.3f')}{ending}"
+    return f"{text}\nand {counted(left_out, 'less important feature')}" if left_out else text
+
+
+def _note(model: Ensemble) -> str:
+    joined, unit = ("average", "probabilities") if model.link == "identity" else ("sum", "scores")
+    trees, levels = counted(model.forest.tree_count, "tree"), counted(len(model.forest.levels), "level")
+    softmax = (
+        f"The probabilities are the softmax of the scores divided by {number_text(model.temperature)}.\n"
+    )
+    return (
+        f"The {joined} of {trees} of up to {levels}. No person can read it whole.\n"
+        "Each answer comes with exact contributions, and whyso distill learns a readable imitation.\n"
+        f"{softmax if model.temperature != 1 else ''}"
+        "A feature's importance is its share of the variance that the trees' splits explain.\n"
+        f"Below it is what the average {unit} gain when that value alone is known.\n"
+        f"Values act together, so these gains do not add up to a record's {unit}."
+    )
 
 
 def effects(model: Ensemble) -> Figures:
@@ -54,13 +62,7 @@ def effects(model: Ensemble) -> Figures:
         gains = (_expected_scores(model, place, tried) - model.base).tolist()
         kind = "numbers" if feature.numeric else "categories"
         features.append(FeatureFigures(feature.title, kind, labels, gains, omitted, shares.item(place)))
-    unit = "probabilities" if model.link == "identity" else "scores"
-    note = (
-        "A feature's importance is its share of the variance that the trees' splits explain.\n"
-        f"Below it is what the average {unit} gain when that value alone is known.\n"
-        f"Values act together, so these gains do not add up to a record's {unit}."
-    )
-    return Figures("Importance and effects", note, "average", model.base.tolist(), features)
+    return Figures("Importance and effects", _note(model), "average", model.base.tolist(), features)
 
 
 def importances(model: Ensemble) -> Floats:
@@ -76,15 +78,16 @@ def importances(model: Ensemble) -> Floats:
 
 
 def landmarks(model: Ensemble, place: int) -> list[float]:
-    """Numbers across a feature's range: the deciles of its data, or else round ones near its thresholds."""
-    feature, largest = model.one_hot.features[place], model.largest_number
-    if profile := feature.profile:
-        numbers = [profile.low, *profile.edges[:: len(profile.edges) // (_LANDMARKS + 1) + 1], profile.high]
-    else:
-        forest = model.forest
+    """Numbers across a feature's range: the deciles of its data, or round ones near its thresholds."""
+    feature, forest, largest = model.one_hot.features[place], model.forest, model.largest_number
+    profile, (low, high) = feature.profile, feature.bounds
+    numbers = [profile.low, *profile.edges[:_LANDMARKS], profile.high] if profile else []
+    if len(numbers) < _LANDMARKS // 2:  # A column that is mostly one value has hardly any deciles.
         cuts = model.thresholds[forest.tests[forest.splits[model.column_places[forest.columns] == place]]]
-        numbers = _around(cuts[np.abs(cuts) < largest])
-    low, high = feature.bounds
+        near = _around(cuts[np.abs(cuts) < largest])
+        if profile:
+            near = [round(own, profile.decimals) for own in near if profile.low < own < profile.high]
+        numbers += near
     return sorted(set((np.clip(numbers, max(low, -largest), min(high, largest)) + 0.0).tolist()))
 
 

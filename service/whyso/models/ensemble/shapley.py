@@ -43,6 +43,7 @@ class TreeShap:
         swept = order[((widths > 0) & ~tabled)[order]]
         self._groups = np.where(tabled, _TABLED, _WITHOUT_SPLITS)
         self._groups[swept] = (nodes * _point_count(widths))[swept].cumsum() // _SWEPT_CELLS
+        # A group has a cell for each node, and for each point that its last and widest tree needs.
         lasts = np.flatnonzero(np.diff(self._groups[swept], append=-1))
         cells = np.diff(nodes[swept].cumsum()[lasts], prepend=0) * _point_count(widths[swept[lasts]])
         self.largest_array = int(cells.max(initial=0))

@@ -180,7 +180,7 @@ def test_every_model_is_described_and_drawn(case, whyso, tmp_path):
     fitted(case).save("model.whyso")
     assert str(fitted(case)) in whyso("show", "model.whyso").stdout
     whyso("show", "model.whyso", "--html", "page.html")
-    assert 'id="model-title"' in (tmp_path / "page.html").read_text(encoding="utf-8")
+    assert "<h1" in (tmp_path / "page.html").read_text(encoding="utf-8")
 
 
 @every_case

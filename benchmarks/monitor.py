@@ -1,6 +1,6 @@
 """`whyso monitor` on a large decision log, beside DuckDB merely counting the lines of the same files.
 
-python -m benchmarks.monitor DATA_FOLDER [--decisions 10000000] [--outcomes 0.1] [--shadow 1]
+python -m benchmarks.monitor DATA_FOLDER [--decisions 10000000] [--outcomes 0.1]
 """
 
 import argparse
@@ -21,7 +21,10 @@ from whyso.store.repository.reference import Reference
 from whyso.store.repository.stored_model import StoredModel
 
 BLOCK, DAYS, WORKERS = 20_000, 25, 4
-COUNTING = "import sys, duckdb; duckdb.execute('SELECT count(*) FROM read_ndjson_objects(?)', [sys.argv[1:]])"
+COUNTING = """
+import sys, duckdb
+duckdb.execute("SELECT count(*) FROM read_ndjson_objects(?)", [sys.argv[1:]]).fetchall()
+"""
 
 
 def logged_block(table: pd.DataFrame, models: Path, folder: Path) -> tuple[str, str]:
@@ -39,21 +42,21 @@ def logged_block(table: pd.DataFrame, models: Path, folder: Path) -> tuple[str, 
     return results[0]["decision_id"].partition("-")[0], now.date().isoformat()
 
 
-def write_log(adult: Path, scratch: Path, decisions: int, with_outcome: float, shadowed: float) -> None:
+def write_log(adult: Path, scratch: Path, decisions: int, with_outcome: float) -> None:
     """Copies one block of real lines, each time with other ids and on some day."""
     table = pd.read_csv(adult, na_values="?").sample(BLOCK, random_state=0, ignore_index=True)
     labels = table.pop("class").sample(frac=with_outcome, random_state=0)
     request, today = logged_block(table, scratch / "models", scratch / "block")
     texts = {file.suffix: file.read_text() for file in (scratch / "block").iterdir()}
     outcomes, blocks = "".join(f"case-#-{row},{label}\n" for row, label in labels.items()), decisions // BLOCK
-    (scratch / "log").mkdir()
+    (scratch / "log/served").mkdir(parents=True)
     with (scratch / "outcomes.csv").open("w") as table_file:
         table_file.write("id,label\n")
         for block in range(blocks):
             day = (datetime(2026, 1, 1) + timedelta(block * DAYS // blocks)).date().isoformat()
-            for suffix in (".jsonl", ".shadow") if block < shadowed * blocks else (".jsonl",):
+            for suffix, folder in (".jsonl", "log/served"), (".shadow", "log"):
                 text = texts[suffix].replace(request, f"{block:024x}").replace(today, day)
-                with (scratch / "log" / f"{day}.{block % WORKERS:08x}-1{suffix}").open("a") as file:
+                with (scratch / folder / f"{day}.{block % WORKERS:08x}-1{suffix}").open("a") as file:
                     file.write(text.replace("#", str(block)))
             table_file.write(outcomes.replace("#", str(block)))
 
@@ -73,7 +76,6 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     parser.add_argument("--decisions", type=int, default=10_000_000)
     parser.add_argument("--outcomes", type=float, default=0.1, help="the share of decisions with an outcome")
-    parser.add_argument("--shadow", type=float, default=1.0, help="the share that a shadow answered too")
     arguments = parser.parse_args()
     adult = arguments.folder / "adult.csv"
     with tempfile.TemporaryDirectory() as name:
@@ -81,13 +83,15 @@ def main() -> None:
         whyso = [*WHYSO, "--models", scratch / "models"]
         for algorithm in "logistic", "naive-bayes":
             measured(*whyso, "train", adult, "--target", "class", "-a", algorithm, "--folds", 0)
-        write_log(adult, scratch, arguments.decisions, arguments.outcomes, arguments.shadow)
-        files = sorted((scratch / "log").iterdir())
-        print(f"{arguments.decisions:,} decisions, {sum(file.stat().st_size for file in files) / 1e9:.1f} GB")
-        counting = timed("counting lines", sys.executable, "-c", COUNTING, *files)
-        outcomes = "--outcomes", scratch / "outcomes.csv"
-        monitoring = timed("whyso monitor", *whyso, "monitor", "adult", scratch / "log", *outcomes)
-        print(f"{monitoring / counting:.1f} times the processor time")
+        write_log(adult, scratch, arguments.decisions, arguments.outcomes)
+        for title, log in ("", scratch / "log/served"), (", each with a shadow's answer", scratch / "log"):
+            files = sorted(file for file in log.rglob("*") if file.is_file())
+            gigabytes = sum(file.stat().st_size for file in files) / 1e9
+            print(f"{arguments.decisions:,} decisions{title}: {gigabytes:.1f} GB")
+            counting = timed("counting lines", sys.executable, "-c", COUNTING, *files)
+            outcomes = "--outcomes", scratch / "outcomes.csv"
+            monitoring = timed("whyso monitor", *whyso, "monitor", "adult", log, *outcomes)
+            print(f"{monitoring / counting:.1f} times the processor time")
 
 
 if __name__ == "__main__":

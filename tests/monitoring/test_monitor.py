@@ -221,13 +221,14 @@ def test_of_one_id_twice_in_a_request_the_later_counts(production, table):
 
 def test_outcomes_that_do_not_fit_are_reported(production, table):
     production.decide(table.iloc[:5, :-1])
-    Path("odd.csv").write_text("case;truth\n0;accept\n 1 ;fraud\n2;\nnobody;accept\n")
+    Path("odd.csv").write_text("case;truth\n0.0;accept\n 1 ;fraud\n2;\nnobody;accept\n")
     report = production.report("--outcomes", "odd.csv", "--id", "case", "--target", "truth")
     assert report["versions"][0]["outcomes"] == 2
-    causes = {"unknown_labels": "'fraud'", "unknown_ids": "'nobody'", "blank_outcomes": "line 4"}
+    causes = {"unknown_labels": "'fraud'", "unknown_ids": "1 id", "blank_outcomes": "line 4"}
     assert {code: cause in warned(report)[code] for code, cause in causes.items()} == dict.fromkeys(
         causes, True
     )
+    assert "For example: 'nobody'" in production.text("--outcomes=odd.csv", "--id=case", "--target=truth")
     refusal = production.whyso("monitor", "m", "log", "--outcomes", "odd.csv", fails=True).stderr
     assert "name one of 'case', 'truth' with --id" in refusal
     Path("odd.csv").write_text("id,label\n0,1\n")

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from whyso.errors import listed
 from whyso.evaluation.report.tables import span
 from whyso.monitoring.drift import shift_word
 from whyso.pages.tables import FIGURES, Table, written
@@ -9,15 +10,21 @@ from whyso.schema import Json
 from whyso.text import aligned, counted, quoted
 
 _MAX_LINES = 10
+_FEW_DECISIONS = 100
 _MAIN_FIGURES = ("auc", "log_loss", "accuracy", "rmse", "mae")
 
 
 def monitoring_text(report: Json) -> str:
-    warnings = "\n".join(f"Warning: {warning['message']}" for warning in report["warnings"])
+    warnings = "\n".join(map(_warning, report["warnings"]))
     if not report["versions"]:
         return warnings
     parts = (_versions, _scores, _comparisons, _drift, _periods)
     return "\n\n".join(filter(None, [*(text for part in parts for text in part(report)), warnings]))
+
+
+def _warning(warning: Json) -> str:
+    examples = f" For example: {listed(warning['examples'])}." if "examples" in warning else ""
+    return f"Warning: {warning['message']}{examples}"
 
 
 def _title(entry: Json) -> str:
@@ -96,8 +103,8 @@ def _verdict(comparison: Json) -> str:
         if names := [
             FIGURES[name][0] for name, own in comparison["scores"].items() if own["better"] == winner
         ]:
-            findings.append(f"{word} in {', '.join(names)}")
-    return f"The shadow is {', and '.join(findings)}." if findings else "Neither is clearly better."
+            findings.append(f"{word} in {' and '.join(names)}")
+    return f"The shadow is {', but '.join(findings)}." if findings else "Neither is clearly better."
 
 
 def _drift(report: Json) -> Iterator[str]:
@@ -115,9 +122,13 @@ def _drift(report: Json) -> Iterator[str]:
         for name in ranked[:_MAX_LINES]
     ]
     if lines:
+        moved = any(warning["code"] == "drift" for warning in report["warnings"])
+        verdict = "" if moved else "\nNo input that a version reads has moved clearly."
+        if min(entry["decisions"] for entry in entries) < _FEW_DECISIONS:
+            verdict += "\nA few dozen decisions give high values by chance."
         head = ["Drift from training, as PSI", *map(_title, entries), "shift"]
         rest = f"\nAnd {len(ranked) - _MAX_LINES:,} more; --json lists them all." * (len(ranked) > _MAX_LINES)
-        yield aligned([head, *lines], "<" + ">" * len(entries) + "<") + rest
+        yield aligned([head, *lines], "<" + ">" * len(entries) + "<") + rest + verdict
 
 
 def _periods(report: Json) -> Iterator[str]:

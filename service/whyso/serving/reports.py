@@ -1,11 +1,13 @@
 """Runs `whyso monitor` in a process of its own, which has the libraries and the memory that it takes."""
 
+import os
 import subprocess
 import sys
+import tempfile
 import threading
 import time
 from collections.abc import Iterable
-from contextlib import suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
@@ -16,6 +18,7 @@ from whyso.errors import Unavailable
 from whyso.monitoring.log_files import LogFiles
 from whyso.monitoring.reports import empty_report
 from whyso.schema import Json
+from whyso.serving.host import shared_folder
 from whyso.serving.threads import WorkQueue
 
 _MAX_SECONDS = 600
@@ -27,7 +30,7 @@ _FRESH_RUNS = 5
 
 class _Sizes(NamedTuple):
     decisions: dict[Path, int]
-    answers_of_shadows: dict[Path, int]
+    shadows: dict[Path, int]
     outcomes: dict[Path, int]
 
 
@@ -73,10 +76,16 @@ class Reports:
         flags = ["--json", f"--models={self._models}", *([f"--since={since.isoformat()}"] if since else [])]
         command = [sys.executable, "-P", "-m", "whyso", "monitor", *flags, "--", name, str(self._log)]
         try:
-            # gevent waits for the process without blocking, but only on the main thread.
-            done = subprocess.run(
-                command, stdin=subprocess.DEVNULL, capture_output=True, timeout=_MAX_SECONDS
-            )
+            # The folder is removed here, since a process that is killed would leave records in it.
+            with _one_worker_at_a_time(), tempfile.TemporaryDirectory() as scratch:
+                # gevent waits for the process without blocking, but only on the main thread.
+                done = subprocess.run(
+                    command,
+                    stdin=subprocess.DEVNULL,
+                    capture_output=True,
+                    env=os.environ | {"TMPDIR": scratch},
+                    timeout=_MAX_SECONDS,
+                )
         except subprocess.TimeoutExpired:
             raise Unavailable(f"whyso monitor took over {_MAX_SECONDS} s; ask for less with since.") from None
         except OSError as error:
@@ -85,7 +94,17 @@ class Reports:
             last = done.stderr.decode(errors="replace").strip().rpartition("\n")[2].removeprefix("Error: ")
             raise Unavailable(f"whyso monitor failed. {last or f'Its exit status was {done.returncode}.'}")
         report: Json = orjson.loads(done.stdout)
+        for warning in report["warnings"]:
+            warning.pop("examples", None)  # Callers' ids are only for admins.
         return report
+
+
+def _one_worker_at_a_time() -> AbstractContextManager[object]:
+    """Keeps a server to one report's memory. The lock waits by sleeping, which lets other requests run."""
+    from filelock import FileLock  # It would slow every worker's start.
+
+    folder = shared_folder(os.getppid())
+    return FileLock(folder / "monitor.lock") if folder.is_dir() else nullcontext()
 
 
 def _sizes_of(files: Iterable[Path]) -> dict[Path, int]:

@@ -25,12 +25,14 @@ def test_the_report_joins_both_protocols_decisions_to_posted_outcomes(api):
         for name, value in EVADER.items()
     ]
     api.post("/v2/models/tax/infer", {"inputs": tensors})
-    outcomes = [{"id": "a", "label": "Yes"}, {"id": "b", "label": "No"}]
+    outcomes = [{"id": "a", "label": "Yes"}, {"id": "b", "label": "No"}, {"id": "private", "label": "No"}]
     api.admin("POST", "/v1/models/tax/outcomes", {"outcomes": outcomes})
     report = api.get(f"{REPORT}?since=2020-01-01").json
     (entry,) = report["versions"]
     assert (entry["decisions"], entry["outcomes"], entry["scores"]["accuracy"]) == (3, 2, 0.5)
     assert (entry["drift"].keys(), report["since"]) == (EVADER.keys(), "2020-01-01T00:00:00Z")
+    assert [own["code"] for own in report["warnings"]] == ["unknown_ids"]
+    assert "private" not in str(report)
 
 
 def test_a_report_is_kept_until_it_is_old_or_outcomes_come(api, monkeypatch):

@@ -20,7 +20,7 @@ from whyso.tables.table import Chunk, Table
 from whyso.text import counted
 
 _ID_COLUMNS = ("decision_id", "id", "caller_id")
-_EXAMPLES = 3
+_EXAMPLES = 5
 
 
 class OutcomeTable(NamedTuple):
@@ -50,7 +50,11 @@ def load_outcomes(log: StagedLog, table: OutcomeTable | None) -> None:
 
 def match_outcomes(log: StagedLog) -> None:
     """A caller's id means its latest decision when the outcome came: a later one is a new case."""
-    log.database.execute("""
+    log.database.execute(r"""
+        -- pandas writes the id 17 as 17.0 in a column with gaps.
+        UPDATE outcomes SET name = split_part(name, '.', 1)
+        WHERE regexp_full_match(name, '-?\d+\.0+') AND NOT EXISTS (FROM served WHERE caller = hash(name));
+
         CREATE TABLE matches AS
         WITH keyed AS (SELECT *, hash(name) AS key FROM outcomes),
         by_id AS (SELECT id FROM served WHERE id IN (SELECT key FROM keyed)),
@@ -68,15 +72,10 @@ def match_outcomes(log: StagedLog) -> None:
     """)
     unknown = "(SELECT DISTINCT name FROM matches WHERE id IS NULL)"
     if count := log.count(unknown):
-        examples = [
-            name for (name,) in log.database.sql(f"FROM {unknown} ORDER BY 1 LIMIT {_EXAMPLES}").fetchall()
-        ]
-        since = " from that date on" if log.since else ""
-        log.warnings.add(
-            "unknown_ids",
-            f"The outcomes of {counted(count, 'id')} are left out, as the log has no such decision{since}: "
-            f"{listed(examples)}{' and others' if count > _EXAMPLES else ''}.",
-        )
+        examples = log.database.sql(f"FROM {unknown} ORDER BY 1 LIMIT {_EXAMPLES}").fetchall()
+        cause = f"the log has no such decision{' from that date on' if log.since else ''}"
+        message = f"Left out, as {cause}: the outcomes of {counted(count, 'id')}."
+        log.warnings.add("unknown_ids", message, examples=[name for (name,) in examples])
 
 
 def _table_rows(log: StagedLog, asked: OutcomeTable) -> Iterator[Any]:
@@ -102,6 +101,8 @@ def _table_rows(log: StagedLog, asked: OutcomeTable) -> Iterator[Any]:
                 whole
             )
             done += len(chunk)
+    if not done:
+        log.warnings.add("blank_outcomes", "The table of outcomes has no rows.")
     if blank:
         message = f"Left out, for lack of an id or a label: {counted(blank, 'row')}, from {first_blank} on."
         log.warnings.add("blank_outcomes", message)

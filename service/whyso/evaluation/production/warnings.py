@@ -9,14 +9,15 @@ from whyso.text import quoted, share_text
 
 _UNEVEN_RATIO = 0.8
 _SIGNIFICANCE = 0.05
-# Without any drift, the index is about bins / rows.
+# Without any drift the index is about bins / rows, and far more if chance leaves a bin empty.
 _TIMES_CHANCE = 3
+_ROWS_PER_BIN = 10
 _FEATURES_NAMED = 5
 
 
 class Warnings(list[Json]):
-    def add(self, code: str, message: str) -> None:
-        if (warning := {"code": code, "message": message}) not in self:
+    def add(self, code: str, message: str, **more: object) -> None:
+        if (warning := {"code": code, "message": message, **more}) not in self:
             self.append(warning)
 
 
@@ -25,8 +26,8 @@ def drift_text(model: Model, entry: Json) -> str:
     moved = {}
     for feature in model.encoder.features:
         if feature.profile and (index := entry["drift"].get(feature.name)):
-            chance = _TIMES_CHANCE * len(feature.profile.counts) / entry["decisions"]
-            if index >= max(MODERATE_SHIFT, chance):
+            per_bin = entry["decisions"] / len(feature.profile.counts)
+            if per_bin >= _ROWS_PER_BIN and index >= max(MODERATE_SHIFT, _TIMES_CHANCE / per_bin):
                 moved[feature.name] = index
     ranked = sorted(moved, key=moved.__getitem__, reverse=True)
     more = f" and {len(ranked) - _FEATURES_NAMED:,} more" if len(ranked) > _FEATURES_NAMED else ""

@@ -210,6 +210,7 @@ def test_a_deleted_version_leaves_the_copy_and_stays_in_the_archive(elsewhere, w
     wait()
     assert [file.read_bytes() for file in (tmp_path / "copy").glob("*.whyso")] == [b"two"]
     assert replica.read("tax", 1, archived_too=True) == b"one"
+    assert replica.ever_stored("tax") == [1, 2]
 
 
 def test_damaged_aliases_and_a_lost_file_do_not_block_other_models(store, elsewhere, worker):

@@ -1,4 +1,4 @@
-# Example rules for Prometheus; list this file under rule_files. See docs/production.md.
+# Example rules for Prometheus; list this file under rule_files. See docs/monitoring.md.
 # Where one Prometheus scrapes several deployments, add their label, such as job, to each "by" and "on".
 groups:
   - name: whyso

@@ -23,5 +23,5 @@ def test_the_docs_show_the_demos_policy():
 
 
 def test_the_docs_show_the_demos_spec():
-    page = Path(__file__).parents[2] / "docs" / "credit-scorecard.md"
+    page = Path(__file__).parents[2] / "docs" / "tutorial.md"
     assert Path(demo.__file__).with_name("credit.toml").read_text() in page.read_text(encoding="utf-8")

@@ -17,7 +17,9 @@ RUN /opt/whyso/bin/pip install --no-cache-dir --constraint constraints.txt ".[fa
 
 
 FROM server-packages AS trainer-packages
-RUN /opt/whyso/bin/pip install --no-cache-dir --constraint constraints.txt ".[train,xgboost]"
+# XGBoost brings NCCL, which is large and serves only to train on several GPUs.
+RUN /opt/whyso/bin/pip install --no-cache-dir --constraint constraints.txt ".[train]" \
+    && /opt/whyso/bin/pip uninstall --yes nvidia-nccl-cu12
 # For any processor of this architecture, since the image will run on others than the one that builds it.
 RUN NUMBA_CPU_NAME=generic NUMBA_CACHE_DIR=/opt/whyso/compiled /opt/whyso/bin/python -m whyso.training.precompile \
     && chmod --recursive a+rX /opt/whyso/compiled

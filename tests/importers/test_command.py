@@ -119,7 +119,7 @@ def test_other_files_are_refused_by_name(whyso, content, named):
 def test_without_xgboost_the_extra_is_named(whyso, files, monkeypatch):
     monkeypatch.delitem(sys.modules, "whyso.importers.ensembles.xgboost", raising=False)
     monkeypatch.setitem(sys.modules, "xgboost", None)
-    assert "pip install '.[xgboost]'" in whyso("import", "loans.json", fails=True).stderr
+    assert "pip install '.[train]'" in whyso("import", "loans.json", fails=True).stderr
 
 
 @pytest.mark.parametrize(

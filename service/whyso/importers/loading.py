@@ -11,7 +11,7 @@ import joblib
 import sklearn
 from sklearn.exceptions import InconsistentVersionWarning
 
-from whyso.errors import InvalidInput, MissingExtra
+from whyso.errors import InvalidInput
 
 _HEAD = 4096
 _BOOSTERS = {
@@ -70,14 +70,7 @@ def load(path: Path, trust: bool) -> Loaded:
 
 
 def reader_of(library: str) -> ModuleType:
-    try:
-        return import_module(f"whyso.importers.ensembles.{library}")
-    except ModuleNotFoundError as error:
-        raise _lacking(error) from None
-
-
-def _lacking(error: ModuleNotFoundError) -> Exception:
-    return MissingExtra.named("xgboost", "An XGBoost model") if error.name == "xgboost" else error
+    return import_module(f"whyso.importers.ensembles.{library}")
 
 
 def _booster(path: Path, reader: ModuleType, title: str) -> Any:
@@ -94,7 +87,7 @@ def _unpickled(path: Path) -> Loaded:
             model = joblib.load(file)
         except Exception as error:  # unpickling can raise anything
             if isinstance(error, ModuleNotFoundError) and error.name in _BOOSTERS:
-                raise _lacking(error) from None
+                raise
             failure = f"{path} cannot be loaded as a joblib file ({brief(error)})."
             raise InvalidInput(failure + version_advice(_saved_by(path, caught))) from None
     version = _saved_by(path, caught)

@@ -17,7 +17,9 @@ every_format = pytest.mark.parametrize(
 
 
 def decisions(folder):
-    return [json.loads(line) for log in folder.glob("decisions/*") for line in log.read_text().splitlines()]
+    return [
+        json.loads(line) for log in folder.glob("decisions/*.jsonl") for line in log.read_text().splitlines()
+    ]
 
 
 @every_format
@@ -44,3 +46,16 @@ def test_the_decision_log_replays(folder, whyso, monkeypatch):
     monkeypatch.setattr(replay, "release", lambda: "a later one")
     result = whyso("replay", folder / "decisions", "--models", folder / "models")
     assert str(len(decisions(folder))) in result.stdout
+
+
+def test_history_traffic_shadow_answers_and_outcomes_open(whyso):
+    folder = HERE / "format-2"
+
+    def printed(*arguments):
+        return json.loads(whyso(*arguments, "--json", "--models", folder / "models").stdout)
+
+    assert printed("traffic", "tree")["shadow"] == 1
+    assert printed("history", "tree")["rollback"] == 1
+    versions = printed("monitor", "tree", folder / "decisions")["versions"]
+    outcomes = {(own["version"], own["role"]): own["outcomes"] for own in versions}
+    assert outcomes == {(1, "served"): 0, (2, "served"): 0, (3, "served"): 1, (1, "shadow"): 1}

@@ -189,6 +189,17 @@ def test_replicas_serve_through_an_outage_and_refuse_changes(store, replicas, ou
     assert SECRET not in here.log_text() + there.log_text()
 
 
+def test_a_shadow_loads_during_an_outage(store, replicas):
+    here = replicas[0]
+    for mark in range(2):
+        upload(here, "unlit", mark)
+    assert here.admin("PUT", "/v1/models/unlit/traffic", {"shadow": 2}).status == 200
+    with store.frozen():
+        assert answering(here, "unlit") == 1
+        eventually(lambda: total(here.get("/metrics").body, "whyso_shadow_predictions_total", model="unlit"))
+    eventually(lambda: promote(here, "unlit", 2).status == 200)
+
+
 def test_a_server_whose_bucket_does_not_exist_is_never_ready(store):
     with serving("s3://no-such-bucket") as server:
         assert server.get("/readyz").status == 503

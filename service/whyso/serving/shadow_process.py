@@ -23,7 +23,7 @@ from whyso.monitoring.counts import Counted, Counts
 from whyso.monitoring.decision_log import DecisionLog, Served, records_in
 from whyso.schema import Batch, Json, Schema, Unseen
 from whyso.serving.admission import Job
-from whyso.store.repository.location import open_directory
+from whyso.store.repository.location import open_served_copy
 from whyso.store.repository.stored_model import StoredModel
 
 # A container's CPU quota takes no account of priority, so the process also rests.
@@ -90,7 +90,7 @@ class _Answerer:
         name, file = task.name, (task.version, task.stamp)
         if name not in self._loaded or self._loaded[name][0] != file:
             self._loaded.pop(name, None)
-            content = open_directory(self._models).read(name, task.version)
+            content = open_served_copy(self._models).read(name, task.version)
             try:
                 self._loaded[name] = file, StoredModel.from_bytes(content, name, task.version)
             except InvalidModel as error:

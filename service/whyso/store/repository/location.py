@@ -21,3 +21,13 @@ def open_directory(location: str | os.PathLike[str], *, serving: bool = False) -
     from whyso.store.repository.replica import replica_of  # Needs gevent, which Windows installs lack.
 
     return replica_of(bucket)
+
+
+def open_served_copy(location: str) -> ModelDirectory:
+    """What this machine's server answers from, to read only. Of a bucket, that outlasts an outage."""
+    if "://" not in location:
+        return open_directory(location)
+    from whyso.store.repository.bucket import BucketStorage
+    from whyso.store.repository.replica import mirror_of
+
+    return mirror_of(BucketStorage.at(location)).directory()

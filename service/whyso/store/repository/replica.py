@@ -28,11 +28,15 @@ _TIMEOUT_SECONDS = 5.0
 _TICK_SECONDS = 0.05
 
 
-def replica_of(bucket: BucketStorage) -> "Replica":
+def mirror_of(bucket: BucketStorage) -> Mirror:
     digest = hashlib.sha256(bucket.identity.encode()).hexdigest()[:16]
     folder = Path(tempfile.gettempdir(), f"whyso-bucket-{os.geteuid()}-{digest}")
     make_private(folder)
-    mirror = Mirror(bucket, folder)
+    return Mirror(bucket, folder)
+
+
+def replica_of(bucket: BucketStorage) -> "Replica":
+    mirror = mirror_of(bucket)
     return Replica(bucket, mirror, Poller(mirror.update))
 
 

@@ -233,3 +233,9 @@ def test_a_scorecard_learns_the_champions_probabilities_and_keeps_its_spec(whyso
     card = load("models/loans-scorecard/1.whyso")
     assert card.card.scores["fidelity"].rows == len(TABLE)
     assert "R07" in str(card.predict([RECORDS[0] | {"income": 1}])[0]["reason_codes"])
+
+
+@pytest.mark.parametrize(("classes", "warned"), [("good,bad", False), ("bad,good", True)])
+def test_classes_in_the_wrong_order_are_warned_of(whyso, files, classes, warned):
+    said = whyso("import", "loans.json", "--classes", classes, *MEASURED[2:])
+    assert ("check the order of --classes" in said.stderr) == warned

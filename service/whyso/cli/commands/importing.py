@@ -121,4 +121,6 @@ def _measured(
         if scores
         else "Without --target, the model gets no scores."
     )
+    if scores and scores.auc is not None and scores.auc < 0.5:
+        notice(f"Warning: an AUC of {scores.auc:.3f} is worse than chance; check the order of --classes.")
     return model, structs.replace(card, scores={"test": scores} if scores else {})

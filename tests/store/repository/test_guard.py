@@ -90,6 +90,14 @@ def test_scores_are_warned_of_only_when_clearly_worse(rows, old, new, worse):
     assert warned(None, Scores(rows, **new)) == warned(Scores(rows, **old), None) == []
 
 
+@pytest.mark.parametrize(("method", "caveat"), [("cross_validation", True), ("test", False)])
+def test_scores_that_were_measured_in_different_ways_say_so(method, caveat):
+    champion = StoredModel("tax", 1, "", TREE, Card("test", scores={"test": Scores(1000, auc=0.99)}))
+    challenger = StoredModel("tax", 2, "", TREE, Card("test", scores={method: Scores(1000, auc=0.75)}))
+    (worse,) = warnings(champion, challenger)
+    assert ("the first are cross-validated, the second from a test file" in worse["message"]) == caveat
+
+
 def test_a_constant_is_warned_of():
     assert warned(None, None, compile_rules("IF income > 80 THEN Yes\nELSE No")) == []
     assert warned(None, None, compile_rules("ELSE No")) == ["constant"]

@@ -11,6 +11,7 @@ from whyso.store.repository.stored_model import StoredModel
 # A score is clearly worse if it falls by two standard errors, and by this much at least.
 _LEAST_DROP = 0.01
 _LEAST_RISE_OF_ERROR = 0.1
+_METHODS = {"cross_validation": "cross-validated", "test": "from a test file"}
 
 
 def breaks(current: Model, successor: Model) -> Iterator[tuple[str | None, str]]:
@@ -62,24 +63,22 @@ def _narrowings(today: Feature | None, feature: Feature) -> Iterator[str]:
 
 
 def warnings(current: StoredModel | None, successor: StoredModel) -> Iterator[Json]:
-    label, scores = successor.label, _held_out(successor.card)
+    label, scores = successor.label, list(_held_out(successor.card).values())
     if not successor.model.used:
         yield warning("constant", None, f"{label} is a constant: it uses no column.")
     elif len(answered := _classes_answered(scores[0]) if scores else []) == 1:
         yield warning("constant", None, f"{label} answered {shown(answered[0])} for every held-out row.")
     if current is None:
         return
-    if drops := list(_drops(current.card, successor.card)):
-        message = f"{label} has clearly worse recorded scores than {current.label}: {'; '.join(drops)}."
-        yield warning("worse_scores", None, message)
+    yield from _worse_scores(current, successor)
     before, after = ([own.name for own in stored.model.schema.inputs] for stored in (current, successor))
     if before != after and sorted(before) == sorted(after):
         message = f"{label} has its columns in another order, so callers who send /v2 a matrix must follow."
         yield warning("column_order", None, message)
 
 
-def _held_out(card: Card) -> list[Scores]:
-    return [card.scores[method] for method in ("cross_validation", "test") if method in card.scores]
+def _held_out(card: Card) -> dict[str, Scores]:
+    return {method: card.scores[method] for method in _METHODS if method in card.scores}
 
 
 def _classes_answered(scores: Scores) -> list[str]:
@@ -87,11 +86,19 @@ def _classes_answered(scores: Scores) -> list[str]:
     return [name for name, column in zip(scores.classes, columns, strict=True) if any(column)]
 
 
-def _drops(current: Card, successor: Card) -> Iterator[str]:
-    if not (_held_out(current) and _held_out(successor)):
+def _worse_scores(current: StoredModel, successor: StoredModel) -> Iterator[Json]:
+    old, new = _held_out(current.card), _held_out(successor.card)
+    if not (old and new):
         return
-    both_tested = "test" in current.scores and "test" in successor.scores
-    old, new = (_held_out(card)[-1 if both_tested else 0] for card in (current, successor))
+    was, now = ("test", "test") if "test" in old.keys() & new.keys() else (next(iter(old)), next(iter(new)))
+    if drops := "; ".join(_drops(old[was], new[now])):
+        message = f"{successor.label} has clearly worse recorded scores than {current.label}: {drops}."
+        if was != now:  # An imported model's test file is often the one that it was fitted to.
+            message += f" They may not compare: the first are {_METHODS[now]}, the second {_METHODS[was]}."
+        yield warning("worse_scores", None, message)
+
+
+def _drops(old: Scores, new: Scores) -> Iterator[str]:
     rows = max(min(old.rows, new.rows), 1)
     # Accuracy moves with the cut-off, which is a choice, so it counts only where there is no AUC.
     if old.auc is not None and new.auc is not None:

@@ -65,6 +65,7 @@ def odd_table(rng):
 
 
 def test_blocks_read_as_rows_do(tmp_path, monkeypatch):
+    monkeypatch.setattr(delimited, "_MAX_CHUNK_ROWS", 7)
     rng, path = random.Random(0), tmp_path / "table.csv"
     for _ in range(300):
         path.write_bytes(odd_table(rng).encode())
@@ -79,3 +80,10 @@ def test_ordinary_lines_go_in_blocks(tmp_path, monkeypatch, line):
     with open_table(str(tmp_path / "table.csv"), ["amount"], ReadOptions()) as table:
         sizes = list(map(len, table.chunks))
     assert (sum(sizes), len(sizes)) == (100, 5)
+
+
+def test_a_block_of_short_lines_makes_several_chunks(tmp_path):
+    (tmp_path / "table.csv").write_text("amount,kind\n" + "1,a\n" * (2**20 + 10))
+    with open_table(str(tmp_path / "table.csv"), ["amount"], ReadOptions()) as table:
+        sizes = list(map(len, table.chunks))
+    assert (sum(sizes), max(sizes)) == (2**20 + 10, 2**16)

@@ -28,6 +28,8 @@ _SAMPLE_LINES = 100
 _SAMPLE_WIDTH = 5000
 _SAMPLE_CHARACTERS = 30_000
 _BLOCK_CHARACTERS = 2**22
+# A block of short lines has very many, and a model answers a whole chunk at once.
+_MAX_CHUNK_ROWS = 2**16
 
 
 def read(file: BinaryIO, wanted: Collection[str], reading: ReadOptions) -> Table:
@@ -55,7 +57,10 @@ def _chunks(grid: Grid, blocks: Iterator[str], separator: str, build: ChunkBuild
     block = next(blocks)
     while (following := next(blocks, "")) and (columns := regular_columns(block, separator, header)):
         numbers = line + 1 + np.arange(len(columns[0]))
-        yield Chunk(dict(zip(header.names, map(Cells.of_array, columns), strict=True)), numbers, "line")
+        for start in range(0, len(numbers), _MAX_CHUNK_ROWS):
+            rows = slice(start, start + _MAX_CHUNK_ROWS)
+            cells = (Cells.of_array(column[rows]) for column in columns)
+            yield Chunk(dict(zip(header.names, cells, strict=True)), numbers[rows], "line")
         block, line = following, int(numbers[-1])
     yield from grid.chunks(build, _rows(lines_in(chain([block, following], blocks)), separator, line))
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from whyso.errors import listed
 from whyso.evaluation.report.tables import span
-from whyso.monitoring.drift import shift_word
+from whyso.monitoring.drift import shifts
 from whyso.pages.tables import FIGURES, Table, written
 from whyso.schema import Json
 from whyso.text import aligned, counted, quoted
@@ -109,15 +109,13 @@ def _verdict(comparison: Json) -> str:
 
 def _drift(report: Json) -> Iterator[str]:
     entries = [entry for entry in report["versions"] if entry["drift"]]
-    largest: dict[str, float] = {}
-    for entry in entries:
-        largest |= {name: max(index, largest.get(name, 0)) for name, index in entry["drift"].items()}
-    ranked = sorted(largest, key=largest.__getitem__, reverse=True)
+    words = shifts(entries)
+    ranked = list(words)
     lines = [
         [
             quoted(name),
             *(written(entry["drift"].get(name), ".3f") for entry in entries),
-            shift_word(largest[name]),
+            words[name],
         ]
         for name in ranked[:_MAX_LINES]
     ]

@@ -73,9 +73,8 @@ def scores_text(heading: str, scores: Scores, target: Target) -> str:
 def _base_rate(scores: Scores, target: Target) -> str:
     name = target.classes[target.positive_index or 0]
     rate = scores.classes[name].rows / max(scores.rows, 1) if name in scores.classes else 0
-    return (
-        f"base rate {share_text(rate)} {quoted(name)} (a constant's log loss: {scores.constant_log_loss:.3f})"
-    )
+    constant = "" if scores.log_loss is None else f" (a constant's log loss: {scores.constant_log_loss:.3f})"
+    return f"base rate {share_text(rate)} {quoted(name)}{constant}"
 
 
 def _figures(*figures: tuple[str, float | None, str]) -> str:

@@ -3,13 +3,15 @@
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Sequence
 from copy import copy
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
 
-from whyso.schema import Coded, Column, Feature, Floats, Ints, Profile, Schema
+from whyso.schema import Coded, Column, Feature, Floats, Ints, Json, Profile, Schema
 
 MODERATE_SHIFT, LARGE_SHIFT = 0.1, 0.25
+_FEWEST_TO_JUDGE = 100
 # The usual stand-in for an empty bin, whose logarithm would be infinite.
 _MIN_SHARE = 1e-4
 # After a feature's own bins come these two.
@@ -78,6 +80,16 @@ def stability_index(expected: Floats, observed: Floats) -> float:
 def shift_word(index: float) -> str:
     """The customary reading of a population stability index."""
     return "large" if index >= LARGE_SHIFT else "moderate" if index >= MODERATE_SHIFT else ""
+
+
+def shifts(versions: Iterable[Json]) -> dict[str, str]:
+    """Each feature's reading over the versions of a monitoring report, the one that moved most first."""
+    indexes: dict[str, list[tuple[bool, float]]] = {}
+    for entry in versions:
+        for name, index in entry["drift"].items():
+            indexes.setdefault(name, []).append((entry["decisions"] >= _FEWEST_TO_JUDGE, index))
+    ranked = sorted(((max(own), name) for name, own in indexes.items()), key=itemgetter(0), reverse=True)
+    return {name: shift_word(index) if enough else "" for (enough, index), name in ranked}
 
 
 def _bins(feature: Feature, profile: Profile, column: Column) -> Ints:

@@ -52,7 +52,10 @@ def _from_probabilities(recipe: Recipe, answered: Dataset, probabilities: Floats
         for own in validation_folds(answered, FOLDS, recipe.seed)
     )
     results = run_all(run_fold, [(recipe, both, fold) for fold in folds], "Cross-validating")
-    return student, out_of_fold_scores(answered.schema.target.classes, results)
+    # Against answers, the log loss of a faithful card can be worse than a constant's.
+    return student, structs.replace(
+        out_of_fold_scores(answered.schema.target.classes, results), log_loss=None
+    )
 
 
 def _answered_by(teacher: Model, batches: Iterable[Batch], as_card: bool) -> tuple[Dataset, Floats]:

@@ -6,7 +6,7 @@ from functools import partial
 from typing import NamedTuple
 
 from whyso.api.console.timelines import Calendar, Series, Timeline
-from whyso.monitoring.drift import LARGE_SHIFT, shift_word
+from whyso.monitoring.drift import LARGE_SHIFT, shifts
 from whyso.pages.filters import visible
 from whyso.pages.tables import FIGURES, Table, written
 from whyso.schema import Json
@@ -36,7 +36,7 @@ def monitoring_view(report: Json) -> Json:
         "timelines": list(_timelines(report, figures)) if entries else [],
         "comparisons": [(own, _compared(own)) for own in report["comparisons"]],
         "drift_titles": [(_title(entry), _colour(entry["version"])) for entry in entries if entry["drift"]],
-        "drift": _drift([entry["drift"] for entry in entries if entry["drift"]]),
+        "drift": _drift([entry for entry in entries if entry["drift"]]),
         "answers": _answers([entry for entry in entries if entry["role"] == "served"]),
     }
 
@@ -95,12 +95,10 @@ def _compared(comparison: Json) -> Table:
     return Table(["score", *versions, "change", "95% interval", "better"], lines)
 
 
-def _drift(drifts: list[dict[str, float]]) -> list[DriftLine]:
-    """The feature that has moved most comes first."""
-    largest = {name: max(own.get(name, 0) for own in drifts) for drift in drifts for name in drift}
+def _drift(entries: list[Json]) -> list[DriftLine]:
     return [
-        DriftLine(name, [drift.get(name) for drift in drifts], shift_word(largest[name]))
-        for name in sorted(largest, key=largest.__getitem__, reverse=True)
+        DriftLine(name, [entry["drift"].get(name) for entry in entries], word)
+        for name, word in shifts(entries).items()
     ]
 
 

@@ -81,10 +81,14 @@ def import_tree(folder: Path) -> None:
     subprocess.run(command, cwd=folder, check=True, capture_output=True)
 
 
-def whyso(folder: Path, first: Request | None = None, **variables: str) -> AbstractContextManager[Server]:
-    """With its defaults: validation, reasons, metrics and the request log."""
-    port = free_port()
-    command = [sys.executable, "-m", "whyso", "serve", f"--host={HOST}", f"--port={port}"]
+def whyso(
+    folder: Path, first: Request | None = None, *, c_parser: bool = False, **variables: str
+) -> AbstractContextManager[Server]:
+    """With its defaults: validation, reasons, metrics and the request log. `c_parser` is the extra `fast`."""
+    port, program = free_port(), "import whyso.__main__"
+    if not c_parser:
+        program = f"import sys; sys.modules['gunicorn_h1c'] = None; {program}"
+    command = [sys.executable, "-c", program, "serve", f"--host={HOST}", f"--port={port}"]
     first = first or named("/v1/models/tree/predict", 1)
     return running(command, port, first, folder, **{"WHYSO_WORKERS": "1"} | variables)
 

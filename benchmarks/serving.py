@@ -1,7 +1,8 @@
 """Serving speed beside other model servers: python -m benchmarks.serving --mlserver VENV
 
 Needs wrk. Each peer is given as a virtual environment:
-    --mlserver  pip install mlserver==1.7.1 mlserver-sklearn==1.7.1 'uvloop<0.22'
+    --mlserver  pip install mlserver==1.7.1 mlserver-sklearn==1.7.1 'uvloop<0.22' \\
+                    opentelemetry-instrumentation-{fastapi,grpc}==0.61b0
     --bentoml   pip install bentoml scikit-learn pandas
     --mlflow    pip install mlflow
 Every case runs once a round, and figures are medians. On a busy machine, trust the ratios of CPU time.
@@ -26,6 +27,7 @@ from whyso.store.repository.location import open_directory
 
 BATCH = 1000
 PREDICT, EXPLAIN = "/v1/models/tree/predict", "/v1/models/tree/explain"
+CARD = "/v1/models/scorecard/predict"
 KINDS = {"ripper": {}, "naive-bayes": {}, "knn": {}, "perceptron": {}, "svm": {"kernel": "rbf"}, "mlp": {}}
 PEERS = {"mlserver": servers.mlserver, "bentoml": servers.bentoml, "mlflow": servers.mlflow}
 
@@ -36,6 +38,9 @@ CASES: dict[Case, Request] = {
     ("whyso", "1 predict"): named(PREDICT, 1),
     ("whyso+log", "1 predict"): named(PREDICT, 1),
     ("mlserver", "1 tensor"): matrix(1, "predict"),
+    ("whyso+fast", "1 predict"): named(PREDICT, 1),
+    ("whyso", "1 scorecard"): named(CARD, 1),
+    ("whyso+fast", "1 scorecard"): named(CARD, 1),
     ("whyso", "1 explain"): named(EXPLAIN, 1),
     ("whyso+log", "1 explain"): named(EXPLAIN, 1),
     ("whyso", "1 tensor"): matrix(1, "prediction"),
@@ -49,9 +54,11 @@ CASES: dict[Case, Request] = {
     ("mlflow", "1000 predict"): named("/invocations", BATCH, "dataframe_records"),
 }
 TARGETS: list[tuple[Case, Case, float]] = [
-    (("whyso", "1 predict"), ("mlserver", "1 tensor"), 2),
+    (("whyso", "1 predict"), ("mlserver", "1 tensor"), 3),
+    (("whyso+fast", "1 predict"), ("mlserver", "1 tensor"), 3),
+    *(((name, "1 scorecard"), ("mlserver", "1 tensor"), 2.5) for name in ("whyso", "whyso+fast")),
     (("whyso", "1 explain"), ("mlserver", "1 tensor"), 1.7),
-    (("whyso", "1000 tensor"), ("mlserver", "1000 tensor"), 1),
+    (("whyso", "1000 tensor"), ("mlserver", "1000 tensor"), 2),
     (("whyso", "1000 binary"), ("mlserver", "1000 tensor"), 3),
     (("whyso", "1000 predict"), ("bentoml", "1000 predict"), 4),
     (("whyso", "1000 predict"), ("mlflow", "1000 predict"), 4),
@@ -60,11 +67,15 @@ TARGETS: list[tuple[Case, Case, float]] = [
 ]
 
 
+def train(folder: Path, algorithm: str, options: dict[str, str]) -> None:
+    Classifier(algorithm, options).fit(servers.FEATURES, servers.LABELS).model_.save(folder / "fitted")
+    open_directory(folder / "models").add(algorithm, (folder / "fitted").read_bytes())
+
+
 def train_kinds(folder: Path) -> dict[Case, Request]:
     cases = {}
     for algorithm, options in KINDS.items():
-        Classifier(algorithm, options).fit(servers.FEATURES, servers.LABELS).model_.save(folder / "fitted")
-        open_directory(folder / "models").add(algorithm, (folder / "fitted").read_bytes())
+        train(folder, algorithm, options)
         for count, route in [(1, "predict"), (1, "explain"), (BATCH, "predict")]:
             cases["whyso", f"{count} {route}, {algorithm}"] = named(f"/v1/models/{algorithm}/{route}", count)
     return cases
@@ -121,7 +132,9 @@ def print_footprints(footprints: dict[str, dict[str, float]]) -> None:
 def benchmark(arguments: argparse.Namespace, folder: Path, stack: ExitStack) -> None:
     home, decisions = folder / "whyso", folder / "decisions"
     servers.import_tree(home)
+    train(home, "scorecard", {})
     starts = {
+        "whyso+fast": partial(servers.whyso, home, c_parser=True),
         "whyso": partial(servers.whyso, home),
         "whyso+log": partial(servers.whyso, home, WHYSO_DECISION_LOG=str(decisions)),
     }

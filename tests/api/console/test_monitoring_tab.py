@@ -61,7 +61,7 @@ def test_a_model_of_numbers_is_followed_by_its_error(shown):
 
 def test_names_of_inputs_and_answers_stay_text(shown):
     answers = [{"answer": MARKUP, "decisions": 8, "outcomes": 2, "outcome_share": 0.25}]
-    page = shown([entry(outcomes=2, drift={MARKUP: 0.3}, answers=answers)])
+    page = shown([entry(decisions=800, outcomes=2, drift={MARKUP: 0.3}, answers=answers)])
     assert f"2026-03-02, @1: 0.30 for {MARKUP}" in page.texts
     assert {"large", MARKUP} <= set(page.texts)
     assert not page.tagged("img")

@@ -20,8 +20,6 @@ from whyso.cli.table_options import (
 from whyso.cli.training_options import options_option, scheduler_option, seed_option
 from whyso.errors import InvalidInput
 from whyso.evaluation.cross_validation import fold_plan, run_folds
-from whyso.evaluation.holdout import score_table
-from whyso.evaluation.training_rows import score_training_rows
 from whyso.schema import NotGiven
 from whyso.tables.datasets.roles import Roles
 from whyso.tables.read_options import ReadOptions
@@ -78,6 +76,10 @@ def command(
         data, reading, roles, regression=recipe.learner.regression, threshold=threshold
     )
     say_default_positive(examples.schema.target, roles.positive)
+    if test or report:  # Validation's libraries take a second to import.
+        from whyso.cli.validation import write_training_report
+        from whyso.evaluation.holdout import score_table
+        from whyso.evaluation.training_rows import score_training_rows
     with showing_progress():
         model = recipe.fit(examples)
         # The test file comes first, so that a fault in it does not wait for the folds.
@@ -92,8 +94,6 @@ def command(
     for remark in remarks:
         notice(remark)
     if report:
-        from whyso.cli.validation import write_training_report  # Its libraries take a second to import.
-
         results = folded.results if folded and not tested else []
         table = tested or score_training_rows(model, examples, results)
         write_training_report(report, stored, table, test or data, len(results))

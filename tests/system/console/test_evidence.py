@@ -165,6 +165,7 @@ def test_a_card_lights_its_bins_and_shows_its_score_and_codes(console, gallery):
 def test_a_policy_shows_its_rule_and_the_model_beneath(console, gallery):
     console.open(gallery, "lending/case")
     console.fill(a="x", b="y")
+    console.answered()
     console.sees("#answer .codes", "<b>differ</b>")
     assert console.cells(".conditions") == [["a != COLUMN b", "x"]]
     console.sees("#why .terms", "score(card@1)")

@@ -23,7 +23,7 @@ lint: .venv/.lint
 
 # Needs the programs that .ci/install-programs installs.
 test-system: .venv/.system .venv/kserve
-	PATH="$$PATH:$(CURDIR)/.venv/programs/bin" $(BIN)/pytest -q tests/system
+	PATH="$$PATH:$(CURDIR)/.venv/programs/bin" $(BIN)/pytest -q -n 2 --dist loadfile --no-loadscope-reorder tests/system
 
 # KServe's client needs an older pandas than whyso is tested with.
 .venv/kserve: | $(BIN)/python

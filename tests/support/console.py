@@ -29,6 +29,10 @@ class Console:
         wait = WebDriverWait(self.browser, 60, 0.05, [StaleElementReferenceException])
         return wait.until(lambda _: condition())
 
+    def read(self, look):
+        """Looks again if the page is redrawn meanwhile."""
+        return self.until(lambda: [look()])[0]
+
     def all(self, selector):
         return self.browser.find_elements(By.CSS_SELECTOR, selector)
 
@@ -65,13 +69,13 @@ class Console:
     def cells(self, table):
         rows = "[...arguments[0].tBodies[0].rows]"
         script = f"return {rows}.map(row => [...row.cells].map(cell => cell.textContent))"
-        return self.browser.execute_script(script, self.find(f"{table} table"))
+        return self.read(lambda: self.browser.execute_script(script, self.find(f"{table} table")))
 
     def in_sight(self, selector):
         script = """
             const {x, y, width, height} = arguments[0].getBoundingClientRect();
             return arguments[0].contains(document.elementFromPoint(x + width / 2, y + height / 2));"""
-        return self.browser.execute_script(script, self.find(selector))
+        return self.read(lambda: self.browser.execute_script(script, self.find(selector)))
 
     def as_on_paper(self):
         """Swaps the page's styles for the screen and for print, as no command of both browsers does."""
@@ -82,9 +86,10 @@ class Console:
             }""")
 
     def lit(self):
-        return [
-            json.loads(item.get_attribute("data-id")) for item in self.all("#model [data-id][aria-current]")
-        ]
+        ids = self.read(
+            lambda: [own.get_attribute("data-id") for own in self.all("#model [data-id][aria-current]")]
+        )
+        return list(map(json.loads, ids))
 
     def enter(self, selector, text):
         field = self.find(selector)

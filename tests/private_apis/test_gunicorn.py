@@ -16,7 +16,8 @@ ADDRESS = ("127.0.0.1", 1)
 
 def packets(head, chunks, length):
     """What gunicorn sends in reply to a request, one item for each system call."""
-    config, socket = Config(), Mock(spec=["sendall", "settimeout"])
+    config, socket = Config(), Mock(spec=["send", "sendall", "settimeout"])
+    socket.send = socket.sendall = Mock(side_effect=len)
     request = next(RequestParser(config, iter([f"{head}\r\nHost: x\r\n\r\n".encode()]), ADDRESS))
     response, _ = wsgi.create(request, socket, ADDRESS, ADDRESS, config)
     headers = [("X-Name", "é")] + ([] if length is None else [("Content-Length", str(length))])

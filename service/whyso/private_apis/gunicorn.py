@@ -47,7 +47,10 @@ class _Response(wsgi.Response):  # type: ignore[misc]
         head += f"Date: {_date(int(time.time()))}\r\nConnection: {connection}\r\n"
         head += "".join([f"{name}: {value}\r\n" for name, value in self.headers])
         self.headers_sent, self.sent = True, len(body)
-        self.sock.sendall(b"%b\r\n%b" % (head.encode("latin-1"), body))
+        reply = b"%b\r\n%b" % (head.encode("latin-1"), body)
+        # gevent's sendall makes a second system call, for the buffer's size.
+        if rest := reply[self.sock.send(reply) :]:
+            self.sock.sendall(rest)
 
 
 def join_small_replies() -> None:

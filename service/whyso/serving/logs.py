@@ -12,6 +12,8 @@ from gevent import monkey
 # A pipe that has room takes 4,096 bytes whole, without waiting and without mixing them with another's.
 _LONGEST_TEXT = 3000
 _select = monkey.get_original("select", "select")
+# A file never makes its writer wait for a reader, and Windows cannot select on a pipe.
+_MAY_WAIT = sys.platform != "win32" and not os.path.isfile(2)
 _dropped = 0
 
 
@@ -23,7 +25,7 @@ def log(level: str, event: str, **fields: object) -> None:
         entry["lines_dropped"] = _dropped
     _dropped += 1
     try:
-        if sys.platform == "win32" or _select((), (2,), (), 0)[1]:
+        if not _MAY_WAIT or _select((), (2,), (), 0)[1]:
             os.write(2, orjson.dumps(entry, option=orjson.OPT_UTC_Z | orjson.OPT_APPEND_NEWLINE))
             _dropped = 0
     except OSError:

@@ -1,6 +1,6 @@
 """What every request passes through: its id, the guard, the metrics and the log."""
 
-import os
+import random
 import re
 import time
 from collections.abc import Iterable, Iterator, Mapping
@@ -100,7 +100,7 @@ class Middleware:
 
 def _request_id(environ: WSGIEnvironment) -> str:
     given: str | None = environ.get("HTTP_X_REQUEST_ID")
-    return given if given and _REQUEST_ID.fullmatch(given) else os.urandom(12).hex()
+    return given if given and _REQUEST_ID.fullmatch(given) else random.randbytes(12).hex()
 
 
 def _headers(call: Call, reply: Reply) -> list[tuple[str, str]]:

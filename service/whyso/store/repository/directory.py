@@ -10,6 +10,7 @@ from whyso.store.repository.history import Deletion, Event, Move, Rollback, Spli
 from whyso.store.repository.layout import archive, version_file, version_sizes
 from whyso.store.repository.ledger import Decide, History, Ledger, State
 from whyso.store.repository.reference import LIVE, Reference, checked_alias, checked_name, is_name
+from whyso.store.repository.state_cache import StateCache
 from whyso.store.repository.storage import Storage
 from whyso.store.repository.traffic import Traffic
 from whyso.store.repository.traffic_cache import TrafficCache
@@ -28,6 +29,7 @@ class Moved(Conflict):
 class ModelDirectory:
     def __init__(self, storage: Storage) -> None:
         self._storage = storage
+        self._states = StateCache(storage)
         self._traffic = TrafficCache(storage)
 
     @property
@@ -63,7 +65,7 @@ class ModelDirectory:
     def locate(self, reference: Reference) -> tuple[int, Hashable]:
         """Returns the version that a reference points at, and a stamp that changes if its file does."""
         name, selector = reference
-        state = Ledger(self._storage, name).state()
+        state = self._states.get(name)
         version = selector if isinstance(selector, int) else state.aliases.get(selector)
         if version is None:
             self._require_aliases(name, state)

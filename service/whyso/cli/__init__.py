@@ -1,5 +1,6 @@
 """The command line: thin commands, one module each, imported only when run."""
 
+import atexit
 import gc
 import io
 import os
@@ -43,6 +44,8 @@ _TRAINING_LIBRARIES = (
 
 # At Python's default of 700, collecting takes a sixth of a command's start, and a third of a long rule file.
 _OBJECTS_BETWEEN_COLLECTIONS = 50_000
+# A last collection over the training libraries' objects would add a quarter to a short command.
+atexit.register(gc.freeze)
 
 
 class _Commands(click.Group):

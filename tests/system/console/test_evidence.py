@@ -110,6 +110,8 @@ def test_the_scores_stand_in_the_heading_and_each_tab_has_an_address(console, ga
     console.open(gallery, "tree")
     console.sees(".headline", f"{accuracy:.1%}")
     assert console.in_sight(".headline")
+    tabs = console.find(".tabs")
+    assert tabs.get_property("scrollWidth") == tabs.get_property("clientWidth")
     assert not console.overflows()
     console.turn_to("validation")
     console.browser.refresh()

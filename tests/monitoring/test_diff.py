@@ -53,6 +53,12 @@ def test_drift_is_the_population_stability_index(whyso, decide):
     assert "0.169  moderate" in whyso("diff", "tax@1", "tax@2", "log").stdout
 
 
+@pytest.mark.parametrize(("copies", "warned"), [(1, True), (10, False)])
+def test_drift_on_few_records_comes_with_a_warning(whyso, decide, copies, warned):
+    decide(TAXPAYERS * copies)
+    assert ("may be chance" in whyso("diff", "tax@1", "tax@2", "log").stdout) == warned
+
+
 @pytest.mark.parametrize("status", [None, "Widowed"])
 def test_nulls_and_new_categories_are_drift(whyso, decide, status):
     decide([record | {"marital_status": status} for record in TAXPAYERS], unseen="missing")

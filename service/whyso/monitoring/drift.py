@@ -11,7 +11,7 @@ import numpy as np
 from whyso.schema import Coded, Column, Feature, Floats, Ints, Json, Profile, Schema
 
 MODERATE_SHIFT, LARGE_SHIFT = 0.1, 0.25
-_FEWEST_TO_JUDGE = 100
+FEWEST_TO_JUDGE = 100
 # The usual stand-in for an empty bin, whose logarithm would be infinite.
 _MIN_SHARE = 1e-4
 # After a feature's own bins come these two.
@@ -87,7 +87,7 @@ def shifts(versions: Iterable[Json]) -> dict[str, str]:
     indexes: dict[str, list[tuple[bool, float]]] = {}
     for entry in versions:
         for name, index in entry["drift"].items():
-            indexes.setdefault(name, []).append((entry["decisions"] >= _FEWEST_TO_JUDGE, index))
+            indexes.setdefault(name, []).append((entry["decisions"] >= FEWEST_TO_JUDGE, index))
     ranked = sorted(((max(own), name) for name, own in indexes.items()), key=itemgetter(0), reverse=True)
     return {name: shift_word(index) if enough else "" for (enough, index), name in ranked}
 

@@ -11,7 +11,7 @@ from whyso.cli.models import models_option, open_model
 from whyso.cli.table_options import positive_option, table_options, unseen_option
 from whyso.errors import InvalidInput
 from whyso.monitoring.diff import Diff
-from whyso.monitoring.drift import shift_word
+from whyso.monitoring.drift import FEWEST_TO_JUDGE, shift_word
 from whyso.monitoring.log_reader import LogReader, is_log
 from whyso.monitoring.log_samples import log_samples
 from whyso.schema import Json, Unseen
@@ -124,6 +124,8 @@ def _drift(report: Json) -> Iterator[str]:
     yield "Drift from each model's training data, as population stability index:"
     yield aligned(lines, "<>><")
     yield from _rest(report["drift"])
+    if 0 < report["records"] < FEWEST_TO_JUDGE:
+        yield f"With fewer than {FEWEST_TO_JUDGE} records, a high index may be chance."
 
 
 def _move(change: Json) -> str:

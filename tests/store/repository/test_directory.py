@@ -113,11 +113,11 @@ def test_under_gevent_a_write_leaves_no_lock_or_folder_open(tmp_path):
     """Once a thread has slept, gevent puts off its closing of folders until it sleeps again."""
     script = f"""
         from gevent import monkey; monkey.patch_all()
-        import time, psutil
+        import os, time
         from whyso.store.repository.location import open_directory
         time.sleep(0.001)
-        before = psutil.Process().num_fds()
+        before = len(os.listdir("/dev/fd"))
         open_directory({str(tmp_path)!r}).add("credit", b"a")
-        print(psutil.Process().num_fds() - before)
+        print(len(os.listdir("/dev/fd")) - before)
     """
     assert subprocess.check_output([sys.executable, "-c", dedent(script)], timeout=60).strip() == b"0"

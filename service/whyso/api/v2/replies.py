@@ -37,7 +37,8 @@ class ModelMetadata(Shape):
 class OutputTensor(TensorMetadata):
     shape = fields.List(fields.Integer(), required=True)
     data = fields.List(
-        fields.Raw(allow_none=True), **about("Absent if it follows as binary.", required=False)
+        fields.Raw(allow_none=True, metadata={"type": ["string", "number"]}),
+        **about("Absent if it follows as binary.", required=False),
     )
     parameters = fields.Dict(**about("binary_data_size, if it follows as binary.", required=False))
 

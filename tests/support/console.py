@@ -109,6 +109,6 @@ class Console:
                 return
         pytest.fail(f"The Tab key never reaches {selector}.")
 
-    def overflows(self):
-        root = "document.documentElement"
-        return self.browser.execute_script(f"return {root}.scrollWidth > {root}.clientWidth")
+    def overflows(self, selector=":root"):
+        script = "const box = document.querySelector(arguments[0]); return box.scrollWidth > box.clientWidth"
+        return self.browser.execute_script(script, selector)
